@@ -1,0 +1,3 @@
+module github.com/brisk/brisk
+
+go 1.26.0

@@ -1,0 +1,24 @@
+// Package errs holds the error values that more than one layer returns.
+// The public packages export and document them. It imports only the standard library.
+package errs
+
+import "errors"
+
+// Errors of syntax and size.
+var (
+	BodyTooLarge = errors.New("brisk: body size exceeds the given limit")
+	BadTrailer   = errors.New("brisk: forbidden trailer")
+	NeedMore     = errors.New("brisk: need more data: the message is incomplete")
+	SmallBuffer  = errors.New("brisk: header exceeds the size limit")
+
+	MissingMethod       = errors.New("brisk: request line has no method")
+	UnsupportedMethod   = errors.New("brisk: unsupported http request method")
+	ExtraWhitespace     = errors.New("brisk: extra whitespace in request line")
+	EmptyRequestURI     = errors.New("brisk: request line has no target")
+	DuplicateLength     = errors.New("brisk: duplicate content-length header")
+	UnsupportedEncoding = errors.New("brisk: unsupported transfer-encoding")
+	NonNumeric          = errors.New("brisk: non-numeric characters in a number")
+
+	StatusLineSpace = errors.New("brisk: status line has no space after its version")
+	StatusCodeChar  = errors.New("brisk: status code is not three digits")
+)
