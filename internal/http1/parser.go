@@ -1,0 +1,97 @@
+// Package http1 is the wire format of HTTP/1.0 and 1.1 (RFC 9112): bytes in, bytes out, no I/O.
+// It imports only fields and the packages below that.
+package http1
+
+import (
+	"bytes"
+
+	"github.com/brisk/brisk/internal/fields"
+)
+
+// usualHead is the room that a head is given before its size is known.
+const usualHead = 4 << 10
+
+// A Parser reads one message head after another. The zero value is ready to use.
+//
+// Its methods take all the bytes received since the last head or body ended. They return the size
+// of the head, or zero if they need the same bytes again with more after them. However the bytes
+// are split, the work is linear. The header gets a copy of the head, so the input may be reused.
+type Parser struct {
+	searched int // bytes known not to hold the end of the head
+}
+
+// Request parses a request head of at most limit bytes into h, which must be clear.
+func (p *Parser) Request(h *fields.RequestHeader, in []byte, limit int) (int, error) {
+	for s := (scanner{}); p.prepare(&s, &h.Header, in, limit); h.Clear() {
+		if err := s.request(h); err != errIncomplete {
+			return p.finish(&s, err)
+		}
+	}
+	return p.starved(in, limit)
+}
+
+// Response parses a response head of at most limit bytes into h, which must be clear.
+func (p *Parser) Response(h *fields.ResponseHeader, in []byte, limit int) (int, error) {
+	for s := (scanner{}); p.prepare(&s, &h.Header, in, limit); h.Clear() {
+		if err := s.response(h); err != errIncomplete {
+			return p.finish(&s, err)
+		}
+	}
+	return p.starved(in, limit)
+}
+
+// prepare points s at the part of in that is worth scanning, if any. Most heads arrive whole and
+// are small, so the first scan is made on spec; later ones wait until the end is in sight.
+func (p *Parser) prepare(s *scanner, h *fields.Header, in []byte, limit int) bool {
+	in = in[:min(len(in), limit)]
+	size := min(len(in), usualHead)
+	if p.searched == 0 {
+		p.searched = 1
+	} else if size = p.findEnd(in); size == 0 {
+		return false
+	}
+	s.own = h.Arena.Room(size)
+	s.in, s.pos = in[:min(len(in), cap(s.own))], 0
+	return true
+}
+
+// findEnd returns the offset after the next empty line that follows a line with text, or zero.
+func (p *Parser) findEnd(in []byte) int {
+	for p.searched < len(in) {
+		i := bytes.IndexByte(in[p.searched:], '\n')
+		if i < 0 {
+			p.searched = len(in)
+			break
+		}
+		p.searched += i + 1
+		before, _ := cutLineEnd(in[:p.searched])
+		if before, ended := cutLineEnd(before); ended && len(before) > 0 && before[len(before)-1] != '\n' {
+			return p.searched
+		}
+	}
+	return 0
+}
+
+func cutLineEnd(b []byte) ([]byte, bool) {
+	b, ended := bytes.CutSuffix(b, []byte("\n"))
+	if ended {
+		b = bytes.TrimSuffix(b, []byte("\r"))
+	}
+	return b, ended
+}
+
+func (p *Parser) finish(s *scanner, err error) (int, error) {
+	p.searched = 0
+	if err != nil {
+		return 0, err
+	}
+	return s.pos, nil
+}
+
+func (p *Parser) starved(in []byte, limit int) (int, error) {
+	if len(in) < limit {
+		return 0, nil
+	}
+	p.searched = 0
+	return 0, tooLarge(limit)
+}

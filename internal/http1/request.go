@@ -1,0 +1,131 @@
+package http1
+
+import (
+	"bytes"
+
+	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/fields"
+)
+
+func (s *scanner) request(h *fields.RequestHeader) error {
+	if err := s.requestLine(h); err != nil {
+		return err
+	}
+	start := s.pos
+	if err := s.fields(&h.Fields); err != nil {
+		return err
+	}
+	s.keep(&h.Arena)
+	h.Raw = s.cut(start, s.pos)
+	if h.Target[0] != '/' && !validOtherTarget(h) {
+		return malformed("invalid request target", h.Target)
+	}
+	if err := checkHost(h); err != nil {
+		return err
+	}
+	return readFraming(&h.Header, false)
+}
+
+// requestLine scans "method target version" (RFC 9112, 3).
+func (s *scanner) requestLine(h *fields.RequestHeader) error {
+	in := s.in
+	s.bareLF = true
+	for n := s.lineEnd(s.pos); n > 0; n = s.lineEnd(s.pos) { // RFC 9112, 2.2
+		s.pos += n
+	}
+
+	space := fields.Token.Skip(in, s.pos)
+	switch {
+	case space >= len(in) || space == len(in)-1 && in[space] == '\r':
+		return errIncomplete
+	case in[space] != ' ':
+		return violation(errs.UnsupportedMethod, in[s.pos:space+1])
+	case space == s.pos:
+		return violation(errs.MissingMethod, nil)
+	}
+
+	end := skipText(in, space+1, ' '+1)
+	switch {
+	case end >= len(in) || in[end] != ' ':
+		return s.unexpected(end, "invalid request line")
+	case end == space+1:
+		return violation(errs.EmptyRequestURI, nil)
+	case end+1 < len(in) && in[end+1] == ' ':
+		return violation(errs.ExtraWhitespace, nil)
+	}
+	h.Method, h.Target = s.cut(s.pos, space), s.cut(space+1, end)
+
+	if err := s.version(&h.Header, end+1); err != nil {
+		return err
+	}
+	end += len(" HTTP/1.1")
+	n := s.lineEnd(end)
+	if n == 0 {
+		return s.unexpected(end, "invalid request line")
+	}
+	// A hand-typed request may end its lines in LF. After a CRLF here, a proxy may have
+	// taken a later LF for part of a value, which leaves the end of the head in doubt.
+	s.pos, s.bareLF = end+n, n == 1
+	return nil
+}
+
+var schemeBytes = fields.NewByteSet("+-.")
+
+// validOtherTarget accepts the authority, asterisk and absolute forms (RFC 9112, 3.2).
+func validOtherTarget(h *fields.RequestHeader) bool {
+	if string(h.Method) == "CONNECT" && ValidHost(h.Target) {
+		return true
+	}
+	if string(h.Target) == "*" {
+		return string(h.Method) == "OPTIONS"
+	}
+	colon := schemeBytes.Skip(h.Target, 0)
+	rest, absolute := bytes.CutPrefix(h.Target[colon:], []byte("://"))
+	if end := bytes.IndexAny(rest, "/?#"); end >= 0 {
+		rest = rest[:end]
+	}
+	host := rest[bytes.LastIndexByte(rest, '@')+1:]
+	return absolute && (h.Target[0]|0x20)-'a' < 26 && len(host) > 0 && ValidHost(host)
+}
+
+// checkHost wants one valid Host, which only HTTP/1.0 may leave out (RFC 9112, 3.2).
+func checkHost(h *fields.RequestHeader) error {
+	seen := false
+	for i := range h.Fields.All {
+		f := &h.Fields.All[i]
+		switch {
+		case f.Kind != fields.Host:
+			continue
+		case seen:
+			return malformed("more than one Host header", f.Value)
+		case !ValidHost(f.Value):
+			return malformed("invalid Host header", f.Value)
+		}
+		seen = true
+	}
+	if !seen && !h.HTTP10 {
+		return malformed("missing Host header", nil)
+	}
+	return nil
+}
+
+var (
+	nameBytes    = fields.NewByteSet("-._~%!$&'()*+,;=")
+	literalBytes = fields.NewByteSet("-._~%:")
+)
+
+// ValidHost reports whether b is a name or a bracketed address, with an optional port (RFC 3986, 3.2.2).
+func ValidHost(b []byte) bool {
+	i := nameBytes.Skip(b, 0)
+	if i == 0 && len(b) > 0 && b[0] == '[' {
+		if i = literalBytes.Skip(b, 1); i == len(b) || b[i] != ']' {
+			return false
+		}
+		i++
+	}
+	if i < len(b) && b[i] == ':' {
+		for i++; i < len(b) && b[i]-'0' <= 9; i++ {
+		}
+	}
+	return i == len(b)
+}

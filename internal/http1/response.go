@@ -1,0 +1,86 @@
+package http1
+
+import (
+	"bytes"
+
+	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/fields"
+)
+
+func (s *scanner) response(h *fields.ResponseHeader) error {
+	s.bareLF, s.folding = true, true
+	if err := s.statusLine(h); err != nil {
+		return err
+	}
+	start := s.pos
+	if err := s.fields(&h.Fields); err != nil {
+		return err
+	}
+	s.keep(&h.Arena)
+	h.Raw = s.cut(start, s.pos)
+	if bytes.Count(h.Raw, []byte("\n")) > len(h.Fields.All)+1 {
+		unfold(&h.Header)
+	}
+	if err := readFraming(&h.Header, true); err != nil {
+		return err
+	}
+	if h.Length == fields.UntilClose && !h.Bodiless() {
+		h.Close = true
+	}
+	return nil
+}
+
+// statusLine scans "version status reason", of which the reason may be missing (RFC 9112, 4).
+func (s *scanner) statusLine(h *fields.ResponseHeader) error {
+	in := s.in
+	for n := s.lineEnd(s.pos); n > 0; n = s.lineEnd(s.pos) {
+		s.pos += n
+	}
+	if len(in)-s.pos == 1 && in[s.pos] == '\r' {
+		return errIncomplete
+	}
+	if err := s.version(&h.Header, s.pos); err != nil {
+		return err
+	}
+	end := skipText(in, s.pos, ' ')
+	for end < len(in) && in[end] == '\t' {
+		end = skipText(in, end+1, ' ')
+	}
+	n := s.lineEnd(end)
+	if n == 0 {
+		return s.unexpected(end, "invalid status line")
+	}
+
+	i := s.pos + len("HTTP/1.1")
+	if in[i] != ' ' {
+		return violation(errs.StatusLineSpace, in[s.pos:end])
+	}
+	for in[i] == ' ' {
+		i++
+	}
+	digits := i
+	for ; in[i]-'0' <= 9 && i < digits+3; i++ {
+		h.Status = h.Status*10 + int(in[i]-'0')
+	}
+	if h.Status < 100 || i < end && in[i] != ' ' {
+		return violation(errs.StatusCodeChar, in[s.pos:end])
+	}
+	h.Reason = s.cut(min(i+1, end), end)
+	s.pos = end + n
+	return nil
+}
+
+// unfold replaces each line break inside a value, and the space around it, with one space (RFC 9112, 5.2).
+func unfold(h *fields.Header) {
+	for i := range h.Fields.All {
+		f := &h.Fields.All[i]
+		if bytes.IndexByte(f.Value, '\n') < 0 {
+			continue
+		}
+		joined := h.Arena.Room(len(f.Value))
+		for line := range bytes.Lines(f.Value) {
+			joined = append(append(joined, bytes.Trim(line, " \t\r\n")...), ' ')
+		}
+		f.Value = h.Arena.Keep(joined[:len(joined)-1])
+	}
+}

@@ -1,0 +1,46 @@
+// Package msg is the private state of requests and responses: what the server and the client need
+// of a message and users do not. The types of package message embed these under unexported names.
+// It imports http1, codec and the packages below them.
+package msg
+
+import "github.com/brisk/brisk/internal/fields"
+
+// RequestHeader is the state of a message.RequestHeader.
+type RequestHeader struct {
+	head fields.RequestHeader
+}
+
+func (h *RequestHeader) requestHead() *fields.RequestHeader { return &h.head }
+
+// RequestHeadOf returns the fields of a *message.RequestHeader.
+func RequestHeadOf(h interface{ requestHead() *fields.RequestHeader }) *fields.RequestHeader {
+	return h.requestHead()
+}
+
+// ResponseHeader is the state of a message.ResponseHeader.
+type ResponseHeader struct {
+	head fields.ResponseHeader
+}
+
+func (h *ResponseHeader) responseHead() *fields.ResponseHeader { return &h.head }
+
+// ResponseHeadOf returns the fields of a *message.ResponseHeader.
+func ResponseHeadOf(h interface{ responseHead() *fields.ResponseHeader }) *fields.ResponseHeader {
+	return h.responseHead()
+}
+
+// Message is the state of a message.Request or message.Response, apart from its header.
+type Message struct {
+	state State
+}
+
+// State is what Message hides from the users of the types that embed it.
+type State struct {
+	Body Body
+	TLS  bool // the request came over TLS, so its scheme is https
+}
+
+func (m *Message) messageState() *State { return &m.state }
+
+// Of returns the state of a *message.Request or *message.Response.
+func Of(m interface{ messageState() *State }) *State { return m.messageState() }
