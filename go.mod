@@ -1,3 +1,8 @@
 module github.com/brisk/brisk
 
 go 1.26.0
+
+require (
+	github.com/klauspost/compress v1.20.5
+	github.com/molecule-man/go-brrr v1.3.1
+)
