@@ -6,3 +6,5 @@ require (
 	github.com/klauspost/compress v1.20.5
 	github.com/molecule-man/go-brrr v1.3.1
 )
+
+require golang.org/x/sys v0.49.0

@@ -1,0 +1,34 @@
+# The modules whose tests need nothing but Go. conformance/ and bench/ have targets of their own.
+MODULES := . compat
+ALL_MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod))
+FUZZTIME ?= 10s
+FUZZ ?= ^Fuzz
+
+.PHONY: test lint generate bench conformance fuzz
+
+# make test ARGS=-race
+test:
+	@set -e; for m in $(MODULES); do go test -C $$m $(ARGS) ./...; done
+
+lint:
+	@command -v golangci-lint >/dev/null || { echo "golangci-lint is missing: see https://golangci-lint.run/docs/welcome/install/"; exit 1; }
+	@status=0; for m in $(ALL_MODULES); do echo "lint $$m"; (cd $$m && golangci-lint run ./...) || status=1; done; exit $$status
+
+generate:
+	go run ./internal/gen
+
+# make bench ARGS='-rows keepalive,pipeline16 -servers brisk,fasthttp -rounds 3 -time 1s'
+bench:
+	@go run -C bench . $(ARGS)
+
+conformance:
+	go test -C conformance -timeout 15m $(ARGS) ./...
+
+# make fuzz FUZZTIME=1m FUZZ=Cookie
+fuzz:
+	@set -e; for p in $$(go list ./...); do \
+		list=$$(go test -list '^Fuzz' $$p); \
+		for f in $$(echo "$$list" | grep '^Fuzz' | grep -E '$(FUZZ)'); do \
+			echo "fuzz $$p $$f"; go test -run '^$$' -fuzz "^$$f\$$" -fuzztime $(FUZZTIME) $(ARGS) $$p; \
+		done; \
+	done
