@@ -7,4 +7,6 @@ require (
 	github.com/molecule-man/go-brrr v1.3.1
 )
 
-require golang.org/x/sys v0.49.0
+require golang.org/x/sys v0.50.0
+
+require golang.org/x/net v0.63.0
