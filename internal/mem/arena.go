@@ -2,6 +2,8 @@
 // of a message, and size-classed pools for bodies and I/O. It imports only the standard library.
 package mem
 
+import "unsafe"
+
 const (
 	minChunk = 128
 	// maxChunk is the most that an arena grows to by doubling, and the most that it keeps when reset.
@@ -58,4 +60,11 @@ func Copy[S Text](a *Arena, s S) []byte {
 	a.chunk = a.chunk[:end]
 	copy(a.chunk[start:], s)
 	return a.chunk[start:end:end]
+}
+
+// Holds reports whether Reset would reclaim b.
+func (a *Arena) Holds(b []byte) bool {
+	// Sound: the addresses are only compared. One below the chunk wraps round to a huge distance.
+	distance := uintptr(unsafe.Pointer(unsafe.SliceData(b))) - uintptr(unsafe.Pointer(unsafe.SliceData(a.chunk)))
+	return distance < uintptr(len(a.chunk))
 }

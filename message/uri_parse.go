@@ -1,0 +1,112 @@
+package message
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/mem"
+)
+
+// ErrorInvalidURI is the error for a URI that holds a control character, or malformed credentials.
+var ErrorInvalidURI = errors.New("brisk: invalid uri")
+
+// Parse replaces u with uri, which is absolute ("https://example.com/a?b") or is a request target
+// on host ("/a?b"). A host in an absolute uri wins, so host may be nil. After an error u is of no use.
+func (u *URI) Parse(host, uri []byte) error { return u.parse(host, uri, false) }
+
+// parse is Parse for a request. If it came over TLS, the scheme is https.
+func (u *URI) parse(host, uri []byte, isTLS bool) (err error) {
+	u.DisablePathNormalizing, u.argsParsed = false, false
+	u.uriParts = uriParts{}
+	if !u.arena.Holds(host) && !u.arena.Holds(uri) {
+		u.arena.Reset()
+	}
+	if !u.parseOrdinary(host, uri) {
+		err = u.parseAny(host, uri)
+	}
+	if isTLS && len(u.scheme) == 0 {
+		u.scheme = schemeHTTPS
+	}
+	u.args.Reset() // last, because host and uri may be the values of arguments
+	return err
+}
+
+// parseOrdinary handles in one scan what nearly every request is: a plain host, a path that is
+// normal as it stands, and perhaps a query. For anything else it changes nothing and returns false.
+func (u *URI) parseOrdinary(host, target []byte) bool {
+	if len(target) == 0 || target[0] != '/' || !isPlainHost(host) {
+		return false
+	}
+	n := plainPathLen(target)
+	if n < len(target) && (target[n] != '?' || n+plainQueryLen(target[n:]) < len(target)) {
+		return false
+	}
+	u.host = mem.Copy(&u.arena, host)
+	target = mem.Copy(&u.arena, target)
+	u.path, u.pathOriginal = target[:n:n], target[:n:n]
+	if n < len(target) {
+		u.query = target[n+1:]
+	}
+	return true
+}
+
+func (u *URI) parseAny(authority, uri []byte) error {
+	if hasControl(uri) {
+		return ErrorInvalidURI
+	}
+	if len(authority) == 0 || len(uri) > 0 && uri[0] != '/' && bytes.Contains(uri, []byte("://")) {
+		if scheme, rest, ok := cutScheme(uri); ok {
+			if len(scheme) > 0 && schemeLen(scheme) < len(scheme) {
+				return fmt.Errorf("brisk: invalid scheme %.64q", string(scheme))
+			}
+			u.SetSchemeBytes(scheme)
+			authority, uri = cutAuthority(rest)
+		}
+	}
+	if err := u.parseAuthority(authority); err != nil {
+		return err
+	}
+	uri, u.hash, _ = bytes.Cut(mem.Copy(&u.arena, uri), []byte("#"))
+	path, query, _ := bytes.Cut(uri, []byte("?"))
+	u.query = query[:len(query):len(query)]
+	u.keepPath(path[:len(path):len(path)])
+	return nil
+}
+
+// cutScheme splits uri around its first slash, if that is one of two. The scheme loses its colon.
+func cutScheme(uri []byte) (scheme, rest []byte, ok bool) {
+	slash := bytes.IndexByte(uri, '/')
+	if slash < 0 || !bytes.HasPrefix(uri[slash:], []byte("//")) {
+		return nil, nil, false
+	}
+	return bytes.TrimSuffix(uri[:slash], []byte(":")), uri[slash+2:], true
+}
+
+func cutAuthority(b []byte) (authority, target []byte) {
+	if end := bytes.IndexAny(b, "/?#"); end >= 0 {
+		return b[:end], b[end:]
+	}
+	return b, rootPath
+}
+
+var inScheme = bytesconv.SetOf(bytesconv.Alphanumeric + "+-.")
+
+// schemeLen returns how many bytes at the start of b could be a scheme (RFC 3986, 3.1).
+func schemeLen(b []byte) int {
+	if len(b) == 0 || (b[0]|0x20)-'a' >= 26 {
+		return 0
+	}
+	return inScheme.Span(b)
+}
+
+// HasNonHTTPSchemeWithoutAuthority reports whether location is like "mailto:a@example.com" or
+// "myapp:/done": its scheme is neither http nor https, and no "//" follows. A redirect there can't be
+// followed, and URI.Update would mistake it for a relative path, so ask this first.
+func HasNonHTTPSchemeWithoutAuthority(location []byte) bool {
+	n := schemeLen(location)
+	scheme, rest := location[:n], location[n:]
+	return n > 0 && bytes.HasPrefix(rest, []byte(":")) && !bytes.HasPrefix(rest, []byte("://")) &&
+		!bytesconv.IsWord(scheme, "http") && !bytesconv.IsWord(scheme, "https")
+}

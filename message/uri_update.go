@@ -1,0 +1,67 @@
+package message
+
+import (
+	"bytes"
+
+	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/mem"
+)
+
+// Update moves u to where a link or a redirect to newURI leads from it:
+//
+//	https://example.com/a  replaces everything
+//	//example.com/a        keeps the scheme
+//	/a                     keeps the scheme and the host
+//	a or ../a              also keeps the path up to its last slash
+//	?a                     changes only the query
+//	#a                     changes only the fragment
+//
+// Only the last two keep the credentials. If newURI is malformed u is of no use; UpdateBytesErr reports that.
+func (u *URI) Update(newURI string) { u.UpdateBytes(mem.Bytes(newURI)) }
+
+// UpdateBytes is Update for bytes.
+func (u *URI) UpdateBytes(newURI []byte) { _ = u.UpdateBytesErr(newURI) }
+
+// UpdateBytesErr is UpdateBytes with the error that Parse gives for the result.
+// A control character anywhere in newURI is ErrorInvalidURI.
+func (u *URI) UpdateBytesErr(newURI []byte) error {
+	switch {
+	case len(newURI) == 0:
+		return nil
+	case hasControl(newURI):
+		u.Reset()
+		return ErrorInvalidURI
+	case newURI[0] == '?' || newURI[0] == '#':
+		u.updateQueryAndHash(newURI)
+		return nil
+	case bytes.HasPrefix(newURI[schemeLen(newURI):], []byte("://")) && newURI[0] != ':':
+		return u.Parse(nil, newURI)
+	}
+	resolved := append(u.appendBase(mem.Get(len(newURI)+len(u.host)+3*len(u.path)+16), newURI), newURI...)
+	err := u.Parse(nil, resolved)
+	mem.Put(resolved)
+	return err
+}
+
+func (u *URI) updateQueryAndHash(reference []byte) {
+	query, hash, hasHash := bytes.Cut(reference, []byte("#"))
+	if len(query) > 0 {
+		u.SetQueryStringBytes(query[1:])
+	}
+	if hasHash {
+		u.SetHashBytes(hash)
+	}
+}
+
+// appendBase appends as much of u as makes the relative reference absolute.
+func (u *URI) appendBase(dst, reference []byte) []byte {
+	if bytes.HasPrefix(reference, []byte("//")) {
+		return append(append(dst, u.Scheme()...), ':')
+	}
+	dst = u.appendOrigin(dst)
+	if reference[0] == '/' {
+		return dst
+	}
+	path := u.Path()
+	return bytesconv.AppendQuotedPath(dst, path[:bytes.LastIndexByte(path, '/')+1])
+}
