@@ -1,0 +1,80 @@
+// Package engine serves sockets from epoll loops, so that an idle connection needs no goroutine
+// and no buffer, and a busy one no system call that fails. It knows nothing of HTTP, and imports
+// nothing of brisk.
+//
+// Each loop has a poller, a queue of connections that need attention, and workers. One worker
+// normally serves the whole queue. Before it starts on a connection with others waiting, it makes
+// a spare worker runnable: if the first blocks or computes for long, the spare goes on with the queue.
+package engine
+
+import (
+	"errors"
+	"net"
+	"syscall"
+	"time"
+)
+
+// Options tunes a Listener.
+type Options struct {
+	// Sweep is how often the read deadlines of parked connections are checked.
+	Sweep time.Duration
+	// WorkerIdle is how long a worker with nothing to do is kept.
+	WorkerIdle time.Duration
+	// KeepAlive is applied to TCP connections, if it is enabled.
+	KeepAlive net.KeepAliveConfig
+	// HandedOff is called when a worker takes over a queue from one that is still busy. It must not block.
+	HandedOff func()
+}
+
+// A Listener accepts connections onto a set of loops. It is for use by one goroutine.
+type Listener interface {
+	// Accept waits for a connection, which the caller must Start or Close.
+	Accept() (Conn, error)
+	// Release ends accepting. The loops stop, and the channel is closed, when the last connection has gone.
+	Release() <-chan struct{}
+}
+
+// A Session is what the engine's user keeps for one connection.
+type Session interface {
+	// Run is called on a worker when there may be input, or the read deadline has passed, or the
+	// connection was closed. It may block. It is not called again unless it ends with Conn.Park.
+	Run()
+	// HungUp is called during Run if the peer stops sending. It must not block.
+	HungUp()
+}
+
+// A Conn is a net.Conn that can also wait for input without a goroutine.
+type Conn interface {
+	net.Conn
+	syscall.Conn
+	CloseWrite() error
+
+	// Start makes the first call of s.Run.
+	Start(s Session)
+	// SetPolling makes Read return ErrWouldBlock where it would wait. It is for Run's goroutine.
+	SetPolling(on bool)
+	// Park arranges the next call of Run, after a Read has returned ErrWouldBlock. Run must
+	// then return and touch nothing more. If Park returns false, Run must read again instead.
+	Park() bool
+	// WatchHangup makes sure that Session.HungUp will be called, and reports whether the peer has stopped sending already.
+	WatchHangup() bool
+	// Broken reports whether the connection has failed both ways, as after a reset.
+	Broken() bool
+	// Detach moves the socket to Go's own poller and returns it as a *net.TCPConn or *net.UnixConn.
+	// From then on the Conn forwards to that, and never returns ErrWouldBlock.
+	Detach() (net.Conn, error)
+	// Detached reports whether Detach has succeeded.
+	Detached() bool
+}
+
+// ErrUnsupported is what Listen returns for a listener or a system that the engine cannot serve.
+var ErrUnsupported = errors.New("brisk: the engine needs a TCP or Unix listener on Linux")
+
+// ErrWouldBlock is a polling Read's answer when there is no input. It is temporary, so crypto/tls survives it.
+var ErrWouldBlock net.Error = wouldBlock{}
+
+type wouldBlock struct{}
+
+func (wouldBlock) Error() string   { return "brisk: no input yet" }
+func (wouldBlock) Timeout() bool   { return false }
+func (wouldBlock) Temporary() bool { return true }

@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"io"
+	"net"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxTurnReads is how often a peer that never pauses is read before others get a turn.
+const maxTurnReads = 16
+
+func (s *socket) Read(p []byte) (int, error) {
+	s.reads.mu.Lock()
+	n, err := s.read(p)
+	s.reads.mu.Unlock()
+	if err == nil || err == ErrWouldBlock || err == io.EOF {
+		return n, err
+	}
+	if conn := s.forward(); conn != nil {
+		return conn.Read(p)
+	}
+	return 0, s.fail("read", err)
+}
+
+// read makes no system call unless epoll has reported input since a read last came up short.
+func (s *socket) read(p []byte) (int, error) {
+	for {
+		state := s.state.Load()
+		if state&gone != 0 {
+			return 0, net.ErrClosed
+		}
+		// A poll looks for input before it looks at the deadline, so that a request that came in time is not lost.
+		expired := (!s.polling || state&readable == 0) && s.reads.expired(now())
+		if len(p) == 0 || expired && !s.polling {
+			return 0, timeoutIf(expired)
+		}
+		if state&readable != 0 || expired {
+			if n, err := s.receive(p); n > 0 || err != nil {
+				return n, err
+			}
+		}
+		if expired {
+			return 0, os.ErrDeadlineExceeded
+		}
+		s.turnReads = 0
+		if err := s.watch(readEvents); err != nil {
+			return 0, err
+		}
+		if s.polling {
+			return 0, ErrWouldBlock
+		}
+		if err := s.reads.await(&s.state, readable|gone); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// receive returns (0, nil) if there is nothing to read for now.
+func (s *socket) receive(p []byte) (int, error) {
+	state := s.state.And(^readable)
+	if s.turnReads++; s.turnReads > maxTurnReads {
+		return 0, s.arm(readEvents)
+	}
+	n, errno := recv(s.fd, p)
+	if errno == unix.EAGAIN {
+		return 0, nil
+	}
+	if n == len(p) || n <= 0 || state&hangup != 0 {
+		s.state.Or(readable) // there is more to learn, and no new edge will say so
+	}
+	switch {
+	case errno == unix.EINTR:
+		return 0, nil
+	case errno != 0:
+		return 0, os.NewSyscallError("read", errno)
+	case n == 0:
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+func timeoutIf(expired bool) error {
+	if expired {
+		return os.ErrDeadlineExceeded
+	}
+	return nil
+}
+
+func (s *socket) Write(p []byte) (int, error) {
+	var written int
+	var failure error
+	err := s.retry(&s.writes, writable, writeEvents, func(fd uintptr) bool {
+		for written < len(p) {
+			switch n, errno := send(int(fd), p[written:]); errno {
+			case 0:
+				written += n
+			case unix.EINTR:
+			case unix.EAGAIN:
+				return false
+			default:
+				failure = os.NewSyscallError("write", errno)
+				return true
+			}
+		}
+		return true
+	})
+	if err == nil && failure == nil {
+		return written, nil
+	}
+	if conn := s.forward(); conn != nil && failure == nil {
+		n, err := conn.Write(p[written:])
+		return written + n, err
+	}
+	if failure != nil {
+		err = failure
+	}
+	return written, s.fail("write", err)
+}
+
+// retry calls try until it reports that it is done, and waits for the ready flag in between.
+func (s *socket) retry(d *direction, ready, events uint32, try func(fd uintptr) bool) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for {
+		state := s.state.Load()
+		if state&gone != 0 {
+			return net.ErrClosed
+		}
+		if d.expired(now()) {
+			return os.ErrDeadlineExceeded
+		}
+		if state&ready != 0 {
+			s.state.And(^ready)
+		}
+		if try(uintptr(s.fd)) {
+			return nil
+		}
+		if err := s.watch(events); err != nil {
+			return err
+		}
+		if err := d.await(&s.state, ready|gone); err != nil {
+			return err
+		}
+	}
+}
+
+// fail gives err the shape of the errors of package net.
+func (s *socket) fail(op string, err error) error {
+	listener := s.loop.group.addr
+	return &net.OpError{Op: op, Net: listener.Network(), Source: listener, Addr: s.RemoteAddr(), Err: err}
+}

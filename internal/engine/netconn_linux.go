@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"net"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+func (s *socket) RemoteAddr() net.Addr {
+	s.control.Lock()
+	defer s.control.Unlock()
+	if s.remote == nil {
+		s.remote = net.TCPAddrFromAddrPort(s.peer)
+	}
+	return s.remote
+}
+
+func (s *socket) LocalAddr() net.Addr {
+	if conn := s.forward(); conn != nil {
+		return conn.LocalAddr()
+	}
+	s.control.Lock()
+	defer s.control.Unlock()
+	if s.local == nil {
+		s.local = s.loop.group.addr
+		if tcp, ok := s.local.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() && s.state.Load()&gone == 0 {
+			s.local = net.TCPAddrFromAddrPort(localAddrPort(s.fd))
+		}
+	}
+	return s.local
+}
+
+func (s *socket) SetDeadline(t time.Time) error {
+	if err := s.SetReadDeadline(t); err != nil {
+		return err
+	}
+	return s.SetWriteDeadline(t)
+}
+
+func (s *socket) SetReadDeadline(t time.Time) error {
+	s.reads.setDeadline(t)
+	if conn := s.forward(); conn != nil {
+		return conn.SetReadDeadline(t)
+	}
+	if s.reads.expired(now()) {
+		s.alert(due)
+	}
+	return nil
+}
+
+func (s *socket) SetWriteDeadline(t time.Time) error {
+	s.writes.setDeadline(t)
+	if conn := s.forward(); conn != nil {
+		return conn.SetWriteDeadline(t)
+	}
+	return nil
+}
+
+func (s *socket) CloseWrite() (err error) {
+	shutdown := func(fd uintptr) { err = os.NewSyscallError("shutdown", unix.Shutdown(int(fd), unix.SHUT_WR)) }
+	if closed := (rawSocket{s}).Control(shutdown); closed != nil {
+		return closed
+	}
+	return err
+}
+
+func (s *socket) SyscallConn() (syscall.RawConn, error) { return rawSocket{s}, nil }
+
+// rawSocket is a socket's syscall.RawConn.
+type rawSocket struct{ *socket }
+
+func (r rawSocket) Control(f func(fd uintptr)) error {
+	err := r.withDescriptor(f)
+	return r.finish("raw-control", err, func(raw syscall.RawConn) error { return raw.Control(f) })
+}
+
+func (r rawSocket) withDescriptor(f func(fd uintptr)) error {
+	r.control.Lock()
+	defer r.control.Unlock()
+	if r.state.Load()&gone != 0 {
+		return net.ErrClosed
+	}
+	f(uintptr(r.fd))
+	return nil
+}
+
+func (r rawSocket) Read(f func(fd uintptr) bool) error {
+	err := r.retry(&r.reads, readable, readEvents, f)
+	r.alert(readable) // f may have left input behind
+	return r.finish("raw-read", err, func(raw syscall.RawConn) error { return raw.Read(f) })
+}
+
+func (r rawSocket) Write(f func(fd uintptr) bool) error {
+	err := r.retry(&r.writes, writable, writeEvents, f)
+	return r.finish("raw-write", err, func(raw syscall.RawConn) error { return raw.Write(f) })
+}
+
+// finish returns the result of a raw call, which it makes again if it failed because the socket was detached.
+func (r rawSocket) finish(op string, err error, again func(syscall.RawConn) error) error {
+	if err == nil {
+		return nil
+	}
+	conn, detached := r.forward().(syscall.Conn)
+	if !detached {
+		return r.fail(op, err)
+	}
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return err
+	}
+	return again(raw)
+}

@@ -1,0 +1,98 @@
+package engine
+
+import "slices"
+
+// A worker is a goroutine that serves a loop's queue.
+type worker struct {
+	wake      chan bool // true to work, false to exit
+	idleSince int64     // zero until dismissWorkers has seen it idle, which saves reading the clock
+}
+
+// enqueue has Session.Run called for s, which the caller has claimed.
+func (l *loop) enqueue(s *socket) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.push(s)
+	l.summon()
+}
+
+// push needs l.mu.
+func (l *loop) push(s *socket) {
+	if l.first == nil {
+		l.first = s
+	} else {
+		l.last.next = s
+	}
+	l.last = s
+}
+
+// summon keeps the loop's one promise: while sockets are queued, a worker is on its way to them
+// that is not inside a session. It needs l.mu.
+func (l *loop) summon() {
+	if l.first == nil || l.summoned {
+		return
+	}
+	l.summoned = true
+	if n := len(l.idle); n > 0 {
+		w := l.idle[n-1]
+		l.idle[n-1], l.idle = nil, l.idle[:n-1]
+		w.wake <- true
+	} else {
+		l.group.goroutines.Go(l.work)
+	}
+}
+
+func (l *loop) work() {
+	w := &worker{wake: make(chan bool, 1)}
+	for l.drain(w) && <-w.wake {
+	}
+}
+
+// drain answers a summons: it serves the queue until that is empty, and reports whether w is now on the idle list.
+func (l *loop) drain(w *worker) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.summoned = false
+	if l.first != nil && l.busy > 0 {
+		l.group.options.HandedOff()
+	}
+	for l.first != nil {
+		s := l.first
+		l.first, s.next = s.next, nil
+		l.summon()
+		l.run(s)
+	}
+	l.last = nil
+	if !l.stopped {
+		w.idleSince, l.idle = 0, append(l.idle, w)
+	}
+	return !l.stopped
+}
+
+// run lets go of l.mu for one call of Session.Run, and takes it again even if that calls runtime.Goexit.
+func (l *loop) run(s *socket) {
+	l.busy++
+	l.mu.Unlock()
+	defer func() {
+		l.mu.Lock()
+		l.busy--
+	}()
+	s.session.Run()
+}
+
+// dismissWorkers ends the workers that have been idle since before the given time.
+func (l *loop) dismissWorkers(before int64) {
+	at := now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.idle = slices.DeleteFunc(l.idle, func(w *worker) bool {
+		if w.idleSince == 0 {
+			w.idleSince = at
+		}
+		if w.idleSince >= before {
+			return false
+		}
+		w.wake <- false
+		return true
+	})
+}
