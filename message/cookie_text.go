@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/mem"
@@ -52,7 +51,7 @@ func (c *Cookie) parseAttribute(name, value []byte) {
 	case "max-age":
 		c.parseMaxAge(value)
 	case "expires":
-		if t, err := parseCookieDate(value); err == nil {
+		if t, err := bytesconv.ParseCookieDate(value); err == nil {
 			c.expire = t
 		}
 	case "domain":
@@ -100,13 +99,6 @@ func (c *Cookie) parseSameSite(value []byte) {
 	case "none":
 		c.sameSite = CookieSameSiteNoneMode
 	}
-}
-
-func parseCookieDate(b []byte) (time.Time, error) {
-	if t, err := ParseHTTPDate(b); err == nil {
-		return t, nil
-	}
-	return bytesconv.ParseTime(b, time.RFC1123, "Mon, 02-Jan-2006 15:04:05 MST")
 }
 
 // AppendBytes appends the cookie as the value of a Set-Cookie field.

@@ -29,7 +29,6 @@ func (u *URI) UpdateBytesErr(newURI []byte) error {
 	case len(newURI) == 0:
 		return nil
 	case hasControl(newURI):
-		u.Reset()
 		return ErrorInvalidURI
 	case newURI[0] == '?' || newURI[0] == '#':
 		u.updateQueryAndHash(newURI)

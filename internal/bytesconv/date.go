@@ -46,17 +46,24 @@ func putTwoDigits(b []byte, n int) {
 
 // ParseHTTPDate reads a date in any of the three forms of RFC 9110, 5.6.7.
 func ParseHTTPDate(b []byte) (time.Time, error) {
+	return parseDate(b, dateLayout, time.RFC850, time.ANSIC)
+}
+
+// ParseCookieDate reads the Expires attribute of a cookie, which may have dashes and any zone.
+func ParseCookieDate(b []byte) (time.Time, error) {
+	return parseDate(b, time.RFC1123, "Mon, 02-Jan-2006 15:04:05 MST")
+}
+
+func parseDate(b []byte, layouts ...string) (time.Time, error) {
 	if t, ok := parseFixedDate(mem.String(b)); ok {
 		return t, nil
 	}
-	return ParseTime(b, dateLayout, time.RFC850, time.ANSIC)
-}
-
-// ParseTime reads b in the first of the layouts that fits it.
-func ParseTime(b []byte, layouts ...string) (time.Time, error) {
 	text := string(b) // a copy, because the result may keep the zone's name
 	for _, layout := range layouts {
 		if t, err := time.Parse(layout, text); err == nil {
+			if layout == dateLayout {
+				t = t.In(gmt)
+			}
 			return t, nil
 		}
 	}

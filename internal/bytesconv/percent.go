@@ -64,6 +64,9 @@ func appendUnquoted(dst, src []byte, plus byte) []byte {
 		case '+':
 			c = plus
 		case '%':
+			if len(src)-i < 3 {
+				return append(dst, src[i:]...) // cut short: programs expect the rest as it stands
+			}
 			if decoded, ok := Unescape(src[i:]); ok {
 				c, i = decoded, i+2
 			}
