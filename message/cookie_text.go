@@ -38,15 +38,16 @@ func (c *Cookie) ParseBytes(src []byte) error {
 	c.key, c.value = blankCookieBreaks(key), blankCookieBreaks(value)
 	for len(rest) > 0 {
 		key, value, rest = cutCookiePair(rest)
-		c.parseAttribute(key, value)
+		if len(key) == 0 {
+			c.parseFlag(value)
+		} else {
+			c.parseAttribute(key, value)
+		}
 	}
 	return nil
 }
 
 func (c *Cookie) parseAttribute(name, value []byte) {
-	if len(name) == 0 {
-		name, value = value, nil
-	}
 	switch string(bytesconv.Lower(name)) {
 	case "max-age":
 		c.parseMaxAge(value)
@@ -64,6 +65,15 @@ func (c *Cookie) parseAttribute(name, value []byte) {
 		}
 	case "samesite":
 		c.parseSameSite(value)
+	default:
+		c.parseFlag(name) // a flag's value is ignored
+	}
+}
+
+func (c *Cookie) parseFlag(name []byte) {
+	switch string(bytesconv.Lower(name)) {
+	case "samesite":
+		c.sameSite = CookieSameSiteDefaultMode
 	case "httponly":
 		c.httpOnly = true
 	case "secure":
@@ -90,8 +100,6 @@ func (c *Cookie) parseMaxAge(value []byte) {
 
 func (c *Cookie) parseSameSite(value []byte) {
 	switch string(bytesconv.Lower(value)) {
-	case "":
-		c.sameSite = CookieSameSiteDefaultMode
 	case "lax":
 		c.sameSite = CookieSameSiteLaxMode
 	case "strict":

@@ -34,6 +34,8 @@ type uriParts struct {
 	scheme, username, password, host []byte
 	path, pathOriginal, query, hash  []byte
 	requestURI, fullURI              rendering
+
+	bareQuery, bareHash bool // a '?' or '#' is written although nothing follows it
 }
 
 var (
@@ -68,6 +70,7 @@ func (u *URI) CopyTo(dst *URI) {
 	}
 	dst.Reset()
 	dst.DisablePathNormalizing, dst.argsParsed = u.DisablePathNormalizing, u.argsParsed
+	dst.bareQuery, dst.bareHash = u.bareQuery, u.bareHash
 	a := &dst.arena
 	dst.scheme, dst.host = mem.Copy(a, u.scheme), mem.Copy(a, u.host)
 	dst.username, dst.password = mem.Copy(a, u.username), mem.Copy(a, u.password)
@@ -156,7 +159,7 @@ func (u *URI) QueryString() []byte { return u.query }
 // SetQueryString sets the query, which must be encoded already. It replaces the QueryArgs.
 func (u *URI) SetQueryString(queryString string) {
 	u.query = mem.Copy(&u.arena, queryString)
-	u.argsParsed = false
+	u.argsParsed, u.bareQuery = false, false
 }
 
 // SetQueryStringBytes is SetQueryString for bytes.
@@ -176,7 +179,7 @@ func (u *URI) QueryArgs() *Args {
 func (u *URI) Hash() []byte { return u.hash }
 
 // SetHash sets the fragment, which must be encoded already.
-func (u *URI) SetHash(hash string) { u.hash = mem.Copy(&u.arena, hash) }
+func (u *URI) SetHash(hash string) { u.hash, u.bareHash = mem.Copy(&u.arena, hash), false }
 
 // SetHashBytes is SetHash for bytes.
 func (u *URI) SetHashBytes(hash []byte) { u.SetHash(mem.String(hash)) }

@@ -64,20 +64,23 @@ func checkHost(host []byte) error {
 	if colon := bytes.IndexByte(host, ':'); colon >= 0 && !isOptionalPort(host[colon:]) {
 		return hostError(host, "has an invalid port")
 	}
-	return checkHostText(host, func(c byte) bool { return c >= utf8.RuneSelf })
+	return checkHostText(host, isBeyondASCII)
 }
+
+func isBeyondASCII(c byte) bool { return c >= utf8.RuneSelf }
 
 // checkIPv6Host checks a host such as "[fe80::1%25en0]:80" (RFC 6874).
 func checkIPv6Host(host []byte) error {
-	literal, port, closed := bytes.Cut(host[1:], []byte("]"))
-	if !closed {
+	end := bytes.LastIndexByte(host, ']')
+	if end < 0 {
 		return hostError(host, "lacks its closing bracket")
 	}
-	if !isOptionalPort(port) {
+	if !isOptionalPort(host[end+1:]) {
 		return hostError(host, "has an invalid port")
 	}
-	address, zone, hasZone := bytes.Cut(literal, []byte("%25"))
-	if err := checkHostText(address, func(c byte) bool { return c >= utf8.RuneSelf }); err != nil {
+	address, zone, hasZone := bytes.Cut(host[1:end], []byte("%25"))
+	beforeZone, _, _ := bytes.Cut(host, []byte("%25"))
+	if err := checkHostText(beforeZone, isBeyondASCII); err != nil {
 		return err
 	}
 	if err := checkHostText(zone, func(c byte) bool { return c == ' ' || inHost[c] }); err != nil {
@@ -96,7 +99,7 @@ func checkHostText(text []byte, mayBeEscaped func(byte) bool) error {
 			if decoded, ok := bytesconv.Unescape(text[i:]); !ok || decoded != '%' && !mayBeEscaped(decoded) {
 				return EscapeError(text[i:min(i+3, len(text))])
 			}
-		} else if c < utf8.RuneSelf && !inHost[c] {
+		} else if !isBeyondASCII(c) && !inHost[c] {
 			return InvalidHostError(text[i : i+1])
 		}
 	}

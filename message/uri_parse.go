@@ -26,7 +26,7 @@ func (u *URI) parse(host, uri []byte, isTLS bool) (err error) {
 	if !u.parseOrdinary(host, uri) {
 		err = u.parseAny(host, uri)
 	}
-	if isTLS && len(u.scheme) == 0 {
+	if isTLS {
 		u.scheme = schemeHTTPS
 	}
 	u.args.Reset() // last, because host and uri may be the values of arguments
@@ -47,7 +47,7 @@ func (u *URI) parseOrdinary(host, target []byte) bool {
 	target = mem.Copy(&u.arena, target)
 	u.path, u.pathOriginal = target[:n:n], target[:n:n]
 	if n < len(target) {
-		u.query = target[n+1:]
+		u.query, u.bareQuery = target[n+1:], n+1 == len(target)
 	}
 	return true
 }
@@ -69,8 +69,8 @@ func (u *URI) parseAny(authority, uri []byte) error {
 		return err
 	}
 	uri, u.hash, _ = bytes.Cut(mem.Copy(&u.arena, uri), []byte("#"))
-	path, query, _ := bytes.Cut(uri, []byte("?"))
-	u.query = query[:len(query):len(query)]
+	path, query, hasQuery := bytes.Cut(uri, []byte("?"))
+	u.query, u.bareQuery = query[:len(query):len(query)], hasQuery && len(query) == 0
 	u.keepPath(path[:len(path):len(path)])
 	return nil
 }

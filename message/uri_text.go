@@ -20,7 +20,7 @@ func (u *URI) appendRequestURI(dst []byte) []byte {
 	switch {
 	case u.argsParsed && u.args.Len() > 0:
 		dst = u.args.AppendBytes(append(dst, '?'))
-	case !u.argsParsed && len(u.query) > 0:
+	case !u.argsParsed && len(u.query) > 0, u.bareQuery:
 		dst = bytesconv.AppendQuotedControls(append(dst, '?'), u.query)
 	}
 	return dst
@@ -34,7 +34,7 @@ func (u *URI) appendOrigin(dst []byte) []byte {
 // AppendBytes appends the whole URI but for its credentials: scheme://host/path?query#hash.
 func (u *URI) AppendBytes(dst []byte) []byte {
 	dst = u.appendRequestURI(u.appendOrigin(dst))
-	if len(u.hash) > 0 {
+	if len(u.hash) > 0 || u.bareHash {
 		dst = bytesconv.AppendQuotedControls(append(dst, '#'), u.hash)
 	}
 	return dst

@@ -25,20 +25,31 @@ func (u *URI) UpdateBytes(newURI []byte) { _ = u.UpdateBytesErr(newURI) }
 // UpdateBytesErr is UpdateBytes with the error that Parse gives for the result.
 // A control character anywhere in newURI is ErrorInvalidURI.
 func (u *URI) UpdateBytesErr(newURI []byte) error {
-	switch {
-	case len(newURI) == 0:
-		return nil
-	case hasControl(newURI):
+	if hasControl(newURI) {
 		return ErrorInvalidURI
-	case newURI[0] == '?' || newURI[0] == '#':
-		u.updateQueryAndHash(newURI)
-		return nil
-	case bytes.HasPrefix(newURI[schemeLen(newURI):], []byte("://")) && newURI[0] != ':':
-		return u.Parse(nil, newURI)
 	}
-	resolved := append(u.appendBase(mem.Get(len(newURI)+len(u.host)+3*len(u.path)+16), newURI), newURI...)
-	err := u.Parse(nil, resolved)
-	mem.Put(resolved)
+	n := schemeLen(newURI)
+	scheme, rest := newURI[:n], newURI[n:]
+	switch {
+	case bytes.HasPrefix(rest, []byte("://")) && n > 0:
+		return u.Parse(nil, newURI)
+	case bytes.HasPrefix(rest, []byte("://")),
+		bytes.HasPrefix(rest, []byte(":")) && bytesconv.IsWord(scheme, mem.String(u.Scheme())):
+		return u.resolve(rest[1:]) // u's own scheme may be repeated (RFC 3986, 5.2.2)
+	}
+	return u.resolve(newURI)
+}
+
+// resolve applies a reference that has no scheme.
+func (u *URI) resolve(reference []byte) error {
+	if len(reference) == 0 || reference[0] == '?' || reference[0] == '#' {
+		u.updateQueryAndHash(reference)
+		return nil
+	}
+	absolute := mem.Get(len(u.Scheme()) + len("://") + len(u.host) + 3*len(u.Path()) + len(reference))
+	absolute = append(u.appendBase(absolute, reference), reference...)
+	err := u.Parse(nil, absolute)
+	mem.Put(absolute)
 	return err
 }
 
@@ -46,9 +57,11 @@ func (u *URI) updateQueryAndHash(reference []byte) {
 	query, hash, hasHash := bytes.Cut(reference, []byte("#"))
 	if len(query) > 0 {
 		u.SetQueryStringBytes(query[1:])
+		u.bareQuery = len(query) == 1
 	}
 	if hasHash {
 		u.SetHashBytes(hash)
+		u.bareHash = len(hash) == 0
 	}
 }
 

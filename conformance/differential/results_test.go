@@ -40,7 +40,7 @@ func describe(v reflect.Value, nilMatters bool) string {
 	case error:
 		return describeError(x)
 	case time.Time:
-		return x.Format(time.RFC3339Nano + " MST")
+		return x.Format(time.RFC3339Nano)
 	case string:
 		return fmt.Sprintf("%q", withoutDate(x))
 	}

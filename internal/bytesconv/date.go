@@ -61,9 +61,6 @@ func parseDate(b []byte, layouts ...string) (time.Time, error) {
 	text := string(b) // a copy, because the result may keep the zone's name
 	for _, layout := range layouts {
 		if t, err := time.Parse(layout, text); err == nil {
-			if layout == dateLayout {
-				t = t.In(gmt)
-			}
 			return t, nil
 		}
 	}
