@@ -1,0 +1,26 @@
+package fields
+
+import "github.com/brisk/brisk/internal/mem"
+
+// VaryByEncoding makes sure that the Vary field covers Accept-Encoding.
+func (h *ResponseHeader) VaryByEncoding() {
+	const name, token = "Vary", "Accept-Encoding"
+	var last *Field
+	for i := range h.Fields.All {
+		if f := &h.Fields.All[i]; EqualFold(mem.String(f.Name), name) {
+			if list := mem.String(f.Value); HasToken(list, token) || HasToken(list, "*") {
+				return
+			}
+			last = f
+		}
+	}
+	switch {
+	case last == nil:
+		h.Fields.Append(Other, mem.Copy(&h.Arena, name), mem.Copy(&h.Arena, token))
+	case len(last.Value) == 0:
+		last.Value = mem.Copy(&h.Arena, token)
+	default:
+		room := h.Arena.Room(len(last.Value) + 1 + len(token))
+		last.Value = h.Arena.Keep(append(append(room, last.Value...), ","+token...))
+	}
+}
