@@ -21,21 +21,34 @@ type URI struct {
 	// a proxy may want, rather than normalised and encoded anew. Reset and Parse turn it off.
 	DisablePathNormalizing bool
 
-	// argsParsed says that args, and no longer query, is what gets written.
-	argsParsed bool
+	bareQuery bool // a '?' is written even if nothing follows it
+	hasExtras bool // uriExtras, args or arena may be in use
+	secure    bool // the scheme is https, whatever the field of that name holds
 
-	uriParts
+	host, path, pathOriginal, query []byte
+
+	// line holds an ordinary URI: the host, and in its spare capacity the target. It outlasts Reset,
+	// so that a host which comes again is neither checked nor copied.
+	line []byte
+
+	uriExtras
 	args  Args
-	arena mem.Arena
+	arena mem.Arena // reached through storage
 }
 
-// uriParts is what a URI keeps in its arena.
-type uriParts struct {
-	scheme, username, password, host []byte
-	path, pathOriginal, query, hash  []byte
+// uriExtras is what an ordinary request never sets, and so what Reset can mostly skip.
+type uriExtras struct {
+	scheme, username, password, hash []byte
 	requestURI, fullURI              rendering
 
-	bareQuery, bareHash bool // a '?' or '#' is written although nothing follows it
+	bareHash   bool // a '#' is written even if nothing follows it
+	argsParsed bool // args, and no longer query, is what gets written
+}
+
+// storage returns the arena, and notes that Reset has more to do.
+func (u *URI) storage() *mem.Arena {
+	u.hasExtras = true
+	return &u.arena
 }
 
 var (
@@ -57,10 +70,21 @@ func ReleaseURI(u *URI) {
 
 // Reset empties u and keeps its memory for reuse.
 func (u *URI) Reset() {
-	u.DisablePathNormalizing, u.argsParsed = false, false
-	u.uriParts = uriParts{}
-	u.arena.Reset()
+	u.DisablePathNormalizing, u.bareQuery, u.secure = false, false, false
+	u.host, u.path, u.pathOriginal, u.query = nil, nil, nil, nil
+	if u.hasExtras || mem.Debug {
+		u.resetExtras()
+	}
+}
+
+func (u *URI) resetExtras() {
+	u.hasExtras, u.uriExtras = false, uriExtras{}
 	u.args.Reset()
+	u.arena.Reset()
+	if mem.Debug {
+		mem.Poison(u.line[:cap(u.line)])
+		u.line = nil
+	}
 }
 
 // CopyTo makes dst a copy of u that shares no memory with it.
@@ -70,8 +94,8 @@ func (u *URI) CopyTo(dst *URI) {
 	}
 	dst.Reset()
 	dst.DisablePathNormalizing, dst.argsParsed = u.DisablePathNormalizing, u.argsParsed
-	dst.bareQuery, dst.bareHash = u.bareQuery, u.bareHash
-	a := &dst.arena
+	dst.bareQuery, dst.bareHash, dst.secure = u.bareQuery, u.bareHash, u.secure
+	a := dst.storage()
 	dst.scheme, dst.host = mem.Copy(a, u.scheme), mem.Copy(a, u.host)
 	dst.username, dst.password = mem.Copy(a, u.username), mem.Copy(a, u.password)
 	dst.path, dst.pathOriginal = mem.Copy(a, u.path), mem.Copy(a, u.pathOriginal)
@@ -81,14 +105,22 @@ func (u *URI) CopyTo(dst *URI) {
 
 // Scheme returns the scheme in lower case, or "http" if there is none.
 func (u *URI) Scheme() []byte {
-	if len(u.scheme) == 0 {
-		return schemeHTTP
+	switch {
+	case u.secure:
+		return schemeHTTPS
+	case len(u.scheme) > 0:
+		return u.scheme
 	}
-	return u.scheme
+	return schemeHTTP
 }
 
 // SetScheme sets the scheme, such as "https", in lower case.
-func (u *URI) SetScheme(scheme string) { u.scheme = bytesconv.Lower(mem.Copy(&u.arena, scheme)) }
+func (u *URI) SetScheme(scheme string) {
+	u.scheme, u.secure = nil, scheme == "https"
+	if !u.secure && scheme != "http" {
+		u.scheme = bytesconv.Lower(mem.Copy(u.storage(), scheme))
+	}
+}
 
 // SetSchemeBytes is SetScheme for bytes.
 func (u *URI) SetSchemeBytes(scheme []byte) { u.SetScheme(mem.String(scheme)) }
@@ -97,7 +129,7 @@ func (u *URI) SetSchemeBytes(scheme []byte) { u.SetScheme(mem.String(scheme)) }
 func (u *URI) Username() []byte { return u.username }
 
 // SetUsername sets the user name. FullURI never shows it.
-func (u *URI) SetUsername(username string) { u.username = mem.Copy(&u.arena, username) }
+func (u *URI) SetUsername(username string) { u.username = mem.Copy(u.storage(), username) }
 
 // SetUsernameBytes is SetUsername for bytes.
 func (u *URI) SetUsernameBytes(username []byte) { u.SetUsername(mem.String(username)) }
@@ -106,7 +138,7 @@ func (u *URI) SetUsernameBytes(username []byte) { u.SetUsername(mem.String(usern
 func (u *URI) Password() []byte { return u.password }
 
 // SetPassword sets the password. FullURI never shows it.
-func (u *URI) SetPassword(password string) { u.password = mem.Copy(&u.arena, password) }
+func (u *URI) SetPassword(password string) { u.password = mem.Copy(u.storage(), password) }
 
 // SetPasswordBytes is SetPassword for bytes.
 func (u *URI) SetPasswordBytes(password []byte) { u.SetPassword(mem.String(password)) }
@@ -115,7 +147,7 @@ func (u *URI) SetPasswordBytes(password []byte) { u.SetPassword(mem.String(passw
 func (u *URI) Host() []byte { return u.host }
 
 // SetHost sets the host and port, in lower case.
-func (u *URI) SetHost(host string) { u.host = bytesconv.Lower(mem.Copy(&u.arena, host)) }
+func (u *URI) SetHost(host string) { u.host = bytesconv.Lower(mem.Copy(u.storage(), host)) }
 
 // SetHostBytes is SetHost for bytes.
 func (u *URI) SetHostBytes(host []byte) { u.SetHost(mem.String(host)) }
@@ -130,7 +162,7 @@ func (u *URI) Path() []byte {
 }
 
 // SetPath sets the path from its percent-encoded form.
-func (u *URI) SetPath(path string) { u.keepPath(mem.Copy(&u.arena, path)) }
+func (u *URI) SetPath(path string) { u.keepPath(mem.Copy(u.storage(), path)) }
 
 // SetPathBytes is SetPath for bytes.
 func (u *URI) SetPathBytes(path []byte) { u.SetPath(mem.String(path)) }
@@ -139,7 +171,7 @@ func (u *URI) SetPathBytes(path []byte) { u.SetPath(mem.String(path)) }
 func (u *URI) keepPath(original []byte) {
 	u.pathOriginal, u.path = original, original
 	if len(original) == 0 || original[0] != '/' || plainPathLen(original) < len(original) {
-		u.path = normalPath(&u.arena, original)
+		u.path = normalPath(u.storage(), original)
 	}
 }
 
@@ -158,7 +190,7 @@ func (u *URI) QueryString() []byte { return u.query }
 
 // SetQueryString sets the query, which must be encoded already. It replaces the QueryArgs.
 func (u *URI) SetQueryString(queryString string) {
-	u.query = mem.Copy(&u.arena, queryString)
+	u.query = mem.Copy(u.storage(), queryString)
 	u.argsParsed, u.bareQuery = false, false
 }
 
@@ -170,7 +202,7 @@ func (u *URI) SetQueryStringBytes(queryString []byte) { u.SetQueryString(mem.Str
 func (u *URI) QueryArgs() *Args {
 	if !u.argsParsed {
 		u.args.ParseBytes(u.query)
-		u.argsParsed = true
+		u.argsParsed, u.hasExtras = true, true
 	}
 	return &u.args
 }
@@ -179,7 +211,7 @@ func (u *URI) QueryArgs() *Args {
 func (u *URI) Hash() []byte { return u.hash }
 
 // SetHash sets the fragment, which must be encoded already.
-func (u *URI) SetHash(hash string) { u.hash, u.bareHash = mem.Copy(&u.arena, hash), false }
+func (u *URI) SetHash(hash string) { u.hash, u.bareHash = mem.Copy(u.storage(), hash), false }
 
 // SetHashBytes is SetHash for bytes.
 func (u *URI) SetHashBytes(hash []byte) { u.SetHash(mem.String(hash)) }

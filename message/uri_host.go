@@ -32,6 +32,10 @@ var (
 
 // parseAuthority sets the user name, the password and the host (RFC 3986, 3.2).
 func (u *URI) parseAuthority(authority []byte) error {
+	if isPlainHost(authority) {
+		u.host = mem.Copy(u.storage(), authority)
+		return nil
+	}
 	if at := bytes.LastIndexByte(authority, '@'); at >= 0 {
 		if !inUserinfo.HasAll(authority[:at]) {
 			return ErrorInvalidURI
@@ -51,7 +55,7 @@ func (u *URI) parseAuthority(authority []byte) error {
 }
 
 func (u *URI) unquoted(b []byte) []byte {
-	return u.arena.Keep(bytesconv.AppendUnquoted(u.arena.Room(len(b)), b))
+	return u.storage().Keep(bytesconv.AppendUnquoted(u.arena.Room(len(b)), b))
 }
 
 func checkHost(host []byte) error {
@@ -86,7 +90,7 @@ func checkIPv6Host(host []byte) error {
 	if err := checkHostText(zone, func(c byte) bool { return c == ' ' || inHost[c] }); err != nil {
 		return err
 	}
-	if ip, err := netip.ParseAddr(mem.String(address)); err != nil || !ip.Is6() || hasZone && len(zone) == 0 {
+	if ip, err := netip.ParseAddr(mem.String(address)); err != nil || !ip.Is6() || ip.Zone() != "" || hasZone && len(zone) == 0 {
 		return hostError(host, "is no IPv6 address")
 	}
 	return nil

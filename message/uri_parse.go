@@ -17,39 +17,29 @@ var ErrorInvalidURI = errors.New("brisk: invalid uri")
 func (u *URI) Parse(host, uri []byte) error { return u.parse(host, uri, false) }
 
 // parse is Parse for a request. If it came over TLS, the scheme is https.
-func (u *URI) parse(host, uri []byte, isTLS bool) (err error) {
-	u.DisablePathNormalizing, u.argsParsed = false, false
-	u.uriParts = uriParts{}
-	if !u.arena.Holds(host) && !u.arena.Holds(uri) {
-		u.arena.Reset()
+func (u *URI) parse(host, uri []byte, isTLS bool) error {
+	if !u.hasExtras && !mem.Debug && u.parseOrdinary(host, uri) {
+		u.DisablePathNormalizing, u.secure = false, isTLS
+		return nil
 	}
-	if !u.parseOrdinary(host, uri) {
-		err = u.parseAny(host, uri)
+	if u.holds(host) || u.holds(uri) {
+		return u.parseCopies(host, uri, isTLS)
 	}
-	if isTLS {
-		u.scheme = schemeHTTPS
-	}
-	u.args.Reset() // last, because host and uri may be the values of arguments
+	u.Reset()
+	err := u.parseAny(host, uri)
+	u.secure = u.secure || isTLS
 	return err
 }
 
-// parseOrdinary handles in one scan what nearly every request is: a plain host, a path that is
-// normal as it stands, and perhaps a query. For anything else it changes nothing and returns false.
-func (u *URI) parseOrdinary(host, target []byte) bool {
-	if len(target) == 0 || target[0] != '/' || !isPlainHost(host) {
-		return false
-	}
-	n := plainPathLen(target)
-	if n < len(target) && (target[n] != '?' || n+plainQueryLen(target[n:]) < len(target)) {
-		return false
-	}
-	u.host = mem.Copy(&u.arena, host)
-	target = mem.Copy(&u.arena, target)
-	u.path, u.pathOriginal = target[:n:n], target[:n:n]
-	if n < len(target) {
-		u.query, u.bareQuery = target[n+1:], n+1 == len(target)
-	}
-	return true
+// holds reports whether Reset would reclaim b.
+func (u *URI) holds(b []byte) bool {
+	return u.arena.Holds(b) || u.args.arena.Holds(b) || mem.Within(b, u.line[:cap(u.line)])
+}
+
+func (u *URI) parseCopies(host, uri []byte, isTLS bool) error {
+	both := append(append(mem.Get(len(host)+len(uri)), host...), uri...)
+	defer mem.Put(both)
+	return u.parse(both[:len(host)], both[len(host):], isTLS)
 }
 
 func (u *URI) parseAny(authority, uri []byte) error {
@@ -65,10 +55,13 @@ func (u *URI) parseAny(authority, uri []byte) error {
 			authority, uri = cutAuthority(rest)
 		}
 	}
+	if u.parseOrdinary(authority, uri) {
+		return nil
+	}
 	if err := u.parseAuthority(authority); err != nil {
 		return err
 	}
-	uri, u.hash, _ = bytes.Cut(mem.Copy(&u.arena, uri), []byte("#"))
+	uri, u.hash, _ = bytes.Cut(mem.Copy(u.storage(), uri), []byte("#"))
 	path, query, hasQuery := bytes.Cut(uri, []byte("?"))
 	u.query, u.bareQuery = query[:len(query):len(query)], hasQuery && len(query) == 0
 	u.keepPath(path[:len(path):len(path)])
@@ -85,8 +78,10 @@ func cutScheme(uri []byte) (scheme, rest []byte, ok bool) {
 }
 
 func cutAuthority(b []byte) (authority, target []byte) {
-	if end := bytes.IndexAny(b, "/?#"); end >= 0 {
-		return b[:end], b[end:]
+	for i, c := range b {
+		if c == '/' || c == '?' || c == '#' {
+			return b[:i], b[i:]
+		}
 	}
 	return b, rootPath
 }

@@ -8,7 +8,7 @@ import (
 
 // RequestURI returns the encoded path and query, as they stand in a request line.
 func (u *URI) RequestURI() []byte {
-	return u.requestURI.keep(&u.arena, u.appendRequestURI(u.requestURI.room(&u.arena)))
+	return u.requestURI.keep(u.storage(), u.appendRequestURI(u.requestURI.room(&u.arena)))
 }
 
 func (u *URI) appendRequestURI(dst []byte) []byte {
@@ -42,7 +42,7 @@ func (u *URI) AppendBytes(dst []byte) []byte {
 
 // FullURI returns what AppendBytes appends.
 func (u *URI) FullURI() []byte {
-	return u.fullURI.keep(&u.arena, u.AppendBytes(u.fullURI.room(&u.arena)))
+	return u.fullURI.keep(u.storage(), u.AppendBytes(u.fullURI.room(&u.arena)))
 }
 
 // String returns a copy of FullURI.

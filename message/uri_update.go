@@ -61,7 +61,7 @@ func (u *URI) updateQueryAndHash(reference []byte) {
 	}
 	if hasHash {
 		u.SetHashBytes(hash)
-		u.bareHash = len(hash) == 0
+		u.bareHash = len(query) > 0 && len(hash) == 0
 	}
 }
 

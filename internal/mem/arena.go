@@ -63,8 +63,11 @@ func Copy[S Text](a *Arena, s S) []byte {
 }
 
 // Holds reports whether Reset would reclaim b.
-func (a *Arena) Holds(b []byte) bool {
-	// Sound: the addresses are only compared. One below the chunk wraps round to a huge distance.
-	distance := uintptr(unsafe.Pointer(unsafe.SliceData(b))) - uintptr(unsafe.Pointer(unsafe.SliceData(a.chunk)))
-	return distance < uintptr(len(a.chunk))
+func (a *Arena) Holds(b []byte) bool { return Within(b, a.chunk) }
+
+// Within reports whether b starts inside outer.
+func Within(b, outer []byte) bool {
+	// Sound: the addresses are only compared. One below outer wraps round to a huge distance.
+	distance := uintptr(unsafe.Pointer(unsafe.SliceData(b))) - uintptr(unsafe.Pointer(unsafe.SliceData(outer)))
+	return distance < uintptr(len(outer))
 }
