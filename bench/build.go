@@ -1,0 +1,77 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+const (
+	briskModule     = "github.com/brisk/brisk"
+	fasthttpModule  = "github.com/valyala/fasthttp"
+	fasthttpVersion = "v1.81.0"
+)
+
+// sourceFolders names each server's folder within a program's. brisk and fasthttp share their source.
+var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", floor: "floor"}
+
+func (env *environment) build(ctx context.Context, program, server string) error {
+	log.Printf("building %s on %s", program, server)
+	binary := env.binary(program, server)
+	args := []string{"build", "-o", binary}
+	if server == brisk {
+		modfile, err := env.writeBriskModfile()
+		if err != nil {
+			return err
+		}
+		args = append(args, "-mod=mod", "-modfile", modfile)
+	}
+	cmd := exec.CommandContext(ctx, "go", append(args, "./"+program+"/"+sourceFolders[server])...)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, output)
+	}
+	return checkLibrary(binary, server)
+}
+
+// writeBriskModfile writes this module's go.mod with the two lines that move a program to brisk.
+func (env *environment) writeBriskModfile() (string, error) {
+	mod, err1 := os.ReadFile("go.mod")
+	sums, err2 := os.ReadFile("go.sum")
+	briskSums, err3 := os.ReadFile(filepath.Join(env.checkout, "go.sum"))
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return "", err
+	}
+	mod = fmt.Appendf(mod, "\nreplace %s => %q\nreplace %s => %q\n",
+		fasthttpModule, filepath.Join(env.checkout, "compat"), briskModule, env.checkout)
+	base := filepath.Join(env.cache, "brisk")
+	return base + ".mod", errors.Join(os.WriteFile(base+".mod", mod, 0o644), os.WriteFile(base+".sum", append(sums, briskSums...), 0o644))
+}
+
+// checkLibrary makes sure that a binary holds the library that its figures will be credited to, and not the other.
+func checkLibrary(binary, server string) error {
+	info, err := buildinfo.ReadFile(binary)
+	if err != nil {
+		return err
+	}
+	var hasBrisk, hasFasthttp bool
+	for _, dep := range info.Deps {
+		hasBrisk = hasBrisk || dep.Path == briskModule
+		if dep.Path == fasthttpModule && dep.Replace == nil {
+			if hasFasthttp = true; dep.Version != fasthttpVersion {
+				return fmt.Errorf("it holds fasthttp %s, but the targets are set against %s", dep.Version, fasthttpVersion)
+			}
+		}
+	}
+	if hasBrisk != (server == brisk) || hasFasthttp != (server == fasthttp) {
+		return fmt.Errorf("it holds the wrong library: brisk %v, fasthttp %v", hasBrisk, hasFasthttp)
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// An environment is what all trials share.
+type environment struct {
+	checkout             string
+	cache                string // binaries and profiles
+	wrk, nginx, taskset  string
+	serverCore, loadCore string
+}
+
+// prepare finds the tools and builds the programs that the rows need.
+func prepare(ctx context.Context, rows []row) (*environment, error) {
+	if _, err := os.Stat("wrk.lua"); err != nil {
+		return nil, errors.New("run this in the folder bench, or with make bench")
+	}
+	checkout, err := filepath.Abs("..")
+	if err != nil {
+		return nil, err
+	}
+	env := &environment{checkout: checkout, cache: filepath.Join(checkout, ".cache", "bench")}
+	if err := errors.Join(os.MkdirAll(env.cache, 0o755), env.findTools(rows), env.chooseCores()); err != nil {
+		return nil, err
+	}
+	built := map[string]bool{}
+	for _, r := range rows {
+		for _, server := range r.servers {
+			if binary := env.binary(r.program, server); server != nginx && !built[binary] {
+				built[binary] = true
+				if err := env.build(ctx, r.program, server); err != nil {
+					return nil, fmt.Errorf("building %s on %s: %w", r.program, server, err)
+				}
+			}
+			if *profile {
+				old, _ := filepath.Glob(env.profilePath(r, server, "*"))
+				for _, file := range old {
+					os.Remove(file)
+				}
+			}
+		}
+	}
+	return env, nil
+}
+
+func (env *environment) findTools(rows []row) error {
+	var missing []error
+	find := func(tool, debianPackage string) string {
+		for _, name := range []string{tool, "/usr/sbin/" + tool} {
+			if found, err := exec.LookPath(name); err == nil {
+				return found
+			}
+		}
+		missing = append(missing, fmt.Errorf("%s is missing; on Debian or Ubuntu: sudo apt-get install %s", tool, debianPackage))
+		return ""
+	}
+	env.taskset = find("taskset", "util-linux")
+	if slices.ContainsFunc(rows, func(r row) bool { _, ok := r.work.(load); return ok }) {
+		env.wrk = find("wrk", "wrk")
+	}
+	if slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.servers, nginx) }) {
+		env.nginx = find("nginx", "nginx-light")
+	}
+	return errors.Join(missing...)
+}
+
+// chooseCores takes the first and the last that this process may use, which are seldom threads of one core.
+func (env *environment) chooseCores() error {
+	var allowed unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
+		return err
+	}
+	var cores []string
+	for core := 0; len(cores) < allowed.Count(); core++ {
+		if allowed.IsSet(core) {
+			cores = append(cores, strconv.Itoa(core))
+		}
+	}
+	if len(cores) < 2 {
+		return errors.New("two cores are needed, one for the server and one for the load")
+	}
+	env.loadCore, env.serverCore = cores[0], cores[len(cores)-1]
+	return nil
+}
+
+func (env *environment) binary(program, server string) string {
+	return filepath.Join(env.cache, program+"-"+server)
+}
+
+func (env *environment) profilePath(r row, server, round string) string {
+	return filepath.Join(env.cache, r.name+"."+server+"."+round+".pprof")
+}
+
+func describeMachine() string {
+	info, _ := os.ReadFile("/proc/cpuinfo") // some architectures name no model either
+	_, model, _ := strings.Cut(string(info), "model name\t:")
+	model, _, _ = strings.Cut(model, "\n")
+	return fmt.Sprintf("%s, %s/%s, %d cores%s", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), model)
+}

@@ -1,0 +1,68 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/brisk/brisk/bench/workload"
+)
+
+// patience limits every wait for a server.
+const patience = 20 * time.Second
+
+// An exchange is a request and the body that must come back.
+type exchange struct {
+	path     string
+	headers  string // lines besides Host
+	body     []byte // makes it a POST
+	pipeline int    // how many to send at once; 0 means 1
+	tls      bool
+	coding   string // the content coding to ask for and to expect
+	want     []byte
+}
+
+var hello = exchange{path: "/hello", want: []byte(workload.Hello)}
+
+func (e exchange) depth() int { return max(1, e.pipeline) }
+
+// batch returns the bytes that are sent at once.
+func (e exchange) batch(addr string) []byte {
+	method, headers := "GET", e.headers
+	if e.body != nil {
+		method = "POST"
+		headers += fmt.Sprintf("Content-Type: application/octet-stream\r\nContent-Length: %d\r\n", len(e.body))
+	}
+	if e.coding != "" {
+		headers += "Accept-Encoding: " + e.coding + "\r\n"
+	}
+	return bytes.Repeat(fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: %s\r\n%s\r\n%s", method, e.path, addr, headers, e.body), e.depth())
+}
+
+// on makes the exchange on c, checks the response, and returns its size.
+func (e exchange) on(c net.Conn) (int, error) {
+	c.SetDeadline(time.Now().Add(patience))
+	if _, err := c.Write(e.batch(c.RemoteAddr().String())); err != nil {
+		return 0, err
+	}
+	size, err := workload.CheckResponses(c, e.depth(), e.want, e.coding)
+	return size / e.depth(), err
+}
+
+// probe makes the exchange on a connection of its own.
+func (e exchange) probe(addr string) (int, error) {
+	c, err := net.DialTimeout("tcp4", addr, patience)
+	if err != nil {
+		return 0, err
+	}
+	defer c.Close()
+	if e.tls {
+		// The server has just made up its certificate.
+		c = tls.Client(c, &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS13})
+	}
+	return e.on(c)
+}

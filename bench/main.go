@@ -1,0 +1,151 @@
+//go:build linux
+
+// Command bench measures brisk beside fasthttp, net/http, nginx and the floor. README.md says how.
+// It runs in its own folder, and imports none of the libraries that it measures.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+var (
+	rowsFlag    = flag.String("rows", "*", "rows to run, with commas between; * matches anything")
+	serversFlag = flag.String("servers", "*", "servers to run: "+strings.Join(allServers, ","))
+	rounds      = flag.Int("rounds", 5, "measurements of each server in each row")
+	duration    = flag.Duration("time", 1500*time.Millisecond, "length of one measurement")
+	profile     = flag.Bool("profile", false, "take a CPU profile of each Go server; this slows them a little")
+	list        = flag.Bool("list", false, "list the rows and stop")
+	buildOnly   = flag.Bool("build", false, "build the servers and stop")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func run(ctx context.Context) error {
+	if flag.NArg() > 0 || *rounds < 1 || *duration <= 0 {
+		return errors.New("bench takes only flags, and -rounds and -time must be positive: see -help")
+	}
+	rows, err := choose(*rowsFlag, *serversFlag)
+	if err != nil {
+		return err
+	}
+	if *list {
+		for _, r := range rows {
+			fmt.Printf("%-24s %s (%s)\n", r.name, r.title, strings.Join(r.servers, ", "))
+		}
+		return nil
+	}
+	env, err := prepare(ctx, rows)
+	if err != nil || *buildOnly {
+		return err
+	}
+	var results []result
+	var failures []error
+	for i, r := range rows {
+		log.Printf("\n[%d/%d] %s: %s", i+1, len(rows), r.name, r.title)
+		res, err := runRow(ctx, env, r)
+		if ctx.Err() != nil {
+			failures = append(failures, errors.New("interrupted"))
+			break
+		}
+		if err != nil {
+			log.Print("  failed: ", err)
+			failures = append(failures, err)
+			continue
+		}
+		for _, v := range res.verdicts() {
+			log.Printf("  %s: %s, %s", v.target, v.measured, v.outcome)
+		}
+		results = append(results, res)
+	}
+	fmt.Printf("\n%s; medians of %d rounds, -time %v.\n\n", describeMachine(), *rounds, *duration)
+	printTables(os.Stdout, results)
+	return errors.Join(failures...)
+}
+
+// runRow takes the servers in turn, and starts each round one further on, so that a drift
+// in the machine's speed falls on all alike.
+func runRow(ctx context.Context, env *environment, r row) (result, error) {
+	res := result{row: r, samples: map[string][]sample{}}
+	for round := range *rounds {
+		for i := range r.servers {
+			t := &trial{ctx: ctx, environment: env, row: r, server: r.servers[(round+i)%len(r.servers)], round: round + 1}
+			s, err := t.run()
+			if err != nil {
+				return res, fmt.Errorf("%s on %s: %w", r.name, t.server, err)
+			}
+			log.Printf("  %d/%d %-8s %s", t.round, *rounds, t.server, s)
+			res.samples[t.server] = append(res.samples[t.server], s)
+		}
+		if err := res.checkSizes(); err != nil {
+			return res, err
+		}
+	}
+	for _, server := range r.servers {
+		if *profile && server != nginx {
+			log.Printf("  go tool pprof -top %s", env.profilePath(r, server, "*"))
+		}
+	}
+	return res, nil
+}
+
+// choose returns the rows that the flags ask for, each with only the servers asked for.
+func choose(rowPatterns, serverPatterns string) ([]row, error) {
+	rows, err := matching(allRows(), func(r row) string { return r.name }, rowPatterns)
+	if err != nil {
+		return nil, err
+	}
+	servers, err := matching(allServers, func(s string) string { return s }, serverPatterns)
+	if err != nil {
+		return nil, err
+	}
+	var chosen []row
+	for _, r := range rows {
+		r.servers = slices.DeleteFunc(slices.Clone(r.servers), func(s string) bool { return !slices.Contains(servers, s) })
+		if len(r.servers) > 0 {
+			chosen = append(chosen, r)
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, errors.New("none of these rows runs on these servers: see -list")
+	}
+	return chosen, nil
+}
+
+func matching[T any](all []T, name func(T) string, patterns string) ([]T, error) {
+	var found []T
+	taken := map[string]bool{}
+	for pattern := range strings.SplitSeq(patterns, ",") {
+		matched := false
+		for _, item := range all {
+			if ok, _ := path.Match(pattern, name(item)); ok {
+				if matched = true; !taken[name(item)] {
+					found, taken[name(item)] = append(found, item), true
+				}
+			}
+		}
+		if !matched {
+			return nil, fmt.Errorf("no row or server is called %q: see -list", pattern)
+		}
+	}
+	return found, nil
+}

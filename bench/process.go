@@ -1,0 +1,123 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A process is a child of the driver that leads a process group of its own.
+type process struct {
+	name    string
+	cmd     *exec.Cmd
+	logFile string
+	exited  chan struct{}
+	err     error // valid once exited is closed
+}
+
+// start runs a command until the trial ends, on the given cores or, for "", on any.
+func (t *trial) start(cores string, env []string, command string, args ...string) (*process, error) {
+	log, err := os.CreateTemp(t.dir, "output")
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	p := &process{name: filepath.Base(command), logFile: log.Name(), exited: make(chan struct{})}
+	if cores != "" {
+		command, args = t.taskset, append([]string{"-c", cores, command}, args...)
+	}
+	p.cmd = exec.Command(command, args...)
+	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append(os.Environ(), env...), log, log
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
+	if err := p.cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		p.err = p.cmd.Wait()
+		close(p.exited)
+	}()
+	t.processes = append(t.processes, p)
+	return p, nil
+}
+
+// stop asks the process's group to end, and soon after insists.
+func (p *process) stop() {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		select {
+		case <-p.exited:
+			return
+		default:
+		}
+		_ = syscall.Kill(-p.cmd.Process.Pid, signal) // fails only if they have just ended
+		select {
+		case <-p.exited:
+		case <-time.After(5 * time.Second):
+		}
+	}
+}
+
+func (p *process) output() string {
+	text, err := os.ReadFile(p.logFile)
+	if err != nil {
+		return err.Error()
+	}
+	return string(text)
+}
+
+// family returns the ids of the process and its children, such as nginx's worker.
+func (p *process) family() []int {
+	ids := []int{p.cmd.Process.Pid}
+	entries, _ := os.ReadDir("/proc") // bytesWritten reports a /proc that can't be read
+	for _, entry := range entries {
+		if id, err := strconv.Atoi(entry.Name()); err == nil {
+			if parent, err := procNumber(id, "status", "PPid:"); err == nil && parent == ids[0] {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+func (p *process) bytesWritten() (int, error) { return procNumber(p.cmd.Process.Pid, "io", "wchar:") }
+func (p *process) writeCalls() (int, error)   { return procNumber(p.cmd.Process.Pid, "io", "syscw:") }
+
+func (p *process) residentBytes() (int, error) {
+	kilobytes, err := procNumber(p.cmd.Process.Pid, "smaps_rollup", "Rss:")
+	return kilobytes << 10, err
+}
+
+// procNumber returns the number that follows a label in one of a process's files in /proc.
+func procNumber(pid int, file, label string) (n int, err error) {
+	name := fmt.Sprintf("/proc/%d/%s", pid, file)
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(text), label)
+	if _, err := fmt.Sscan(rest, &n); err != nil {
+		return 0, fmt.Errorf("reading %s in %s: %w", label, name, err)
+	}
+	return n, nil
+}
+
+// cpuTime sums the processes' CPU clocks, which count user and system time in nanoseconds.
+func cpuTime(pids []int) (total time.Duration, err error) {
+	for _, pid := range pids {
+		var now unix.Timespec
+		clock := int32(^pid<<3 | 2) // as clock_getcpuclockid(3) makes it
+		if err := unix.ClockGettime(clock, &now); err != nil {
+			return 0, fmt.Errorf("reading the CPU clock of process %d: %w", pid, err)
+		}
+		total += time.Duration(now.Nano())
+	}
+	return total, nil
+}

@@ -1,0 +1,153 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A result holds a row's samples: for each server, one per round.
+type result struct {
+	row     row
+	samples map[string][]sample
+}
+
+// series returns a server's metric round by round, or nil if it was not measured.
+func (r result) series(server string, m metric) (values []float64) {
+	for _, s := range r.samples[server] {
+		if value, ok := s[m]; ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// ratios divides one server's metric by another's within each round, which cancels the machine's drift.
+func (r result) ratios(server, rival string, m metric) []float64 {
+	values, theirs := r.series(server, m), r.series(rival, m)
+	if len(values) != len(theirs) {
+		return nil
+	}
+	for i := range values {
+		values[i] /= theirs[i]
+	}
+	return values
+}
+
+// checkSizes fails a row in which one server has less to send than another.
+func (r result) checkSizes() error {
+	first := r.row.servers[0]
+	for _, server := range r.row.servers {
+		a, b := r.series(first, responseBytes), r.series(server, responseBytes)
+		if !r.row.sizesDiffer && !slices.Equal(a, b) {
+			return fmt.Errorf("%s: responses have %v bytes on %s and %v on %s", r.row.name, a, first, b, server)
+		}
+	}
+	return nil
+}
+
+type verdict struct {
+	target            target
+	measured, outcome string
+}
+
+// verdicts judges the median of each target whose servers were run.
+func (r result) verdicts() (all []verdict) {
+	for _, t := range r.row.targets {
+		values, unit := r.series(brisk, t.metric), ""
+		if t.rival != "" {
+			values, unit = r.ratios(brisk, t.rival, t.metric), "×"
+		}
+		if values == nil {
+			continue
+		}
+		middle := quantile(values, 0.5)
+		v := verdict{t, fmt.Sprintf("%s%s (%s to %s)", number(middle), unit, number(slices.Min(values)), number(slices.Max(values))), "MISSED"}
+		if t.metBy(middle) {
+			v.outcome = "met"
+		}
+		all = append(all, v)
+	}
+	return all
+}
+
+// printTables writes the figures and then the targets, as Markdown.
+func printTables(w io.Writer, results []result) {
+	figures := [][]string{{"Row", "Server"}}
+	for _, m := range allMetrics {
+		figures[0] = append(figures[0], string(m))
+	}
+	figures[0] = append(figures[0], string(perCPUSecond)+" ÷ fasthttp")
+	targets := [][]string{{"Row", "Work", "Target", "brisk: median (range)", "Outcome"}}
+	for _, r := range results {
+		for _, server := range r.row.servers {
+			line := []string{r.row.name, server}
+			for _, m := range allMetrics {
+				line = append(line, median(r.series(server, m)))
+			}
+			figures = append(figures, append(line, median(r.ratios(server, fasthttp, perCPUSecond))))
+		}
+		for _, v := range r.verdicts() {
+			targets = append(targets, []string{r.row.name, r.row.title, v.target.String(), v.measured, v.outcome})
+		}
+	}
+	printTable(w, figures)
+	printTable(w, targets)
+}
+
+// printTable aligns the cells, and leaves out a column that has nothing under its heading.
+func printTable(w io.Writer, cells [][]string) {
+	if len(cells) == 1 {
+		return
+	}
+	lines := make([]string, len(cells))
+	var rule string
+	for column, heading := range cells[0] {
+		width := 0
+		for _, line := range cells[1:] {
+			width = max(width, len([]rune(line[column])))
+		}
+		if width == 0 {
+			continue
+		}
+		width = max(width, len([]rune(heading)))
+		rule += "|" + strings.Repeat("-", width+2)
+		for i, line := range cells {
+			lines[i] += fmt.Sprintf("| %-*s ", width, line[column])
+		}
+	}
+	fmt.Fprint(w, strings.Join(slices.Insert(lines, 1, rule), "|\n"), "|\n\n")
+}
+
+func median(values []float64) string {
+	if values == nil {
+		return ""
+	}
+	return number(quantile(values, 0.5))
+}
+
+// quantile interpolates between the two values nearest to the fraction q.
+func quantile(values []float64, q float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	index, fraction := math.Modf(q * float64(len(sorted)-1))
+	below, above := sorted[int(index)], sorted[min(int(index)+1, len(sorted)-1)]
+	return below + (above-below)*fraction
+}
+
+// number shows about three significant digits, or all of a large whole number.
+func number(v float64) string {
+	decimals := 0
+	for limit := 100.0; math.Abs(v) < limit && decimals < 3; limit /= 10 {
+		decimals++
+	}
+	text := strconv.FormatFloat(v, 'f', decimals, 64)
+	for i := len(text) - 3; v >= 1000 && i > 0; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
+}

@@ -1,0 +1,101 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The servers, by the names that -servers takes.
+const (
+	brisk    = "brisk"
+	fasthttp = "fasthttp"
+	nethttp  = "nethttp"
+	floor    = "floor"
+	nginx    = "nginx"
+)
+
+var (
+	allServers = []string{brisk, fasthttp, nethttp, floor, nginx}
+	libraries  = []string{brisk, fasthttp, nethttp}
+	withFloor  = []string{brisk, fasthttp, nethttp, floor}
+)
+
+func allRows() []row { return slices.Concat(socketRows, transportRows, contentRows, memoryRows()) }
+
+// A row is one kind of work, and what brisk must show at it.
+type row struct {
+	name, title string
+	program     string   // the folder of the servers' source
+	args        []string // the program's flags
+	servers     []string
+	work        work
+	targets     []target
+	sizesDiffer bool // the servers cannot be made to send responses of the same size
+}
+
+// work is a way to load a server and measure it.
+type work interface {
+	measure(*trial) (sample, error)
+}
+
+// A metric is something measured, named by its unit.
+type metric string
+
+const (
+	perSecond     metric = "req/s"
+	perCPUSecond  metric = "req/CPU-s"
+	p50           metric = "p50 ms"
+	p99           metric = "p99 ms"
+	allocations   metric = "allocs/req"
+	residentBytes metric = "B/conn"
+	responseBytes metric = "B/response"
+)
+
+var allMetrics = []metric{perSecond, perCPUSecond, p50, p99, allocations, residentBytes, responseBytes}
+
+// A sample is one measurement of one server.
+type sample map[metric]float64
+
+func (s sample) String() string {
+	var parts []string
+	for _, m := range allMetrics {
+		if value, ok := s[m]; ok {
+			parts = append(parts, fmt.Sprintf("%9s %s", number(value), m))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// A target bounds one of brisk's metrics: as a multiple of a rival's, or without a rival as it stands.
+type target struct {
+	metric metric
+	bound  float64
+	rival  string
+	upper  bool
+}
+
+func atLeast(m metric, bound float64, rival string) target { return target{m, bound, rival, false} }
+func atMost(m metric, bound float64, rival string) target  { return target{m, bound, rival, true} }
+
+var noSlower = []target{atLeast(perCPUSecond, 1, fasthttp)}
+
+func (t target) metBy(value float64) bool {
+	if t.upper {
+		return value <= t.bound
+	}
+	return value >= t.bound
+}
+
+func (t target) String() string {
+	text := fmt.Sprintf("%s ≥ %g", t.metric, t.bound)
+	if t.upper {
+		text = fmt.Sprintf("%s ≤ %g", t.metric, t.bound)
+	}
+	if t.rival != "" {
+		text += "× " + t.rival
+	}
+	return text
+}
