@@ -1,5 +1,10 @@
 package errs
 
+import (
+	"fmt"
+	"runtime/debug"
+)
+
 // SmallBufferError reports a header or trailer section over its size limit. It is returned as a pointer.
 type SmallBufferError struct{ error }
 
@@ -26,3 +31,15 @@ func NewNothingRead(err error) NothingReadError { return NothingReadError{err} }
 
 // Unwrap returns the cause.
 func (e NothingReadError) Unwrap() error { return e.error }
+
+// StreamPanicError reports a panic in the source of a body. It is returned as a pointer.
+type StreamPanicError struct{ error }
+
+// NewStreamPanic describes the result of recover, which is nil after runtime.Goexit.
+// Called from the deferred function, it has the stack of the fault, from the second line of its text on.
+func NewStreamPanic(value any) *StreamPanicError {
+	if value == nil {
+		value = "runtime.Goexit was called"
+	}
+	return &StreamPanicError{fmt.Errorf("brisk: panic in a body stream: %v\n%s", value, debug.Stack())}
+}

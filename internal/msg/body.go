@@ -1,9 +1,15 @@
 package msg
 
 import (
+	"bytes"
 	"io"
-	"os"
+	"mime/multipart"
+
+	"github.com/brisk/brisk/internal/mem"
 )
+
+// maxKeptBuffer is the largest buffer that stays with a message that is reset, so that small bodies touch no pool.
+const maxKeptBuffer = 16 << 10
 
 // Body is the content of a message, in one of four forms. At most one is in use.
 type Body struct {
@@ -11,6 +17,11 @@ type Body struct {
 	Raw    []byte    // lent by the user, and never written to
 	Stream io.Reader // read once; its length is the header's
 	Spool  *Spool    // a large upload, on disk
+
+	form    *multipart.Form // parsed from the body, whose end is that of its files
+	retired []byte          // an earlier Buffer that the user may still hold
+	lent    bool            // the user may hold a slice of Buffer
+	present bool            // a body was set, if only an empty one
 }
 
 // Bytes returns a body that is in memory.
@@ -21,25 +32,144 @@ func (b *Body) Bytes() []byte {
 	return b.Buffer
 }
 
-// CloseStream closes and forgets the stream, if there is one. cause is why it was not read to its end, or nil.
-func (b *Body) CloseStream(cause error) error {
-	stream := b.Stream
-	b.Stream = nil
-	if closer, ok := stream.(io.Closer); ok {
-		return closer.Close()
-	}
-	if closer, ok := stream.(Interrupter); ok {
-		return closer.CloseWithError(cause)
+// Lend is Bytes for a user: the memory goes to no other message before Reset. It is nil if no body was set.
+func (b *Body) Lend() []byte {
+	switch {
+	case b.Raw != nil:
+		return b.Raw
+	case len(b.Buffer) > 0:
+		b.lent = true
+		return b.Buffer[:len(b.Buffer):len(b.Buffer)]
+	case b.present:
+		return []byte{}
 	}
 	return nil
 }
 
-// An Interrupter is a stream that may be closed while a Read waits, which then returns.
-type Interrupter interface {
-	CloseWithError(error) error
+// InMemory reports whether Bytes is the body.
+func (b *Body) InMemory() bool { return b.Stream == nil && b.Spool == nil }
+
+// Set makes the body a copy of s, which may be a part of it.
+func (b *Body) Set(s string) {
+	b.Clear()
+	b.add(s)
 }
 
-// A FileSection is a stream whose remaining bytes are a part of a file, so that the kernel can send them.
-type FileSection interface {
-	FileSection() (f *os.File, offset, length int64)
+// Append adds s to a body that the message owns. It replaces a stream or a raw body.
+func (b *Body) Append(s string) {
+	if !b.InMemory() || b.form != nil {
+		if b.Spool != nil && b.Load() != nil {
+			return
+		}
+		b.release()
+	}
+	b.Raw = nil
+	b.add(s)
+}
+
+func (b *Body) add(s string) {
+	if cap(b.Buffer)-len(b.Buffer) < len(s) {
+		b.grow(len(s))
+	}
+	b.Buffer, b.present = append(b.Buffer, s...), true
+}
+
+// grow makes room for n more bytes.
+func (b *Body) grow(n int) {
+	b.replaceBuffer(append(mem.Get(max(len(b.Buffer)+n, 2*cap(b.Buffer))), b.Buffer...))
+}
+
+// replaceBuffer gives up Buffer for next. One that was lent waits for Reset, or else for the collector.
+func (b *Body) replaceBuffer(next []byte) {
+	if b.lent {
+		b.retired = b.Buffer
+	} else {
+		mem.Put(b.Buffer)
+	}
+	b.Buffer, b.lent = next, false
+}
+
+// Swap exchanges the message's own buffer, with a stream or spool loaded into it, for next.
+func (b *Body) Swap(next []byte) []byte {
+	previous := b.Buffer
+	if !b.InMemory() {
+		err := b.Load()
+		if previous = b.Buffer; err != nil {
+			previous = ErrorText(err)
+		}
+	}
+	b.Clear()
+	b.Buffer, b.lent, b.present = next, false, true
+	return previous
+}
+
+// Clear empties the body: it closes a stream and removes files. It keeps the buffer.
+func (b *Body) Clear() {
+	if !b.InMemory() || b.form != nil {
+		b.release()
+	}
+	b.Buffer, b.Raw, b.present = b.Buffer[:0], nil, false
+}
+
+func (b *Body) release() {
+	b.RemoveForm()
+	b.removeSpool()
+	_ = b.CloseStream(nil) // nobody is left to tell
+}
+
+func (b *Body) removeSpool() {
+	if b.Spool != nil {
+		b.Spool.Remove()
+		b.Spool = nil
+	}
+}
+
+// Reset is Clear for a message whose bytes nobody holds any more. Unless keep is set, a large buffer
+// goes back to the pool, and one with a capacity over poolLimit to the collector.
+func (b *Body) Reset(keep bool, poolLimit int) {
+	b.Clear()
+	b.lent = false
+	if mem.Debug || b.retired != nil || cap(b.Buffer) > min(maxKeptBuffer, poolLimit) {
+		b.recycle(keep, poolLimit)
+	}
+}
+
+func (b *Body) recycle(keep bool, poolLimit int) {
+	if cap(b.retired) <= poolLimit {
+		mem.Put(b.retired)
+	}
+	b.retired = nil
+	switch size := cap(b.Buffer); {
+	case keep:
+		mem.Poison(b.Buffer[:size])
+	case size > poolLimit:
+		b.Buffer = nil
+	case size > maxKeptBuffer || mem.Debug:
+		mem.Put(b.Buffer)
+		b.Buffer = nil
+	}
+}
+
+// Abandon drops a raw body, and leaves a buffer with a capacity over size to the collector.
+func (b *Body) Abandon(size int) {
+	b.Raw = nil
+	if b.Buffer != nil && cap(b.Buffer) > size {
+		b.Clear()
+		b.Buffer, b.retired, b.lent = nil, nil, false
+	}
+}
+
+// CopyTo gives dst, which is clear, the same content. A stream cannot be copied, and leaves it empty.
+func (b *Body) CopyTo(dst *Body) {
+	if b.Spool != nil {
+		dst.Spool = b.Spool.share()
+	} else if content := b.Bytes(); len(content) > 0 || b.present {
+		dst.add(mem.String(content))
+	}
+}
+
+// ErrorText is what stands in for a body that could not be read: the first line of err, so never a stack.
+func ErrorText(err error) []byte {
+	line, _, _ := bytes.Cut([]byte(err.Error()), []byte("\n"))
+	return line
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 )
 
 // A Spool is a temporary file that holds a body.
@@ -11,6 +12,7 @@ type Spool struct {
 	file     *os.File
 	size     int64
 	unlinked bool
+	sharers  atomic.Int32 // how many bodies have it besides the first
 }
 
 // NewSpool creates an empty spool in the temporary directory.
@@ -36,8 +38,17 @@ func (s *Spool) Write(p []byte) (int, error) {
 // Reader returns a new reader of all that was written.
 func (s *Spool) Reader() *io.SectionReader { return io.NewSectionReader(s.file, 0, s.size) }
 
-// Remove deletes the file.
+// share returns the spool, which is complete, for one more owner.
+func (s *Spool) share() *Spool {
+	s.sharers.Add(1)
+	return s
+}
+
+// Remove deletes the file, when the last of its owners calls.
 func (s *Spool) Remove() {
+	if s.sharers.Add(-1) >= 0 {
+		return
+	}
 	s.file.Close()
 	if !s.unlinked {
 		os.Remove(s.file.Name())

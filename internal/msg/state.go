@@ -38,6 +38,9 @@ type Message struct {
 type State struct {
 	Body Body
 	TLS  bool // the request came over TLS, so its scheme is https
+
+	// URIError says, after a call of Request.URI, why the request's target or host could not be parsed.
+	URIError error
 }
 
 func (m *Message) messageState() *State { return &m.state }

@@ -1,0 +1,177 @@
+package msg
+
+import (
+	"bytes"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/brisk/brisk/internal/codec"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
+)
+
+// minCompressed is the size below which compressing gains too little.
+const minCompressed = 200
+
+var compressibleTypes = [...]string{"text/", "application/", "image/svg", "image/x-icon", "font/", "multipart/"}
+
+// Compressible reports whether Compress would change a response. It leaves alone one that is encoded
+// already, is small, has no body, is of a type that does not shrink, or is a range of something larger.
+func Compressible(h *fields.ResponseHeader, b *Body) bool {
+	if len(h.Fields.First(fields.ContentEncoding)) > 0 || h.Bodiless() || h.Status == 206 ||
+		b.Spool != nil || b.Stream == nil && len(b.Bytes()) < minCompressed {
+		return false
+	}
+	contentType := mem.String(h.Fields.First(fields.ContentType))
+	if contentType == "" {
+		return !h.NoContentType
+	}
+	for _, prefix := range compressibleTypes {
+		if len(contentType) >= len(prefix) && fields.EqualFold(contentType[:len(prefix)], prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// Compress encodes the body of a Compressible response in place, and sets Content-Encoding, Vary and the length.
+// A stream is encoded as it is read, and nothing that it gives is held back. For Identity only Vary is set.
+func Compress(h *fields.ResponseHeader, b *Body, coding codec.Coding, level int) {
+	if !Compressible(h, b) {
+		return
+	}
+	varyByEncoding(&h.Header)
+	if coding == codec.Identity {
+		return
+	}
+	setField(&h.Header, fields.ContentEncoding, fields.ContentEncoding.String(), coding.String())
+	if b.Stream != nil {
+		b.Stream = &encodedStream{source: b.Stream, size: h.Length, coding: coding, level: level}
+		h.Length = fields.Chunked
+		return
+	}
+	plain := b.Bytes()
+	b.replaceBuffer(coding.Append(mem.Get(len(plain)/2), plain, level))
+	b.Raw, h.Length = nil, len(b.Buffer)
+}
+
+func varyByEncoding(h *fields.Header) {
+	const vary, token = "Vary", "Accept-Encoding"
+	var first *fields.Field
+	for i := range h.Fields.All {
+		if f := &h.Fields.All[i]; fields.EqualFold(mem.String(f.Name), vary) {
+			if fields.HasToken(mem.String(f.Value), token) {
+				return
+			} else if first == nil {
+				first = f
+			}
+		}
+	}
+	if first == nil || len(first.Value) == 0 {
+		setField(h, fields.Other, vary, token)
+		return
+	}
+	first.Value = h.Arena.Keep(append(append(h.Arena.Room(len(first.Value)+1+len(token)), first.Value...), ","+token...))
+}
+
+func setField(h *fields.Header, kind fields.Kind, name, value string) {
+	for i := range h.Fields.All {
+		if f := &h.Fields.All[i]; strings.EqualFold(mem.String(f.Name), name) {
+			f.Value = mem.Copy(&h.Arena, value)
+			return
+		}
+	}
+	h.Fields.Append(kind, mem.Copy(&h.Arena, name), mem.Copy(&h.Arena, value))
+}
+
+// An encodedStream compresses another stream on its reader's goroutine.
+type encodedStream struct {
+	source io.Reader
+	size   int // declared for the source, if not negative
+	coding codec.Coding
+	level  int
+
+	mu      sync.Mutex    // held by Read
+	encoder *codec.Writer // from the first Read to the end
+	input   io.Writer     // leads to the encoder
+	output  bytes.Buffer
+	err     error
+}
+
+func (s *encodedStream) Read(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.output.Len() == 0 {
+		if s.err != nil {
+			return 0, s.err
+		}
+		if s.err = s.encodeMore(); s.err != nil {
+			s.abort()
+		}
+	}
+	return s.output.Read(p)
+}
+
+// encodeMore passes one read of the source through the encoder.
+func (s *encodedStream) encodeMore() error {
+	if s.encoder == nil {
+		s.encoder = s.coding.NewWriter(&s.output, s.level)
+		if s.input = s.encoder; s.size >= 0 {
+			s.input = &sizedWriter{s.encoder, s.size}
+		}
+	}
+	buf := mem.Get(copySize)[:copySize]
+	defer mem.Put(buf)
+	n, readErr := readSome(s.source, buf)
+	if _, err := s.input.Write(buf[:n]); err != nil {
+		return err
+	}
+	if readErr == io.EOF {
+		return s.finish()
+	}
+	if err := s.encoder.Flush(); err != nil {
+		return err
+	}
+	return readErr
+}
+
+func (s *encodedStream) finish() error {
+	if sized, ok := s.input.(*sizedWriter); ok && sized.left > 0 {
+		return sized.end()
+	}
+	encoder := s.encoder
+	s.encoder = nil
+	if err := encoder.Close(); err != nil {
+		return err
+	}
+	return io.EOF
+}
+
+func (s *encodedStream) abort() {
+	if s.encoder != nil {
+		s.encoder.Abort()
+		s.encoder = nil
+	}
+}
+
+// Close closes the source. If a Read is waiting, its encoder is left to the collector.
+func (s *encodedStream) Close() error {
+	if s.mu.TryLock() {
+		s.abort()
+		s.err = io.ErrClosedPipe
+		s.mu.Unlock()
+	}
+	if closer, ok := s.source.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+// CloseWithError interrupts the source, if that can be done.
+func (s *encodedStream) CloseWithError(err error) error {
+	if source, ok := s.source.(Interrupter); ok {
+		return source.CloseWithError(err)
+	}
+	return nil
+}

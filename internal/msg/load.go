@@ -1,0 +1,136 @@
+package msg
+
+import (
+	"io"
+
+	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/mem"
+)
+
+// SpoolThreshold is the size above which a multipart body is kept on disk.
+const SpoolThreshold = 4 << 20
+
+// Load brings a stream or a spool into memory. After a failure the body is a stream
+// that fails in the same way, so that what was read can never pass for the whole.
+func (b *Body) Load() error {
+	if b.InMemory() {
+		return nil
+	}
+	if b.lent {
+		b.replaceBuffer(nil) // the stream may be reading from it
+	}
+	b.Buffer, b.Raw, b.present = b.Buffer[:0], nil, true
+	if b.Spool != nil {
+		b.grow(int(b.Spool.size))
+	}
+	err := b.WriteContent((*bufferWriter)(b))
+	b.removeSpool()
+	if err != nil {
+		b.fail(err)
+	}
+	return err
+}
+
+// fail replaces the body with a stream that only gives err.
+func (b *Body) fail(err error) {
+	_ = b.CloseStream(err) // err says more
+	b.Clear()
+	b.Stream = failure{err}
+}
+
+type failure struct{ err error }
+
+func (f failure) Read([]byte) (int, error) { return 0, f.err }
+
+// Failed reports whether Stream only stands for a body that could not be loaded.
+func (b *Body) Failed() bool {
+	_, failed := b.Stream.(failure)
+	return failed
+}
+
+// WriteContent writes the body, without framing, to w. That uses up a stream.
+func (b *Body) WriteContent(w io.Writer) (err error) {
+	switch {
+	case b.Stream != nil:
+		if err = copyStream(w, b.Stream); !b.Failed() {
+			_ = b.CloseStream(err) // the content is whole, or err says why not
+		}
+	case b.Spool != nil:
+		err = copyByReading(w, b.Spool.Reader())
+	default:
+		_, err = w.Write(b.Bytes())
+	}
+	return err
+}
+
+// Receive replaces the body with all of r. More than a positive limit is errs.BodyTooLarge, before anything
+// is read if the framing tells. With spool, a body over SpoolThreshold goes to disk.
+// After an error the body is what came before it.
+func (b *Body) Receive(r *BodyReader, limit int, spool bool) error {
+	b.Clear()
+	b.present = true
+	for size := 0; !r.Done(); {
+		if limit > 0 && !r.untilClose && r.decoder.Ahead() > limit-size {
+			return errs.BodyTooLarge
+		}
+		if len(b.Buffer) == cap(b.Buffer) {
+			if err := b.makeRoom(r, spool); err != nil {
+				return err
+			}
+		}
+		n, err := r.Read(b.Buffer[len(b.Buffer):cap(b.Buffer)])
+		if size += n; limit > 0 && size > limit {
+			return errs.BodyTooLarge
+		}
+		if b.Buffer = b.Buffer[:len(b.Buffer)+n]; err != nil && err != io.EOF {
+			return err
+		}
+	}
+	if b.Spool != nil {
+		return b.spill()
+	}
+	return nil
+}
+
+// makeRoom makes room in a full buffer. Its size follows the bytes that r has received, never those that it was promised.
+func (b *Body) makeRoom(r *BodyReader, spool bool) error {
+	if spool && len(b.Buffer) >= SpoolThreshold {
+		return b.spill()
+	}
+	b.grow(max(1, min(r.decoder.Ahead(), r.source.Buffered())))
+	return nil
+}
+
+// spill moves what is in the buffer to the end of the spool.
+func (b *Body) spill() (err error) {
+	if b.Spool == nil {
+		if b.Spool, err = NewSpool(); err != nil {
+			return err
+		}
+	}
+	_, err = b.Spool.Write(b.Buffer)
+	b.Buffer = b.Buffer[:0]
+	return err
+}
+
+// A bufferWriter adds to the buffer of a body, whatever form that is in.
+type bufferWriter Body
+
+func (w *bufferWriter) Write(p []byte) (int, error) {
+	(*Body)(w).add(mem.String(p))
+	return len(p), nil
+}
+
+// A spillingWriter is a bufferWriter that turns to the spool at SpoolThreshold.
+type spillingWriter Body
+
+func (w *spillingWriter) Write(p []byte) (int, error) {
+	b := (*Body)(w)
+	if len(b.Buffer)+len(p) > SpoolThreshold {
+		if err := b.spill(); err != nil {
+			return 0, err
+		}
+	}
+	b.add(mem.String(p))
+	return len(p), nil
+}
