@@ -32,13 +32,8 @@ func (u *URI) parseOrdinary(host, target []byte) bool {
 		}
 		u.line = append(u.line[:0], host...)
 	}
-	kept := u.line[len(host):size:size]
-	copy(kept, target)
-	u.host, u.path, u.pathOriginal = u.line[:len(host):len(host)], kept[:n:n], kept[:n:n]
-	u.query, u.bareQuery = nil, n+1 == len(kept)
-	if n < len(kept) {
-		u.query = kept[n+1:]
-	}
+	copy(u.line[len(host):size], target)
+	u.pathEnd, u.targetEnd = uint16(len(host)+n), uint16(size)
 	return true
 }
 

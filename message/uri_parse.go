@@ -18,7 +18,7 @@ func (u *URI) Parse(host, uri []byte) error { return u.parse(host, uri, false) }
 
 // parse is Parse for a request. If it came over TLS, the scheme is https.
 func (u *URI) parse(host, uri []byte, isTLS bool) error {
-	if !u.hasExtras && !mem.Debug && u.parseOrdinary(host, uri) {
+	if !u.hasParts && !mem.Debug && u.parseOrdinary(host, uri) {
 		u.DisablePathNormalizing, u.secure = false, isTLS
 		return nil
 	}

@@ -12,23 +12,23 @@ func (u *URI) RequestURI() []byte {
 }
 
 func (u *URI) appendRequestURI(dst []byte) []byte {
-	if u.DisablePathNormalizing && len(u.pathOriginal) > 0 {
-		dst = bytesconv.AppendQuotedControls(dst, u.pathOriginal)
+	if u.DisablePathNormalizing && len(u.PathOriginal()) > 0 {
+		dst = bytesconv.AppendQuotedControls(dst, u.PathOriginal())
 	} else {
 		dst = bytesconv.AppendQuotedPath(dst, u.Path())
 	}
 	switch {
 	case u.argsParsed && u.args.Len() > 0:
 		dst = u.args.AppendBytes(append(dst, '?'))
-	case !u.argsParsed && len(u.query) > 0, u.bareQuery:
-		dst = bytesconv.AppendQuotedControls(append(dst, '?'), u.query)
+	case !u.argsParsed && len(u.QueryString()) > 0, u.hasBareQuery():
+		dst = bytesconv.AppendQuotedControls(append(dst, '?'), u.QueryString())
 	}
 	return dst
 }
 
 func (u *URI) appendOrigin(dst []byte) []byte {
 	dst = bytesconv.AppendQuotedControls(dst, u.Scheme())
-	return bytesconv.AppendQuotedControls(append(dst, "://"...), u.host)
+	return bytesconv.AppendQuotedControls(append(dst, "://"...), u.Host())
 }
 
 // AppendBytes appends the whole URI but for its credentials: scheme://host/path?query#hash.

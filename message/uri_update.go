@@ -46,7 +46,7 @@ func (u *URI) resolve(reference []byte) error {
 		u.updateQueryAndHash(reference)
 		return nil
 	}
-	absolute := mem.Get(len(u.Scheme()) + len("://") + len(u.host) + 3*len(u.Path()) + len(reference))
+	absolute := mem.Get(len(u.Scheme()) + len("://") + len(u.Host()) + 3*len(u.Path()) + len(reference))
 	absolute = append(u.appendBase(absolute, reference), reference...)
 	err := u.Parse(nil, absolute)
 	mem.Put(absolute)
