@@ -11,6 +11,7 @@ var argSyntax = bytesconv.SetOf("&=%+")
 
 // Parse replaces the arguments with those of a query such as "a=1&b=x+y". Nothing is an error:
 // a '%' that starts no escape stands for itself, and a pair with neither key nor value is skipped.
+// Time and memory are linear in len(s), so the limit on a header or a body bounds them.
 func (a *Args) Parse(s string) { a.ParseBytes(mem.Bytes(s)) }
 
 // ParseBytes is Parse for bytes.

@@ -92,6 +92,14 @@ func TestArgsMatch(t *testing.T)     { compare(t, argsSubject, 4000) }
 func TestURIMatches(t *testing.T)    { compare(t, uriSubject, 8000) }
 func TestCookieMatches(t *testing.T) { compare(t, cookieSubject, 5000) }
 
+// For an empty value fasthttp gives nil or not, depending on what its memory held before. Brisk never does.
+func TestAbsentArgsAreNilOnBoth(t *testing.T) {
+	strict := *argsSubject
+	strict.nilMatters = []string{"Peek", "PeekBytes"}
+	strict.known = func(_ []string, ours, peer string) bool { return ours == `""` && peer == "nil" }
+	compare(t, &strict, 1000)
+}
+
 // parsedIPv4 hides what is left in the destination after an error.
 func parsedIPv4(parse func(net.IP, []byte) (net.IP, error)) any {
 	return func(dst net.IP, text []byte) (net.IP, bool) {
