@@ -1,0 +1,102 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestGoBlocksInTheDocsCompile(t *testing.T) {
+	var blocks []string
+	for _, pattern := range []string{"README.md", "docs/*.md"} {
+		pages, _ := filepath.Glob(filepath.Join(checkoutDir, pattern))
+		for _, page := range pages {
+			text, err := os.ReadFile(page)
+			if err != nil {
+				t.Fatal(err)
+			}
+			blocks = append(blocks, goBlocks(filepath.Base(page), string(text))...)
+		}
+	}
+	if len(blocks) == 0 {
+		t.Skip("the docs have no Go blocks")
+	}
+	if complaints := compileBlocks(t, blocks); complaints != "" {
+		t.Errorf("each Go block must be a whole file that compiles:\n%s", complaints)
+	}
+}
+
+func TestABrokenDocBlockIsReportedByPageAndLine(t *testing.T) {
+	const page = "```go\npackage example\nimport \"embed\"\n//go:embed static index.html\nvar files embed.FS\n```\n" +
+		"```sh\nnot go\n```\n" +
+		"- a list\n  ```go\n  package example\n  var _ = missing\n  ```\n"
+	complaints := compileBlocks(t, goBlocks("page.md", page))
+	if !strings.Contains(complaints, "page.md:13: undefined: missing") || strings.Count(complaints, "page.md") != 1 {
+		t.Errorf("the compiler said %q, want just the undefined name on line 13", complaints)
+	}
+}
+
+var (
+	goBlock        = regexp.MustCompile("(?ms)^[ \t]*```go\\b[^\n]*\n(.*?)^[ \t]*```")
+	embedDirective = regexp.MustCompile(`//go:embed (.*)`)
+)
+
+// goBlocks returns a page's Go blocks, each marked so that the compiler reports positions in the page.
+func goBlocks(name, page string) (blocks []string) {
+	for _, at := range goBlock.FindAllStringSubmatchIndex(page, -1) {
+		blocks = append(blocks, fmt.Sprintf("//line %s:%d\n%s", name, strings.Count(page[:at[2]], "\n")+1, page[at[2]:at[3]]))
+	}
+	return blocks
+}
+
+// compileBlocks compiles each block as a package, without linking, and returns the complaints.
+// An overlay puts them in compat/, from where both brisk's import paths and fasthttp's resolve.
+func compileBlocks(t *testing.T, blocks []string) string {
+	scratch := t.TempDir()
+	store := func(name, content string) string {
+		name = filepath.Join(scratch, name)
+		if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		return name
+	}
+	overlay, placeholder := map[string]string{}, store("placeholder", "")
+	var packages []string
+	for i, block := range blocks {
+		dir := fmt.Sprint("./docblock", i)
+		packages = append(packages, dir)
+		overlay[dir+"/block.go"] = store(fmt.Sprint(i, ".go"), block)
+		for _, name := range embeddedFiles(block) {
+			overlay[dir+"/"+name] = placeholder
+		}
+	}
+	description, err := json.Marshal(map[string]any{"Replace": overlay})
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command("go", append([]string{"list", "-export", "-f", `{{""}}`, "-overlay", store("overlay.json", string(description))}, packages...)...)
+	cmd.Dir = filepath.Join(checkoutDir, "compat")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Sprintf("%s%v", out, err)
+	}
+	return ""
+}
+
+// embeddedFiles makes up a file for each pattern that a block embeds.
+func embeddedFiles(block string) (names []string) {
+	for _, directive := range embedDirective.FindAllStringSubmatch(block, -1) {
+		for _, pattern := range strings.Fields(directive[1]) {
+			name := strings.ReplaceAll(strings.TrimPrefix(pattern, "all:"), "*", "any")
+			if filepath.Ext(name) == "" {
+				name += "/index.html"
+			}
+			names = append(names, name)
+		}
+	}
+	return names
+}
