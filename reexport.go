@@ -4,9 +4,103 @@ package brisk
 
 import (
 	"io"
+	"net"
+	"time"
 
 	"github.com/brisk/brisk/compress"
+	"github.com/brisk/brisk/hook"
 	"github.com/brisk/brisk/message"
+)
+
+// ErrNoArgValue is the error for a number that is asked of an argument that is absent or empty.
+var ErrNoArgValue = message.ErrNoArgValue
+
+// Args is the arguments of a query or a form: decoded keys and values, in order. A key may repeat.
+//
+// The bytes that it returns are valid until it is reset, parsed into, copied into or released.
+// It must not be copied (use CopyTo), or used by two goroutines at once.
+type Args = message.Args
+
+// AcquireArgs returns an empty Args from a pool.
+func AcquireArgs() *Args { return message.AcquireArgs() }
+
+// ReleaseArgs returns a to the pool. Neither a nor any bytes that it returned may be used afterwards.
+func ReleaseArgs(a *Args) { message.ReleaseArgs(a) }
+
+// AppendHTMLEscape appends s with the five characters & < > " ' written as entities,
+// which makes it safe in the text of a page and in a quoted attribute.
+func AppendHTMLEscape(dst []byte, s string) []byte { return message.AppendHTMLEscape(dst, s) }
+
+// AppendHTMLEscapeBytes is AppendHTMLEscape for bytes.
+func AppendHTMLEscapeBytes(dst, s []byte) []byte { return message.AppendHTMLEscapeBytes(dst, s) }
+
+// AppendQuotedArg appends src percent-encoded as a name or value of a query. A space becomes '+'.
+func AppendQuotedArg(dst, src []byte) []byte { return message.AppendQuotedArg(dst, src) }
+
+// AppendUnquotedArg undoes AppendQuotedArg. A '%' that starts no escape stands for itself.
+// With dst = src[:0] it decodes in place.
+func AppendUnquotedArg(dst, src []byte) []byte { return message.AppendUnquotedArg(dst, src) }
+
+// AppendHTTPDate appends date in the form "Sun, 06 Nov 1994 08:49:37 GMT".
+func AppendHTTPDate(dst []byte, date time.Time) []byte { return message.AppendHTTPDate(dst, date) }
+
+// ParseHTTPDate reads what AppendHTTPDate writes, and the two older forms of RFC 9110, 5.6.7.
+func ParseHTTPDate(date []byte) (time.Time, error) { return message.ParseHTTPDate(date) }
+
+// AppendUint appends n in decimal. It panics if n is negative.
+func AppendUint(dst []byte, n int) []byte { return message.AppendUint(dst, n) }
+
+// ParseUint reads buf, which must be all decimal digits and fit an int. It returns -1 with an error.
+func ParseUint(buf []byte) (int, error) { return message.ParseUint(buf) }
+
+// ParseUfloat reads a finite number, in the syntax of strconv.ParseFloat but with no minus sign.
+// It returns -1 with an error.
+func ParseUfloat(buf []byte) (float64, error) { return message.ParseUfloat(buf) }
+
+// AppendIPv4 appends ip in dotted decimal. If ip is no IPv4 address, it appends words that say so.
+func AppendIPv4(dst []byte, ip net.IP) []byte { return message.AppendIPv4(dst, ip) }
+
+// ParseIPv4 reads a dotted-decimal address into dst, or into a new slice if dst is too short.
+// Leading zeros do not mean octal. With an error, dst is returned unchanged.
+func ParseIPv4(dst net.IP, ipStr []byte) (net.IP, error) { return message.ParseIPv4(dst, ipStr) }
+
+var (
+	// CookieExpireDelete is a time long past. Given to SetExpire, it makes a client drop the cookie.
+	CookieExpireDelete = message.CookieExpireDelete
+	// CookieExpireUnlimited is what Expire returns for a cookie that has no expiry time.
+	CookieExpireUnlimited = message.CookieExpireUnlimited
+)
+
+// CookieSameSite says whether a browser sends a cookie with requests that another site starts.
+type CookieSameSite = message.CookieSameSite
+
+// The forms of the SameSite attribute.
+const (
+	CookieSameSiteDisabled    = message.CookieSameSiteDisabled    // no attribute
+	CookieSameSiteDefaultMode = message.CookieSameSiteDefaultMode // "SameSite" alone: the browser decides
+	CookieSameSiteLaxMode     = message.CookieSameSiteLaxMode     // only when the user navigates to this site
+	CookieSameSiteStrictMode  = message.CookieSameSiteStrictMode  // never
+	CookieSameSiteNoneMode    = message.CookieSameSiteNoneMode    // always; browsers then insist on Secure
+)
+
+// A Cookie is the value of a Set-Cookie field (RFC 6265).
+//
+// Its setters turn CR, LF, NUL and ';' into spaces, so no text can end the field or add an attribute.
+// The bytes that it returns are valid until it is reset, parsed into, copied into or released.
+// It must not be copied (use CopyTo), or used by two goroutines at once.
+type Cookie = message.Cookie
+
+// AcquireCookie returns an empty Cookie from a pool.
+func AcquireCookie() *Cookie { return message.AcquireCookie() }
+
+// ReleaseCookie returns c to the pool. Neither c nor any bytes that it returned may be used afterwards.
+func ReleaseCookie(c *Cookie) { message.ReleaseCookie(c) }
+
+var (
+	// ErrNoCookies is the error for parsing an empty Set-Cookie value.
+	ErrNoCookies = message.ErrNoCookies
+	// ErrInvalidCookieValue is the error for parsing a cookie whose value holds a quote or a backslash.
+	ErrInvalidCookieValue = message.ErrInvalidCookieValue
 )
 
 // Names of the fields that frame a message and manage its connection.
@@ -182,6 +276,18 @@ const (
 	HeaderSecWebSocketVersion    = message.HeaderSecWebSocketVersion
 )
 
+// ParseByteRange reads a Range field that asks for one range, such as "bytes=0-499", "bytes=500-"
+// or "bytes=-500". It returns the positions of the first and the last byte, both within content of
+// the given length. A list of ranges is an error, and so is a range that holds no byte of the content.
+func ParseByteRange(byteRange []byte, contentLength int) (startPos, endPos int, err error) {
+	return message.ParseByteRange(byteRange, contentLength)
+}
+
+// VisitHeaderParams calls f with each parameter of a field value such as `text/html; charset="utf-8"`
+// (RFC 9110, 5.6.6). A quoted value comes without its quotes, but with its backslashes. The visit
+// ends when f returns false, and silently at the first malformed parameter. Key and value point into b.
+func VisitHeaderParams(b []byte, f func(key, value []byte) bool) { message.VisitHeaderParams(b, f) }
+
 // Request methods. Any other token may be used as a method too.
 const (
 	MethodConnect = message.MethodConnect
@@ -282,6 +388,35 @@ func StatusMessage(statusCode int) string { return message.StatusMessage(statusC
 
 // StatusCodeIsRedirect reports whether the code asks a client to follow the Location field.
 func StatusCodeIsRedirect(statusCode int) bool { return message.StatusCodeIsRedirect(statusCode) }
+
+// A URI is an address taken apart: scheme://username:password@host/path?query#hash.
+//
+// The bytes that it returns are valid until it is reset, parsed into, updated or released.
+// Its setters take any bytes; control characters are percent-encoded when it is written out.
+// It must not be copied (use CopyTo), or used by two goroutines at once.
+type URI = message.URI
+
+// AcquireURI returns an empty URI from a pool.
+func AcquireURI() *URI { return message.AcquireURI() }
+
+// ReleaseURI returns u to the pool. Neither u nor any bytes that it returned may be used afterwards.
+func ReleaseURI(u *URI) { message.ReleaseURI(u) }
+
+// An EscapeError is a percent-escape that is malformed, or that a host may not hold.
+type EscapeError = message.EscapeError
+
+// An InvalidHostError is a character that a host may not hold.
+type InvalidHostError = message.InvalidHostError
+
+// ErrorInvalidURI is the error for a URI that holds a control character, or malformed credentials.
+var ErrorInvalidURI = message.ErrorInvalidURI
+
+// HasNonHTTPSchemeWithoutAuthority reports whether location is like "mailto:a@example.com" or
+// "myapp:/done": its scheme is neither http nor https, and no "//" follows. A redirect there can't be
+// followed, and URI.Update would mistake it for a relative path, so ask this first.
+func HasNonHTTPSchemeWithoutAuthority(location []byte) bool {
+	return message.HasNonHTTPSchemeWithoutAuthority(location)
+}
 
 // AppendGunzipBytes is [AppendGunzipBytesWithLimit] with [DefaultMaxDecompressedSize].
 func AppendGunzipBytes(dst, src []byte) ([]byte, error) { return compress.AppendGunzipBytes(dst, src) }
@@ -431,4 +566,10 @@ func AppendZstdBytesLevel(dst, src []byte, level int) []byte {
 // WriteZstdLevel writes p to w as one whole zstd stream. On success it returns len(p).
 func WriteZstdLevel(w io.Writer, p []byte, level int) (int, error) {
 	return compress.WriteZstdLevel(w, p, level)
+}
+
+// An assignment to one of these copies takes effect in the package that owns the variable.
+func init() {
+	hook.Register(&message.CookieExpireDelete, &CookieExpireDelete)
+	hook.Register(&message.CookieExpireUnlimited, &CookieExpireUnlimited)
 }

@@ -13,7 +13,8 @@ require (
 	github.com/klauspost/compress v1.20.5 // indirect
 	github.com/molecule-man/go-brrr v1.3.1 // indirect
 	github.com/brisk/brisk v0.0.0
-	golang.org/x/sys v0.49.0
+	golang.org/x/net v0.63.0 // indirect
+	golang.org/x/sys v0.50.0
 )
 
 // This counts only for commands that are run in this folder.
