@@ -22,6 +22,9 @@ type Header struct {
 	Length   int    // of the body: a byte count, Chunked or UntilClose
 	HTTP10   bool
 	Close    bool // the connection ends after this message
+	Sized    bool // Length was stated, so even zero is shown as a Content-Length field
+	renamed  bool // a name was changed to make it a token
+	extra    *Extra
 
 	// Settings, which outlast Clear.
 	KeepNameCase  bool // names are neither normalised nor compared without case
@@ -34,7 +37,50 @@ func (h *Header) Clear() {
 	h.Fields.Reset()
 	h.Trailers.Reset()
 	h.Protocol, h.Raw = nil, nil
-	h.Length, h.HTTP10, h.Close = 0, false, false
+	h.Length, h.HTTP10, h.Close, h.Sized, h.renamed = 0, false, false, false, false
+	if h.extra != nil {
+		h.extra.clear()
+	}
+}
+
+// SetLength sets the length of the body: a byte count, Chunked or UntilClose.
+func (h *Header) SetLength(length int) {
+	h.Length, h.Sized = length, length >= 0
+	h.Fields.Remove(ContentLength)
+	if length != Chunked {
+		h.Fields.Remove(TransferEncoding)
+	} else if !h.Fields.Has(TransferEncoding) {
+		h.Put(TransferEncoding, "chunked") // this only keeps the field's place among the others
+	}
+}
+
+// StatesLength reports whether the header has a Content-Length to show.
+func (h *Header) StatesLength() bool { return h.Length > 0 || h.Length == 0 && h.Sized }
+
+// ImpliesClose reports whether "Connection: close" belongs after the fields: the connection ends,
+// and no field that is Listed says so.
+func (h *Header) ImpliesClose() bool {
+	if h.Close && h.Fields.Has(Connection) {
+		for i := range h.Fields.All {
+			if f := &h.Fields.All[i]; f.Kind == Connection && h.Listed(f) && HasToken(mem.String(f.Value), "close") {
+				return false
+			}
+		}
+	}
+	return h.Close
+}
+
+// Listed reports whether f is shown where it stands in the list. Length and Close overrule the fields that state them.
+func (h *Header) Listed(f *Field) bool {
+	switch f.Kind {
+	case ContentLength, Trailer:
+		return false
+	case TransferEncoding:
+		return h.Length == Chunked
+	case Connection:
+		return string(f.Value) != "close"
+	}
+	return true
 }
 
 // RequestHeader is the head of a request.
@@ -42,6 +88,9 @@ type RequestHeader struct {
 	Header
 	Method []byte // empty means GET
 	Target []byte // empty means /
+
+	// Settings, which outlast Clear.
+	Verbatim bool // the fields of VerbatimKinds are the user's to write, as fields of kind Other
 }
 
 // Clear empties the header and keeps its settings.
@@ -76,4 +125,12 @@ func (h *ResponseHeader) Clear() {
 // Bodiless reports whether the status rules out a body (RFC 9112, 6.3).
 func (h *ResponseHeader) Bodiless() bool {
 	return h.Status == 204 || h.Status == 304 || h.Status >= 100 && h.Status < 200
+}
+
+// Server returns the Server field, or else DefaultServer.
+func (h *ResponseHeader) Server() []byte {
+	if server := h.Fields.Last(Server); len(server) > 0 {
+		return server
+	}
+	return h.DefaultServer
 }

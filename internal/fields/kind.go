@@ -1,5 +1,7 @@
 package fields
 
+import "slices"
+
 // Kind names the fields that brisk itself acts on, so that finding one compares no text.
 type Kind uint8
 
@@ -39,6 +41,31 @@ var kindNames = [...]string{
 
 // String returns the canonical field name, or "" for Other.
 func (k Kind) String() string { return kindNames[k] }
+
+var kindNameBytes = func() (names [len(kindNames)][]byte) {
+	for kind, name := range kindNames {
+		names[kind] = slices.Clip([]byte(name))
+	}
+	return names
+}()
+
+// Name is String as bytes, which all headers share.
+func (k Kind) Name() []byte { return kindNameBytes[k] }
+
+// Kinds is a set of kinds.
+type Kinds uint16
+
+// The fields that have places of their own in a head, whenever they were added.
+const (
+	RequestSlots  Kinds = 1<<Host | 1<<UserAgent | 1<<ContentType
+	ResponseSlots Kinds = 1<<Server | 1<<ContentType | 1<<ContentEncoding | 1<<SetCookie
+)
+
+// VerbatimKinds are the fields that a Verbatim request stores as Other.
+const VerbatimKinds = RequestSlots | 1<<Cookie | 1<<Connection | 1<<Trailer
+
+// Has reports whether kind is in the set.
+func (set Kinds) Has(kind Kind) bool { return set&(1<<(kind%16)) != 0 }
 
 // candidates holds the one kind, if any, with a given name length and first letter.
 var candidates = func() (table [32][32]Kind) {

@@ -9,12 +9,14 @@ const maxKeptFields = 256
 type Field struct {
 	Name, Value []byte
 	Kind        Kind
+	Spelled     bool // Name is as it will be shown; a received one may still need normalising
+	Local       bool // set by the program, not received
 }
 
 // A List holds fields in the order in which they arrived or were added.
 type List struct {
 	All   []Field
-	kinds uint16 // a bit for each kind in All
+	kinds Kinds
 }
 
 // Reset empties the list.
@@ -27,12 +29,15 @@ func (l *List) Reset() {
 
 // Append adds a field. It copies nothing.
 func (l *List) Append(kind Kind, name, value []byte) {
-	l.All = append(l.All, Field{name, value, kind})
+	l.All = append(l.All, Field{Name: name, Value: value, Kind: kind})
 	l.kinds |= 1 << (kind % 16)
 }
 
 // Has reports whether the list has a field of the given kind.
-func (l *List) Has(kind Kind) bool { return l.kinds&(1<<(kind%16)) != 0 }
+func (l *List) Has(kind Kind) bool { return l.kinds.Has(kind) }
+
+// Kinds returns the kinds of field that the list has.
+func (l *List) Kinds() Kinds { return l.kinds }
 
 // First returns the value of the first field of the given kind, or nil.
 func (l *List) First(kind Kind) []byte {
@@ -44,6 +49,43 @@ func (l *List) First(kind Kind) []byte {
 		}
 	}
 	return nil
+}
+
+// Last returns the value of the last field of the given kind, or nil.
+func (l *List) Last(kind Kind) []byte {
+	if l.Has(kind) {
+		for i := len(l.All) - 1; i >= 0; i-- {
+			if l.All[i].Kind == kind {
+				return l.All[i].Value
+			}
+		}
+	}
+	return nil
+}
+
+// Remove deletes the fields of the given kind.
+func (l *List) Remove(kind Kind) {
+	if l.Has(kind) {
+		l.removeKind(kind)
+	}
+}
+
+func (l *List) removeKind(kind Kind) { l.RemoveFunc(func(f *Field) bool { return f.Kind == kind }) }
+
+// RemoveFunc deletes the fields that drop picks, and keeps the order of the others, whose kinds drop may change.
+func (l *List) RemoveFunc(drop func(*Field) bool) {
+	kept := 0
+	l.kinds = 0
+	for i := range l.All {
+		if f := &l.All[i]; !drop(f) {
+			l.kinds |= 1 << (f.Kind % 16)
+			if kept < i {
+				l.All[kept] = *f
+			}
+			kept++
+		}
+	}
+	l.All = l.All[:kept]
 }
 
 // HasToken reports whether any field of the given kind lists token.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
 )
 
 const (
@@ -149,18 +150,25 @@ func (r *chunkReader) readTrailer(in []byte, h *fields.Header) (int, error) {
 // ParseTrailers adds a trailer section to h.Trailers. It returns the size of the section, or zero if it is not whole.
 // Fields that frame, route or describe a message are dropped: they come too late to count (RFC 9110, 6.5.1).
 func ParseTrailers(h *fields.Header, in []byte) (int, error) {
-	var found fields.List
 	s := scanner{in: in, own: h.Arena.Room(len(in))}
-	if err := s.fields(&found); err == errIncomplete {
+	if err := s.trailers(h); err == errIncomplete {
 		return 0, nil
 	} else if err != nil {
 		return 0, err
 	}
+	return s.pos, nil
+}
+
+func (s *scanner) trailers(h *fields.Header) error {
+	var found fields.List
+	if err := s.fields(&found); err != nil {
+		return err
+	}
 	s.keep(&h.Arena)
 	for _, f := range found.All {
-		if f.Kind == fields.Other {
-			h.Trailers.Append(f.Kind, f.Name, f.Value)
+		if fields.MayTrail(mem.String(f.Name)) {
+			h.Trailers.Append(fields.Other, f.Name, f.Value)
 		}
 	}
-	return s.pos, nil
+	return nil
 }

@@ -34,7 +34,7 @@ func readFraming(h *fields.Header, response bool) error {
 			if sized && (!response || n != h.Length) {
 				return violation(errs.DuplicateLength, f.Value)
 			}
-			sized, h.Length = true, n
+			sized, h.Sized, h.Length = true, true, n
 		case fields.TransferEncoding:
 			// Old servers, fasthttp among them, mark a body that runs until the close as "identity".
 			identity := response && fields.EqualFold(mem.String(f.Value), "identity")

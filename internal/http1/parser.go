@@ -17,12 +17,17 @@ const usualHead = 4 << 10
 // of the head, or zero if they need the same bytes again with more after them. However the bytes
 // are split, the work is linear. The header gets a copy of the head, so the input may be reused.
 type Parser struct {
-	searched int // bytes known not to hold the end of the head
+	searched int  // bytes known to hold nothing worth another scan
+	started  bool // the first line is among them
+
+	// Lenient accepts what a server should refuse but that leaves nothing in doubt:
+	// any version number, folded lines in a request, and any text as the Host.
+	Lenient bool
 }
 
 // Request parses a request head of at most limit bytes into h, which must be clear.
 func (p *Parser) Request(h *fields.RequestHeader, in []byte, limit int) (int, error) {
-	for s := (scanner{}); p.prepare(&s, &h.Header, in, limit); h.Clear() {
+	for s := (scanner{lenient: p.Lenient}); p.prepare(&s, &h.Header, in, limit); h.Clear() {
 		if err := s.request(h); err != errIncomplete {
 			return p.finish(&s, err)
 		}
@@ -32,7 +37,7 @@ func (p *Parser) Request(h *fields.RequestHeader, in []byte, limit int) (int, er
 
 // Response parses a response head of at most limit bytes into h, which must be clear.
 func (p *Parser) Response(h *fields.ResponseHeader, in []byte, limit int) (int, error) {
-	for s := (scanner{}); p.prepare(&s, &h.Header, in, limit); h.Clear() {
+	for s := (scanner{lenient: p.Lenient}); p.prepare(&s, &h.Header, in, limit); h.Clear() {
 		if err := s.response(h); err != errIncomplete {
 			return p.finish(&s, err)
 		}
@@ -40,14 +45,27 @@ func (p *Parser) Response(h *fields.ResponseHeader, in []byte, limit int) (int, 
 	return p.starved(in, limit)
 }
 
+// Trailers parses a trailer section of at most limit bytes, and adds it to h.Trailers.
+func (p *Parser) Trailers(h *fields.Header, in []byte, limit int) (int, error) {
+	if bytes.HasPrefix(in, []byte("\r\n")) {
+		return p.finish(&scanner{pos: len("\r\n")}, nil)
+	}
+	for s := (scanner{}); p.prepare(&s, h, in, limit); {
+		if err := s.trailers(h); err != errIncomplete {
+			return p.finish(&s, err)
+		}
+	}
+	return p.starved(in, limit)
+}
+
 // prepare points s at the part of in that is worth scanning, if any. Most heads arrive whole and
-// are small, so the first scan is made on spec; later ones wait until the end is in sight.
+// are small, so the first scan is made on spec; later ones wait until an outcome is in sight.
 func (p *Parser) prepare(s *scanner, h *fields.Header, in []byte, limit int) bool {
-	in = in[:min(len(in), limit)]
+	in = in[:min(len(in), max(limit, 0))]
 	size := min(len(in), usualHead)
-	if p.searched == 0 {
+	if p.searched == 0 && size > 0 {
 		p.searched = 1
-	} else if size = p.findEnd(in); size == 0 {
+	} else if size = p.nextStop(in, limit); size == 0 {
 		return false
 	}
 	s.own = h.Arena.Room(size)
@@ -55,17 +73,25 @@ func (p *Parser) prepare(s *scanner, h *fields.Header, in []byte, limit int) boo
 	return true
 }
 
-// findEnd returns the offset after the next empty line that follows a line with text, or zero.
-func (p *Parser) findEnd(in []byte) int {
+// nextStop returns the next offset at which a scan may succeed or fail, or zero: the end of the
+// first line, which may be all that a peer of another protocol sends; an empty line; or the limit.
+func (p *Parser) nextStop(in []byte, limit int) int {
 	for p.searched < len(in) {
 		i := bytes.IndexByte(in[p.searched:], '\n')
 		if i < 0 {
-			p.searched = len(in)
-			break
+			i = len(in) - p.searched - 1
 		}
 		p.searched += i + 1
-		before, _ := cutLineEnd(in[:p.searched])
-		if before, ended := cutLineEnd(before); ended && len(before) > 0 && before[len(before)-1] != '\n' {
+		line, ended := cutLineEnd(in[:p.searched])
+		previous, empty := cutLineEnd(line)
+		switch {
+		case p.searched == limit:
+			return limit
+		case !ended || len(line) == 0:
+		case !empty && !p.started:
+			p.started = true
+			return p.searched
+		case empty && p.started && len(previous) > 0:
 			return p.searched
 		}
 	}
@@ -81,7 +107,7 @@ func cutLineEnd(b []byte) ([]byte, bool) {
 }
 
 func (p *Parser) finish(s *scanner, err error) (int, error) {
-	p.searched = 0
+	p.searched, p.started = 0, false
 	if err != nil {
 		return 0, err
 	}
@@ -92,6 +118,6 @@ func (p *Parser) starved(in []byte, limit int) (int, error) {
 	if len(in) < limit {
 		return 0, nil
 	}
-	p.searched = 0
+	p.searched, p.started = 0, false
 	return 0, tooLarge(limit)
 }

@@ -12,15 +12,19 @@ func (s *scanner) request(h *fields.RequestHeader) error {
 		return err
 	}
 	start := s.pos
+	s.folding = s.lenient
 	if err := s.fields(&h.Fields); err != nil {
 		return err
 	}
 	s.keep(&h.Arena)
 	h.Raw = s.cut(start, s.pos)
+	if s.folded {
+		unfold(&h.Fields, &h.Arena)
+	}
 	if h.Target[0] != '/' && !validOtherTarget(h) {
 		return malformed("invalid request target", h.Target)
 	}
-	if err := checkHost(h); err != nil {
+	if err := checkHost(h, s.lenient); err != nil {
 		return err
 	}
 	return readFraming(&h.Header, false)
@@ -89,7 +93,7 @@ func validOtherTarget(h *fields.RequestHeader) bool {
 }
 
 // checkHost wants one valid Host, which only HTTP/1.0 may leave out (RFC 9112, 3.2).
-func checkHost(h *fields.RequestHeader) error {
+func checkHost(h *fields.RequestHeader, lenient bool) error {
 	seen := false
 	for i := range h.Fields.All {
 		f := &h.Fields.All[i]
@@ -98,7 +102,7 @@ func checkHost(h *fields.RequestHeader) error {
 			continue
 		case seen:
 			return malformed("more than one Host header", f.Value)
-		case !ValidHost(f.Value):
+		case !lenient && !ValidHost(f.Value):
 			return malformed("invalid Host header", f.Value)
 		}
 		seen = true

@@ -5,10 +5,11 @@ import (
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
 )
 
 func (s *scanner) response(h *fields.ResponseHeader) error {
-	s.bareLF, s.folding = true, true
+	s.bareLF, s.folding, s.spaced = true, true, true
 	if err := s.statusLine(h); err != nil {
 		return err
 	}
@@ -18,8 +19,8 @@ func (s *scanner) response(h *fields.ResponseHeader) error {
 	}
 	s.keep(&h.Arena)
 	h.Raw = s.cut(start, s.pos)
-	if bytes.Count(h.Raw, []byte("\n")) > len(h.Fields.All)+1 {
-		unfold(&h.Header)
+	if s.folded {
+		unfold(&h.Fields, &h.Arena)
 	}
 	if err := readFraming(&h.Header, true); err != nil {
 		return err
@@ -71,16 +72,25 @@ func (s *scanner) statusLine(h *fields.ResponseHeader) error {
 }
 
 // unfold replaces each line break inside a value, and the space around it, with one space (RFC 9112, 5.2).
-func unfold(h *fields.Header) {
-	for i := range h.Fields.All {
-		f := &h.Fields.All[i]
+func unfold(list *fields.List, arena *mem.Arena) {
+	for i := range list.All {
+		f := &list.All[i]
 		if bytes.IndexByte(f.Value, '\n') < 0 {
 			continue
 		}
-		joined := h.Arena.Room(len(f.Value))
+		joined := arena.Room(len(f.Value))
 		for line := range bytes.Lines(f.Value) {
 			joined = append(append(joined, bytes.Trim(line, " \t\r\n")...), ' ')
 		}
-		f.Value = h.Arena.Keep(joined[:len(joined)-1])
+		f.Value = arena.Keep(joined[:len(joined)-1])
+	}
+}
+
+// ReceivedFields appends the fields of h.Raw to list, as they arrived, whatever has happened to h since.
+func ReceivedFields(list *fields.List, h *fields.Header) {
+	s := scanner{in: h.Raw, own: h.Raw, bareLF: true, folding: true, spaced: true}
+	_ = s.fields(list) // Raw was valid, or is empty
+	if s.folded {
+		unfold(list, &h.Arena)
 	}
 }

@@ -20,6 +20,9 @@ type scanner struct {
 	pos     int
 	bareLF  bool // a line may end in LF alone
 	folding bool // a field may go on in the next line
+	folded  bool // one did
+	spaced  bool // a field name may have spaces in it or after it
+	lenient bool // see Parser
 }
 
 // cut returns what will be the header's copy of in[from:to].
@@ -58,8 +61,12 @@ func (s *scanner) fields(list *fields.List) error {
 				return nil
 			}
 		}
+		nameEnd := colon
 		if colon == start || colon >= len(in) || in[colon] != ':' {
-			return s.unexpected(colon, "invalid header name")
+			var err error
+			if nameEnd, colon, err = s.spacedName(colon); err != nil {
+				return err
+			}
 		}
 
 		from, to := colon+1, colon+1
@@ -70,7 +77,7 @@ func (s *scanner) fields(list *fields.List) error {
 					s.pos = next
 					break
 				}
-				to += n
+				to, s.folded = to+n, true
 			} else if to >= len(in) || in[to] != '\t' {
 				return s.unexpected(to, "invalid character in header value")
 			}
@@ -82,8 +89,26 @@ func (s *scanner) fields(list *fields.List) error {
 		for from < to && in[to-1] <= ' ' {
 			to--
 		}
-		list.Append(fields.KindOf(mem.String(in[start:colon])), s.cut(start, colon), s.cut(from, to))
+		list.Append(fields.KindOf(mem.String(in[start:nameEnd])), s.cut(start, nameEnd), s.cut(from, to))
 	}
+}
+
+// spacedName scans on from i, where a name stopped short of its colon. Servers do send names with
+// spaces, and clients live with them, unless the name is one that frames the message.
+func (s *scanner) spacedName(i int) (nameEnd, colon int, err error) {
+	in := s.in
+	for nameEnd = i; s.spaced && i > s.pos && i < len(in) && in[i] == ' '; {
+		word := i + 1
+		if i = fields.Token.Skip(in, word); i > word {
+			nameEnd = i
+		}
+		if i < len(in) && in[i] == ':' {
+			if kind := fields.KindOf(mem.String(in[s.pos:nameEnd])); kind != fields.ContentLength && kind != fields.TransferEncoding {
+				return nameEnd, i, nil
+			}
+		}
+	}
+	return 0, 0, s.unexpected(i, "invalid header name")
 }
 
 // skipText returns the index of the first byte of b, from i on, that is below lowest or is DEL, or len(b).
@@ -117,9 +142,9 @@ func (s *scanner) version(h *fields.Header, i int) error {
 			return malformed("invalid HTTP version", s.in[i:i+j+1])
 		}
 	}
-	if s.in[i+5] != '1' {
+	if s.in[i+5] != '1' && !s.lenient {
 		return malformed("unsupported HTTP version", s.in[i:i+size]).withStatus(505)
 	}
-	h.Protocol, h.HTTP10 = s.cut(i, i+size), s.in[i+7] == '0'
+	h.Protocol, h.HTTP10 = s.cut(i, i+size), s.in[i+5] != '1' || s.in[i+7] == '0'
 	return nil
 }

@@ -4,92 +4,84 @@ import (
 	"strconv"
 
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
 )
 
-// Continue is the interim response that asks for a request's body.
-const Continue = "HTTP/1.1 100 Continue\r\n\r\n"
+// AppendField appends one field line, with the name as it is stored.
+func AppendField(dst []byte, f *fields.Field) []byte {
+	return appendValue(append(append(dst, f.Name...), ": "...), f.Value)
+}
 
-// DefaultContentType is the type of a response that names none.
-const DefaultContentType = "text/plain; charset=utf-8"
+// appendSpelled appends one field line of h, with the name as h shows it.
+func appendSpelled(dst []byte, h *fields.Header, f *fields.Field) []byte {
+	start := len(dst)
+	dst = AppendField(dst, f)
+	if !f.Spelled && !h.KeepNameCase {
+		fields.Normalize(dst[start : start+len(f.Name)])
+	}
+	return dst
+}
 
-// AppendResponseHead appends the status line, the fields and the empty line.
-// The framing comes from h.Length and h.Close, never from the list of fields, so the two cannot disagree.
-// date stands in for a missing Date field.
-func AppendResponseHead(dst []byte, h *fields.ResponseHeader, date []byte) []byte {
-	list := &h.Fields
-	dst = appendStatusLine(dst, h)
-	if server := firstOr(list, fields.Server, h.DefaultServer); len(server) > 0 {
-		dst = appendValue(append(dst, "Server: "...), server)
+func appendValue(dst, value []byte) []byte { return append(append(dst, value...), "\r\n"...) }
+
+// appendSlot appends the last field of the given kind, unless it is empty.
+func appendSlot(dst []byte, list *fields.List, kind fields.Kind) []byte {
+	if value := list.Last(kind); len(value) > 0 {
+		return appendValue(append(append(dst, kind.String()...), ": "...), value)
 	}
-	if h.NoDate {
-		date = nil
-	}
-	if date = firstOr(list, fields.Date, date); len(date) > 0 {
-		dst = appendValue(append(dst, "Date: "...), date)
-	}
-	if contentType := list.First(fields.ContentType); len(contentType) > 0 {
-		dst = appendValue(append(dst, "Content-Type: "...), contentType)
-	} else if h.Length != 0 && !h.NoContentType && !h.Bodiless() {
-		dst = append(dst, "Content-Type: "+DefaultContentType+"\r\n"...)
-	}
-	if !h.Bodiless() {
-		dst = appendFraming(dst, h.Length)
-	}
-	for i := range list.All {
-		switch f := &list.All[i]; f.Kind {
-		case fields.Server, fields.Date, fields.ContentType, fields.ContentLength, fields.TransferEncoding:
-		case fields.Connection:
-			if !h.Close {
-				dst = AppendField(dst, f)
+	return dst
+}
+
+func appendLength(dst []byte, length int) []byte {
+	return append(strconv.AppendInt(append(dst, "Content-Length: "...), int64(length), 10), "\r\n"...)
+}
+
+// appendListed appends the fields that have no place of their own, the chunked coding and the Trailer field.
+func appendListed(dst []byte, h *fields.Header, slots fields.Kinds, chunked bool) []byte {
+	trailerNames := h.TrailerNames()
+	closing := h.ImpliesClose()
+	for i := range h.Fields.All {
+		switch f := &h.Fields.All[i]; {
+		case f.Kind == fields.Other:
+			dst = appendSpelled(dst, h, f)
+		case slots.Has(f.Kind) || !h.Listed(f):
+		case f.Kind == fields.TransferEncoding:
+			if chunked {
+				dst, chunked = append(dst, chunkedLine...), false
 			}
+		case f.Kind == fields.Connection && closing && fields.EqualFold(mem.String(f.Value), "keep-alive"):
 		default:
-			dst = AppendField(dst, f)
+			dst = appendSpelled(dst, h, f)
 		}
 	}
-	if h.Close {
+	if chunked {
+		dst = append(dst, chunkedLine...)
+	}
+	if len(trailerNames) > 0 {
+		dst = append(h.AppendTrailerNames(append(dst, "Trailer: "...)), "\r\n"...)
+	}
+	return dst
+}
+
+const chunkedLine = "Transfer-Encoding: chunked\r\n"
+
+func appendHeadEnd(dst []byte, h *fields.Header) []byte {
+	if h.Close && h.ImpliesClose() {
 		dst = append(dst, "Connection: close\r\n"...)
 	}
 	return append(dst, "\r\n"...)
 }
 
-func appendStatusLine(dst []byte, h *fields.ResponseHeader) []byte {
-	status := h.Status
-	if status <= 0 {
-		status = 200
-	}
-	if line := StatusLine(status); line != "" && len(h.Reason) == 0 {
-		return append(dst, line...)
-	}
-	dst = append(strconv.AppendInt(append(dst, "HTTP/1.1 "...), int64(status), 10), ' ')
-	if len(h.Reason) == 0 {
-		return append(append(dst, StatusText(status)...), "\r\n"...)
-	}
-	return appendValue(dst, h.Reason)
-}
+var versionBytes = fields.NewByteSet("/.")
 
-func firstOr(list *fields.List, kind fields.Kind, otherwise []byte) []byte {
-	if list.Has(kind) {
-		return list.First(kind)
+// appendProtocol falls back on HTTP/1.1 for a protocol that is not one word, or that has no chunks for a body that needs them.
+func appendProtocol(dst []byte, h *fields.Header) []byte {
+	p := h.Protocol
+	if len(p) == 0 || versionBytes.Skip(p, 0) < len(p) || h.Length == fields.Chunked && string(p) == "HTTP/1.0" {
+		return append(dst, "HTTP/1.1"...)
 	}
-	return otherwise
+	return append(dst, p...)
 }
-
-func appendFraming(dst []byte, length int) []byte {
-	switch {
-	case length >= 0:
-		return append(strconv.AppendInt(append(dst, "Content-Length: "...), int64(length), 10), "\r\n"...)
-	case length == fields.Chunked:
-		return append(dst, "Transfer-Encoding: chunked\r\n"...)
-	}
-	return dst
-}
-
-// AppendField appends one field line.
-func AppendField(dst []byte, f *fields.Field) []byte {
-	return appendValue(append(append(dst, f.Name...), ": "...), f.Value)
-}
-
-func appendValue(dst, value []byte) []byte { return append(append(dst, value...), "\r\n"...) }
 
 // AppendChunk appends data as one chunk. Empty data appends nothing, as that would end the body.
 func AppendChunk(dst, data []byte) []byte {
@@ -106,9 +98,15 @@ func AppendChunkSize(dst []byte, size int) []byte {
 
 // AppendLastChunk appends the end of a chunked body, with the trailers of h.
 func AppendLastChunk(dst []byte, h *fields.Header) []byte {
-	dst = append(dst, "0\r\n"...)
-	for i := range h.Trailers.All {
-		dst = AppendField(dst, &h.Trailers.All[i])
+	return AppendTrailers(append(dst, "0\r\n"...), h)
+}
+
+// AppendTrailers appends the trailers of h, in the order of their announcement, and the empty line.
+func AppendTrailers(dst []byte, h *fields.Header) []byte {
+	for _, announced := range h.TrailerNames() {
+		for value := range h.TrailerValues(mem.String(announced.Name)) {
+			dst = AppendField(dst, &fields.Field{Name: announced.Name, Value: value})
+		}
 	}
 	return append(dst, "\r\n"...)
 }

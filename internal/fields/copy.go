@@ -1,0 +1,49 @@
+package fields
+
+import "github.com/brisk/brisk/internal/mem"
+
+// CopyTo makes dst a copy of h, with its settings, that shares no memory with it.
+func (h *RequestHeader) CopyTo(dst *RequestHeader) {
+	if dst != h {
+		h.copyTo(&dst.Header)
+		dst.Method, dst.Target, dst.Verbatim = dst.own(h.Method), dst.own(h.Target), h.Verbatim
+	}
+}
+
+// CopyTo makes dst a copy of h, with its settings, that shares no memory with it but DefaultServer.
+func (h *ResponseHeader) CopyTo(dst *ResponseHeader) {
+	if dst != h {
+		h.copyTo(&dst.Header)
+		dst.Status, dst.Reason = h.Status, dst.own(h.Reason)
+		dst.DefaultServer, dst.NoDate = h.DefaultServer, h.NoDate
+	}
+}
+
+func (h *Header) copyTo(dst *Header) {
+	dst.Clear()
+	dst.Protocol, dst.Raw = dst.own(h.Protocol), dst.own(h.Raw)
+	dst.Length, dst.HTTP10, dst.Close, dst.Sized, dst.renamed = h.Length, h.HTTP10, h.Close, h.Sized, h.renamed
+	dst.KeepNameCase, dst.NoContentType = h.KeepNameCase, h.NoContentType
+	dst.copyList(&dst.Fields, &h.Fields)
+	dst.copyList(&dst.Trailers, &h.Trailers)
+	if from := h.extra; from != nil && len(from.Cookies.All)+len(from.announced.All) > 0 {
+		to := dst.Extra()
+		dst.copyList(&to.Cookies, &from.Cookies)
+		dst.copyList(&to.announced, &from.announced)
+	}
+}
+
+func (h *Header) copyList(to, from *List) {
+	to.All, to.kinds = append(to.All, from.All...), from.kinds
+	for i := range to.All {
+		f := &to.All[i]
+		f.Name, f.Value = mem.Copy(&h.Arena, f.Name), mem.Copy(&h.Arena, f.Value)
+	}
+}
+
+func (h *Header) own(b []byte) []byte {
+	if len(b) == 0 {
+		return nil
+	}
+	return mem.Copy(&h.Arena, b)
+}

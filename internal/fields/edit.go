@@ -1,0 +1,145 @@
+package fields
+
+import (
+	"encoding/binary"
+
+	"github.com/brisk/brisk/internal/mem"
+)
+
+// Clean returns a copy of s in the arena, with a space for each CR, LF and NUL.
+func (h *Header) Clean(s string) []byte {
+	b := mem.Copy(&h.Arena, s)
+	if mayBreakLine(mem.Bytes(s)) {
+		for i, c := range b {
+			if c == '\r' || c == '\n' || c == 0 {
+				b[i] = ' '
+			}
+		}
+	}
+	return b
+}
+
+// mayBreakLine reports whether b has a byte up to CR. It tests eight at a time, which BenchmarkSetContentType pays for.
+func mayBreakLine(b []byte) bool {
+	const low, highs = 0x0101010101010101 * ('\r' + 1), 0x8080808080808080
+	if len(b) < 8 {
+		for _, c := range b {
+			if c <= '\r' {
+				return true
+			}
+		}
+		return false
+	}
+	word := binary.LittleEndian.Uint64(b[len(b)-8:])
+	found := (word - low) &^ word
+	for ; len(b) > 8; b = b[8:] {
+		word = binary.LittleEndian.Uint64(b)
+		found |= (word - low) &^ word
+	}
+	return found&highs != 0
+}
+
+// Replace points *text at a clean copy of s. What it pointed at stays valid, and is kept if it is the same.
+func (h *Header) Replace(text *[]byte, s string) {
+	if string(*text) != s {
+		*text = h.Clean(s)
+	}
+}
+
+// Put makes value the only field of its kind. An empty value leaves none.
+func (h *Header) Put(kind Kind, value string) {
+	switch list := &h.Fields; {
+	case value == "":
+		list.Remove(kind)
+	case list.Has(kind):
+		h.replaceAll(list, list.find(0, kind, "", false), kind, "", value)
+	default:
+		list.appendLocal(kind, kind.Name(), h.Clean(value))
+	}
+}
+
+// Find returns the index of the first field of list, from the given one on, with this kind and name, or -1.
+func (h *Header) Find(list *List, from int, kind Kind, name string) int {
+	if h.renamed {
+		name = asToken(name)
+	}
+	return list.find(from, kind, name, h.KeepNameCase)
+}
+
+// find takes an empty name to match every field of a kind but Other.
+func (l *List) find(from int, kind Kind, name string, exact bool) int {
+	byKind := kind != Other && (!exact || name == "")
+	for i := from; i < len(l.All); i++ {
+		f := &l.All[i]
+		if f.Kind == kind && (byKind || len(f.Name) == len(name) &&
+			(string(f.Name) == name || !exact && EqualFold(mem.String(f.Name), name))) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Get returns the value of the first field of list with this kind and name, or nil.
+func (h *Header) Get(list *List, kind Kind, name string) []byte {
+	if i := h.Find(list, 0, kind, name); i >= 0 {
+		return list.All[i].Value
+	}
+	return nil
+}
+
+// AppendValues appends the value of each field of list with this kind and name.
+func (h *Header) AppendValues(dst [][]byte, list *List, kind Kind, name string) [][]byte {
+	for i := h.Find(list, 0, kind, name); i >= 0; i = h.Find(list, i+1, kind, name) {
+		dst = append(dst, list.All[i].Value)
+	}
+	return dst
+}
+
+// Add appends a field to list. A field with no name cannot be written, and is left out.
+func (h *Header) Add(list *List, kind Kind, name, value string) {
+	if name != "" {
+		spelled := h.spell(name)
+		list.appendLocal(kind, spelled, h.Clean(value))
+	}
+}
+
+// Set makes value the only field of list with this kind and name, in the place of the first.
+func (h *Header) Set(list *List, kind Kind, name, value string) {
+	if i := h.Find(list, 0, kind, name); i >= 0 {
+		h.replaceAll(list, i, kind, name, value)
+	} else {
+		h.Add(list, kind, name, value)
+	}
+}
+
+func (h *Header) replaceAll(list *List, first int, kind Kind, name, value string) {
+	h.Replace(&list.All[first].Value, value)
+	list.All[first].Local = true
+	if first+1 < len(list.All) {
+		h.removeFrom(list, first+1, kind, name)
+	}
+}
+
+// Del removes the fields of list with this kind and name.
+func (h *Header) Del(list *List, kind Kind, name string) { h.removeFrom(list, 0, kind, name) }
+
+func (h *Header) removeFrom(list *List, from int, kind Kind, name string) {
+	next := h.Find(list, from, kind, name)
+	if next < 0 {
+		return
+	}
+	i := -1
+	list.RemoveFunc(func(*Field) bool {
+		if i++; i != next {
+			return false
+		}
+		next = h.Find(list, i+1, kind, name)
+		return true
+	})
+}
+
+func (l *List) appendLocal(kind Kind, name, value []byte) {
+	l.Append(kind, name, value)
+	f := &l.All[len(l.All)-1]
+	f.Spelled, f.Local = true, true
+}

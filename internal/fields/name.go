@@ -1,0 +1,105 @@
+package fields
+
+import "github.com/brisk/brisk/internal/mem"
+
+// spellings[0] maps a byte inside a word to its normal form, and spellings[1] one that starts a word.
+// Both map what no token holds to zero.
+var spellings = func() (table [2][256]byte) {
+	for c := range 256 {
+		switch b := byte(c); {
+		case (b|0x20)-'a' < 26:
+			table[0][c], table[1][c] = b|0x20, b&^0x20
+		case Token[c]:
+			table[0][c], table[1][c] = b, b
+		}
+	}
+	return table
+}()
+
+// normalize writes the normal form of name to dst, and reports whether name is a token. If not, dst is left half done.
+func normalize(dst []byte, name string) bool {
+	dst = dst[:len(name)]
+	table := &spellings[1]
+	for i := range len(name) {
+		c := name[i]
+		if dst[i] = table[c]; dst[i] == 0 {
+			return false
+		}
+		if table = &spellings[0]; c == '-' {
+			table = &spellings[1]
+		}
+	}
+	return true
+}
+
+// Normalize gives each word of name a capital and then small letters, in place. It leaves alone what is no token.
+func Normalize(name []byte) {
+	if Token.Skip(name, 0) == len(name) {
+		normalize(name, mem.String(name))
+	}
+}
+
+func isNormal(name []byte) bool {
+	table := &spellings[1]
+	for _, c := range name {
+		if table[c] != c {
+			return false
+		}
+		if table = &spellings[0]; c == '-' {
+			table = &spellings[1]
+		}
+	}
+	return true
+}
+
+// MakeToken puts '_' in place of each byte that no token holds, and reports whether there was one.
+// So a name with a colon or a space in it cannot be read as another name.
+func MakeToken(b []byte) (changed bool) {
+	for i := Token.Skip(b, 0); i < len(b); i = Token.Skip(b, i) {
+		b[i], changed = '_', true
+	}
+	return changed
+}
+
+func asToken(name string) string {
+	if Token.Skip(mem.Bytes(name), 0) == len(name) {
+		return name
+	}
+	b := []byte(name)
+	MakeToken(b)
+	return string(b)
+}
+
+// spell returns a copy of name in the arena, as it will be shown.
+func (h *Header) spell(name string) []byte {
+	b := h.Arena.Keep(h.Arena.Room(len(name))[:len(name)])
+	if h.KeepNameCase || !normalize(b, name) {
+		copy(b, name)
+		h.renamed = MakeToken(b) || h.renamed
+	}
+	return b
+}
+
+// Name returns the name of f as it is shown. Raw is left as it was received.
+func (h *Header) Name(f *Field) []byte {
+	if !f.Spelled {
+		if !h.KeepNameCase && !isNormal(f.Name) {
+			f.Name = mem.Copy(&h.Arena, f.Name)
+			Normalize(f.Name)
+		}
+		f.Spelled = true
+	}
+	return f.Name
+}
+
+// SetKeepNameCase changes the setting for the names to come, and returns what it was.
+func (h *Header) SetKeepNameCase(keep bool) (was bool) {
+	if was = h.KeepNameCase; was != keep {
+		h.TrailerNames()
+		for i := range h.Fields.All {
+			h.Name(&h.Fields.All[i])
+		}
+		h.KeepNameCase = keep
+	}
+	return was
+}

@@ -1,0 +1,108 @@
+package message
+
+import (
+	"iter"
+
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
+)
+
+// cookies returns the list of pairs, into which the Cookie fields are moved on first use.
+func (h *RequestHeader) cookies() *fields.List {
+	head := h.head()
+	extra := head.Extra()
+	if head.Fields.Has(fields.Cookie) {
+		for i := range head.Fields.All {
+			if f := &head.Fields.All[i]; f.Kind == fields.Cookie {
+				h.addCookies(&extra.Cookies, f.Value)
+			}
+		}
+		head.Fields.Remove(fields.Cookie)
+	}
+	return &extra.Cookies
+}
+
+func (h *RequestHeader) addCookies(list *fields.List, field []byte) {
+	for name, value := range requestCookies(field) {
+		list.Append(fields.Other, name, value)
+	}
+}
+
+// cookieText returns the pairs as the value of one field.
+func (h *RequestHeader) cookieText() []byte {
+	if head := h.head(); len(head.Cookies()) > 0 {
+		return head.Show(head.AppendCookies(h.scratch()))
+	}
+	return nil
+}
+
+func findCookie(list *fields.List, name string) *fields.Field {
+	for i := range list.All {
+		if string(list.All[i].Name) == name {
+			return &list.All[i]
+		}
+	}
+	return nil
+}
+
+// Cookie returns the value of the first cookie with the given name, or nil.
+func (h *RequestHeader) Cookie(key string) []byte {
+	if pair := findCookie(h.cookies(), key); pair != nil {
+		return pair.Value
+	}
+	return nil
+}
+
+// CookieBytes is Cookie for bytes.
+func (h *RequestHeader) CookieBytes(key []byte) []byte { return h.Cookie(mem.String(key)) }
+
+// SetCookie sets the first cookie with the given name, or adds one. CR, LF, NUL and ';' become spaces.
+func (h *RequestHeader) SetCookie(key, value string) {
+	list, arena := h.cookies(), &h.head().Arena
+	pair := findCookie(list, key)
+	if pair == nil {
+		name := blankCookieBreaks(mem.Copy(arena, key))
+		if pair = findCookie(list, mem.String(name)); pair == nil {
+			list.Append(fields.Other, name, blankCookieBreaks(mem.Copy(arena, value)))
+			return
+		}
+	}
+	if string(pair.Value) != value {
+		pair.Value = blankCookieBreaks(mem.Copy(arena, value))
+	}
+}
+
+// SetCookieBytesK is SetCookie for a name in bytes.
+func (h *RequestHeader) SetCookieBytesK(key []byte, value string) {
+	h.SetCookie(mem.String(key), value)
+}
+
+// SetCookieBytesKV is SetCookie for bytes.
+func (h *RequestHeader) SetCookieBytesKV(key, value []byte) {
+	h.SetCookie(mem.String(key), mem.String(value))
+}
+
+// DelCookie removes every cookie with the given name.
+func (h *RequestHeader) DelCookie(key string) {
+	h.cookies().RemoveFunc(func(pair *fields.Field) bool { return string(pair.Name) == key })
+}
+
+// DelCookieBytes is DelCookie for bytes.
+func (h *RequestHeader) DelCookieBytes(key []byte) { h.DelCookie(mem.String(key)) }
+
+// DelAllCookies removes every cookie.
+func (h *RequestHeader) DelAllCookies() { h.cookies().Reset() }
+
+// Cookies yields the name and value of each cookie. The loop must not change h.
+func (h *RequestHeader) Cookies() iter.Seq2[[]byte, []byte] {
+	return func(yield visitor) {
+		for _, pair := range h.cookies().All {
+			if !yield(pair.Name, pair.Value) {
+				return
+			}
+		}
+	}
+}
+
+// VisitAllCookie calls f with each cookie that Cookies yields.
+func (h *RequestHeader) VisitAllCookie(f func(key, value []byte)) { visitEach(h.Cookies(), f) }

@@ -1,0 +1,102 @@
+package message
+
+import (
+	"iter"
+
+	"github.com/brisk/brisk/hook"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
+)
+
+func (h *ResponseHeader) findCookie(name string) *fields.Field {
+	list := h.head().Fields.All
+	for i := range list {
+		if f := &list[i]; f.Kind == fields.SetCookie && string(setCookieName(f.Value)) == name {
+			return f
+		}
+	}
+	return nil
+}
+
+// SetCookie replaces the first Set-Cookie field for the cookie's name, or adds one. It keeps nothing of cookie.
+func (h *ResponseHeader) SetCookie(cookie *Cookie) {
+	head := h.head()
+	text := cookie.AppendBytes(h.scratch())
+	head.Extra().Text = text
+	if f := h.findCookie(mem.String(setCookieName(text))); f != nil {
+		head.Replace(&f.Value, mem.String(text))
+	} else {
+		h.AddBytesV(HeaderSetCookie, text)
+	}
+}
+
+// Cookie fills cookie from the first Set-Cookie field for its name, and reports whether there is one.
+func (h *ResponseHeader) Cookie(cookie *Cookie) bool {
+	f := h.findCookie(mem.String(cookie.Key()))
+	if f != nil {
+		_ = cookie.ParseBytes(f.Value) // a malformed one is found all the same, and leaves cookie empty
+	}
+	return f != nil
+}
+
+// PeekCookie returns the whole of the first Set-Cookie field for the given name, or nil.
+func (h *ResponseHeader) PeekCookie(key string) []byte {
+	if f := h.findCookie(key); f != nil {
+		return f.Value
+	}
+	return nil
+}
+
+// DelCookie removes the Set-Cookie fields for the given name. To make the client drop a cookie, use DelClientCookie.
+func (h *ResponseHeader) DelCookie(key string) {
+	h.head().Fields.RemoveFunc(func(f *fields.Field) bool {
+		return f.Kind == fields.SetCookie && string(setCookieName(f.Value)) == key
+	})
+}
+
+// DelCookieBytes is DelCookie for bytes.
+func (h *ResponseHeader) DelCookieBytes(key []byte) { h.DelCookie(mem.String(key)) }
+
+// DelAllCookies removes every Set-Cookie field.
+func (h *ResponseHeader) DelAllCookies() { h.head().Fields.Remove(fields.SetCookie) }
+
+// DelClientCookie tells the client to drop the named cookie. For one that has a domain or a path,
+// call SetCookie instead, with the same ones and CookieExpireDelete as the expiry time.
+func (h *ResponseHeader) DelClientCookie(key string) {
+	h.DelCookie(key)
+	cookie := AcquireCookie()
+	cookie.SetKey(key)
+	cookie.SetExpire(hook.Value(&CookieExpireDelete))
+	h.SetCookie(cookie)
+	ReleaseCookie(cookie)
+}
+
+// DelClientCookieBytes is DelClientCookie for bytes.
+func (h *ResponseHeader) DelClientCookieBytes(key []byte) { h.DelClientCookie(mem.String(key)) }
+
+// Cookies yields the name of each cookie with its whole Set-Cookie field, which Cookie.ParseBytes reads.
+// The loop must not change h.
+func (h *ResponseHeader) Cookies() iter.Seq2[[]byte, []byte] {
+	return func(yield visitor) {
+		list := h.head().Fields.All
+		for i := range list {
+			if f := &list[i]; f.Kind == fields.SetCookie && !yield(setCookieName(f.Value), f.Value) {
+				return
+			}
+		}
+	}
+}
+
+// VisitAllCookie calls f with each cookie that Cookies yields.
+func (h *ResponseHeader) VisitAllCookie(f func(key, value []byte)) { visitEach(h.Cookies(), f) }
+
+func (h *ResponseHeader) joinedCookies() []byte {
+	if !h.head().Fields.Has(fields.SetCookie) {
+		return nil
+	}
+	text := h.scratch()
+	for _, cookie := range h.Cookies() {
+		text = append(append(text, cookie...), "; "...)
+	}
+	return h.head().Show(text[:len(text)-len("; ")])
+}
