@@ -288,6 +288,56 @@ func ParseByteRange(byteRange []byte, contentLength int) (startPos, endPos int, 
 // ends when f returns false, and silently at the first malformed parameter. Key and value point into b.
 func VisitHeaderParams(b []byte, f func(key, value []byte) bool) { message.VisitHeaderParams(b, f) }
 
+// AppendNormalizedHeaderKey appends a field name with a capital at its start and after each dash, and small
+// letters elsewhere: "x-REQUEST-id" gives "X-Request-Id". A name that is not a token keeps its case,
+// and gets a space for each CR and LF.
+func AppendNormalizedHeaderKey(dst []byte, key string) []byte {
+	return message.AppendNormalizedHeaderKey(dst, key)
+}
+
+// AppendNormalizedHeaderKeyBytes is AppendNormalizedHeaderKey for bytes.
+func AppendNormalizedHeaderKeyBytes(dst, key []byte) []byte {
+	return message.AppendNormalizedHeaderKeyBytes(dst, key)
+}
+
+// Errors from reading a header or announcing trailers. Most come wrapped, so test with errors.Is.
+var (
+	// ErrBadTrailer is the error for announcing a trailer that is no valid name, or that must come before the body.
+	ErrBadTrailer = message.ErrBadTrailer
+	// ErrNeedMore says that the input ended inside a header.
+	ErrNeedMore = message.ErrNeedMore
+	// ErrSmallReadBuffer is what every *ErrSmallBuffer wraps.
+	ErrSmallReadBuffer = message.ErrSmallReadBuffer
+	// ErrMissingRequestMethod says that a request line starts with a space.
+	ErrMissingRequestMethod = message.ErrMissingRequestMethod
+	// ErrUnsupportedRequestMethod says that a request's method is not a token.
+	ErrUnsupportedRequestMethod = message.ErrUnsupportedRequestMethod
+	// ErrExtraWhitespaceInRequestLine says that the words of a request line are more than one space apart.
+	ErrExtraWhitespaceInRequestLine = message.ErrExtraWhitespaceInRequestLine
+	// ErrEmptyRequestURI says that a request line has no target.
+	ErrEmptyRequestURI = message.ErrEmptyRequestURI
+	// ErrDuplicateContentLength says that a message gives its length more than once.
+	ErrDuplicateContentLength = message.ErrDuplicateContentLength
+	// ErrNonNumericChars says that a Content-Length is not all digits.
+	ErrNonNumericChars = message.ErrNonNumericChars
+	// ErrUnsupportedTransferEncoding says that a Transfer-Encoding is anything but a single "chunked".
+	ErrUnsupportedTransferEncoding = message.ErrUnsupportedTransferEncoding
+	// ErrResponseFirstLineMissingSpace says that no space follows the version in a status line.
+	ErrResponseFirstLineMissingSpace = message.ErrResponseFirstLineMissingSpace
+	// ErrUnexpectedStatusCodeChar says that a status code is not three digits.
+	ErrUnexpectedStatusCodeChar = message.ErrUnexpectedStatusCodeChar
+	// ErrReadingResponseHeaders says that a response's header was malformed or cut short.
+	ErrReadingResponseHeaders = message.ErrReadingResponseHeaders
+	// ErrReadingResponseTrailer says that a trailer section was malformed or cut short.
+	ErrReadingResponseTrailer = message.ErrReadingResponseTrailer
+)
+
+// ErrSmallBuffer is the error for a header or trailer section over its size limit. It is returned as a pointer.
+type ErrSmallBuffer = message.ErrSmallBuffer
+
+// ErrNothingRead is the error for a reader that failed before the first byte of a message.
+type ErrNothingRead = message.ErrNothingRead
+
 // Request methods. Any other token may be used as a method too.
 const (
 	MethodConnect = message.MethodConnect
@@ -301,6 +351,22 @@ const (
 	MethodQuery   = message.MethodQuery
 	MethodTrace   = message.MethodTrace
 )
+
+// A RequestHeader is the first line and the fields of a request.
+//
+// No text that is set can split the message: CR, LF and NUL become spaces, and in a field's name
+// each byte that no name may hold becomes '_'. The bytes that it returns are valid until it is reset,
+// read into or copied into; for a served request, until the handler returns.
+// It must not be copied (use CopyTo), or used by two goroutines at once.
+type RequestHeader = message.RequestHeader
+
+// A ResponseHeader is the status line and the fields of a response.
+//
+// No text that is set can split the message: CR, LF and NUL become spaces, and in a field's name
+// each byte that no name may hold becomes '_'. The bytes that it returns are valid until it is reset,
+// read into or copied into; for a served request, until the handler returns.
+// It must not be copied (use CopyTo), or used by two goroutines at once.
+type ResponseHeader = message.ResponseHeader
 
 // Informational status codes: an interim answer, with the final one still to come.
 const (
