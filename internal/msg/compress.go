@@ -3,7 +3,6 @@ package msg
 import (
 	"bytes"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/brisk/brisk/internal/codec"
@@ -19,11 +18,11 @@ var compressibleTypes = [...]string{"text/", "application/", "image/svg", "image
 // Compressible reports whether Compress would change a response. It leaves alone one that is encoded
 // already, is small, has no body, is of a type that does not shrink, or is a range of something larger.
 func Compressible(h *fields.ResponseHeader, b *Body) bool {
-	if len(h.Fields.First(fields.ContentEncoding)) > 0 || h.Bodiless() || h.Status == 206 ||
-		b.Spool != nil || b.Stream == nil && len(b.Bytes()) < minCompressed {
+	if len(h.Fields.Last(fields.ContentEncoding)) > 0 || h.Bodiless() || h.Status == 206 ||
+		b.Stream == nil && len(b.Bytes()) < minCompressed {
 		return false
 	}
-	contentType := mem.String(h.Fields.First(fields.ContentType))
+	contentType := mem.String(h.Fields.Last(fields.ContentType))
 	if contentType == "" {
 		return !h.NoContentType
 	}
@@ -41,48 +40,20 @@ func Compress(h *fields.ResponseHeader, b *Body, coding codec.Coding, level int)
 	if !Compressible(h, b) {
 		return
 	}
-	varyByEncoding(&h.Header)
+	h.VaryByEncoding()
 	if coding == codec.Identity {
 		return
 	}
-	setField(&h.Header, fields.ContentEncoding, fields.ContentEncoding.String(), coding.String())
+	h.Put(fields.ContentEncoding, coding.String())
 	if b.Stream != nil {
 		b.Stream = &encodedStream{source: b.Stream, size: h.Length, coding: coding, level: level}
-		h.Length = fields.Chunked
+		h.SetLength(fields.Chunked)
 		return
 	}
 	plain := b.Bytes()
 	b.replaceBuffer(coding.Append(mem.Get(len(plain)/2), plain, level))
-	b.Raw, h.Length = nil, len(b.Buffer)
-}
-
-func varyByEncoding(h *fields.Header) {
-	const vary, token = "Vary", "Accept-Encoding"
-	var first *fields.Field
-	for i := range h.Fields.All {
-		if f := &h.Fields.All[i]; fields.EqualFold(mem.String(f.Name), vary) {
-			if fields.HasToken(mem.String(f.Value), token) {
-				return
-			} else if first == nil {
-				first = f
-			}
-		}
-	}
-	if first == nil || len(first.Value) == 0 {
-		setField(h, fields.Other, vary, token)
-		return
-	}
-	first.Value = h.Arena.Keep(append(append(h.Arena.Room(len(first.Value)+1+len(token)), first.Value...), ","+token...))
-}
-
-func setField(h *fields.Header, kind fields.Kind, name, value string) {
-	for i := range h.Fields.All {
-		if f := &h.Fields.All[i]; strings.EqualFold(mem.String(f.Name), name) {
-			f.Value = mem.Copy(&h.Arena, value)
-			return
-		}
-	}
-	h.Fields.Append(kind, mem.Copy(&h.Arena, name), mem.Copy(&h.Arena, value))
+	b.Raw = nil
+	h.SetLength(len(b.Buffer))
 }
 
 // An encodedStream compresses another stream on its reader's goroutine.

@@ -3,7 +3,11 @@
 // It imports http1, codec and the packages below them.
 package msg
 
-import "github.com/brisk/brisk/internal/fields"
+import (
+	"net"
+
+	"github.com/brisk/brisk/internal/fields"
+)
 
 // RequestHeader is the state of a message.RequestHeader.
 type RequestHeader struct {
@@ -41,6 +45,13 @@ type State struct {
 
 	// URIError says, after a call of Request.URI, why the request's target or host could not be parsed.
 	URIError error
+
+	// PostArgs is the request's *message.Args, once they are in use. They stand in for an empty body.
+	PostArgs    interface{ QueryString() []byte }
+	encodedArgs *Body
+
+	Remote, Local net.Addr // the ends of the connection on which a response arrived
+	Call          any      // the client's; it is neither copied nor reset
 }
 
 func (m *Message) messageState() *State { return &m.state }

@@ -8,9 +8,6 @@ import (
 	"github.com/brisk/brisk/internal/http1"
 )
 
-// TrailerLimit is the size of the largest trailer section that a BodyReader accepts.
-const TrailerLimit = 64 << 10
-
 // A BodyReader reads one HTTP/1 body, and takes from its source not a byte more.
 // A body that is cut short is io.ErrUnexpectedEOF. Every error is final.
 type BodyReader struct {
@@ -20,10 +17,10 @@ type BodyReader struct {
 	err        error
 }
 
-// Start prepares for a body of the given length, as in fields.Header. Trailers go to h.
+// Start prepares for a body of the given length, as in fields.Header. Trailers, of up to MaxRequestHead bytes, go to h.
 func (r *BodyReader) Start(source *bufio.Reader, h *fields.Header, length int) {
 	r.source, r.untilClose, r.err = source, length == fields.UntilClose, nil
-	r.decoder.Start(h, length, TrailerLimit)
+	r.decoder.Start(h, length, MaxRequestHead)
 }
 
 // Done reports whether the whole message has been taken from the source.

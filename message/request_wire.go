@@ -1,0 +1,129 @@
+package message
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/msg"
+)
+
+// maxPrefetch is the largest body that ContinueReadBodyStream takes from its reader at once.
+const maxPrefetch = 8 << 10
+
+// Read is ReadLimitBody without a limit, for input that is trusted.
+func (req *Request) Read(r *bufio.Reader) error { return req.ReadLimitBody(r, 0) }
+
+// ReadLimitBody replaces req with the next request in r, and takes from r not a byte more.
+// The user values and settings stay. It returns io.EOF if r ends before the request starts.
+//
+// If MayContinue is then true, the body has not been read: see there. Otherwise it goes on as ContinueReadBody.
+func (req *Request) ReadLimitBody(r *bufio.Reader, maxBodySize int) error {
+	req.resetContent()
+	if err := req.Header.Read(r); err != nil || req.MayContinue() {
+		return err
+	}
+	return req.ContinueReadBody(r, maxBodySize)
+}
+
+// MayContinue reports whether the sender waits for leave to send the body (Expect: 100-continue).
+// Either answer 100 and call ContinueReadBody, or give a final answer and close the connection.
+func (req *Request) MayContinue() bool { return req.head().ExpectsContinue() }
+
+// ContinueReadBody reads the body that the header declares, and its trailers.
+//
+// More than a positive maxBodySize is ErrBodyTooLarge, and a body that is cut short is io.ErrUnexpectedEOF.
+// After any error the body is empty, and after any but ErrBodyTooLarge the whole request is reset.
+//
+// A multipart body over 4 MB goes to a temporary file, unless preParseMultipartForm is false.
+// Either way the form is parsed on first use.
+func (req *Request) ContinueReadBody(r *bufio.Reader, maxBodySize int, preParseMultipartForm ...bool) error {
+	length := req.declaredLength()
+	if length == 0 {
+		req.ResetBody()
+		return nil
+	}
+	spool := (len(preParseMultipartForm) == 0 || preParseMultipartForm[0]) && len(req.Header.MultipartFormBoundary()) > 0
+	return req.receive(r, length, maxBodySize, spool)
+}
+
+// declaredLength returns the length of the body that follows the header. Without framing there is none (RFC 9112, 6.3).
+func (req *Request) declaredLength() int {
+	length := req.head().Length
+	if length == 0 || length == fields.UntilClose {
+		if length = 0; !req.Header.IsGet() && !req.Header.IsHead() {
+			req.Header.SetContentLength(0)
+		}
+	}
+	return length
+}
+
+// ContinueReadBodyStream is ContinueReadBody, but makes a body of any size a stream: see BodyStream.
+//
+// It reads ahead only a body of at most 8 KB that is within a positive maxBodySize. For any other, r must
+// be left alone until the stream has ended. MultipartForm reads from the stream and keeps a large
+// body on disk, so preParseMultipartForm has nothing to decide here.
+func (req *Request) ContinueReadBodyStream(r *bufio.Reader, maxBodySize int, preParseMultipartForm ...bool) error {
+	req.ResetBody()
+	length, body := req.declaredLength(), req.body()
+	switch {
+	case length == 0:
+	case length < 0 || length > maxPrefetch || maxBodySize > 0 && length > maxBodySize:
+		body.Stream = newWireStream(r, &req.head().Header, length)
+	default:
+		if err := req.receive(r, length, 0, false); err != nil {
+			return err
+		}
+		req.setStream(bytes.NewReader(body.Lend()), length)
+	}
+	return nil
+}
+
+// ReadBody reads a body of contentLength bytes into memory, whatever the header says.
+// A length of -1 means chunks, and -2 all of r. Its errors are those of ContinueReadBody.
+func (req *Request) ReadBody(r *bufio.Reader, contentLength, maxBodySize int) (err error) {
+	contentLength = max(contentLength, fields.UntilClose)
+	if err = req.receive(r, contentLength, maxBodySize, false); err == nil && contentLength == fields.UntilClose {
+		req.Header.SetContentLength(req.body().Size())
+	}
+	return err
+}
+
+func (req *Request) receive(r *bufio.Reader, length, limit int, spool bool) error {
+	var reader msg.BodyReader
+	reader.Start(r, &req.head().Header, length)
+	err := req.body().Receive(&reader, limit, spool)
+	if err == ErrBodyTooLarge {
+		req.ResetBody()
+	} else if err != nil {
+		req.Reset()
+	}
+	return err
+}
+
+// Write writes the request to w, which the caller must flush. It uses up and closes a body stream.
+//
+// It first brings the header up to date: the target and Host come from the URI, as does Authorization if
+// the URI has a user and the header has none, and the length comes from the body.
+func (req *Request) Write(w *bufio.Writer) error {
+	var uri msg.Address
+	if req.uriParsed || len(req.Header.Host()) == 0 {
+		uri = req.URI()
+	}
+	head := req.head()
+	body, err := req.state().Prepare(head, uri, req.UseHostHeader)
+	if err == nil {
+		err = req.Header.Write(w)
+	}
+	if err != nil {
+		return err
+	}
+	return body.Send(w, &head.Header)
+}
+
+// WriteTo is Write for any writer.
+func (req *Request) WriteTo(w io.Writer) (int64, error) { return writeBuffered(w, req) }
+
+// String returns what Write writes, or the text of its error. It uses up a body stream.
+func (req *Request) String() string { return wireText(req) }
