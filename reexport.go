@@ -4,6 +4,7 @@ package brisk
 
 import (
 	"io"
+	"mime/multipart"
 	"net"
 	"time"
 
@@ -26,6 +27,25 @@ func AcquireArgs() *Args { return message.AcquireArgs() }
 
 // ReleaseArgs returns a to the pool. Neither a nor any bytes that it returned may be used afterwards.
 func ReleaseArgs(a *Args) { message.ReleaseArgs(a) }
+
+var (
+	// ErrBodyTooLarge is the error for a body over its limit, as received or once it is decompressed.
+	ErrBodyTooLarge = message.ErrBodyTooLarge
+	// ErrGetOnly is the error for a request that is neither GET nor HEAD, on a server that takes only those.
+	ErrGetOnly = message.ErrGetOnly
+)
+
+// ErrBrokenChunk is the error for a chunked body whose framing is malformed.
+type ErrBrokenChunk = message.ErrBrokenChunk
+
+// SetBodySizePoolLimit sets the size of the largest body buffers that are used again, for all requests and
+// responses. Larger ones are left to the collector. A negative limit, the default, means what the pools hold: 4 MB.
+func SetBodySizePoolLimit(reqBodyLimit, respBodyLimit int) {
+	message.SetBodySizePoolLimit(reqBodyLimit, respBodyLimit)
+}
+
+// ErrContentEncodingUnsupported is the error for a Content-Encoding other than gzip, deflate, br and zstd.
+var ErrContentEncodingUnsupported = message.ErrContentEncodingUnsupported
 
 // AppendHTMLEscape appends s with the five characters & < > " ' written as entities,
 // which makes it safe in the text of a page and in a quoted attribute.
@@ -352,6 +372,37 @@ const (
 	MethodTrace   = message.MethodTrace
 )
 
+var (
+	// ErrNoMultipartForm is the error for a form that is asked of a request whose type is not multipart/form-data with a boundary.
+	ErrNoMultipartForm = message.ErrNoMultipartForm
+	// ErrMissingFile is the error for a file that is asked of a form that has none by that name.
+	ErrMissingFile = message.ErrMissingFile
+)
+
+// SaveMultipartFile copies an uploaded file to path. If that fails, it leaves no partial file.
+// The path is used as it is: never build it from fh.Filename, which the peer chose, without checking that.
+func SaveMultipartFile(fh *multipart.FileHeader, path string) (err error) {
+	return message.SaveMultipartFile(fh, path)
+}
+
+// WriteMultipartForm writes f as a multipart body: the values and then the files, each in the order of their names.
+// A part with a line that starts with "--" and the boundary is an error, as it would end the part early.
+func WriteMultipartForm(w io.Writer, f *multipart.Form, boundary string) error {
+	return message.WriteMultipartForm(w, f, boundary)
+}
+
+// A Request is an HTTP request: a header and a body, which may be set in any order.
+//
+// The bytes that it returns are valid until it is reset, read into, copied into or released; for a served request,
+// until its handler returns. It must not be copied (use CopyTo), or used by two goroutines at once.
+type Request = message.Request
+
+// AcquireRequest returns an empty Request from a pool.
+func AcquireRequest() *Request { return message.AcquireRequest() }
+
+// ReleaseRequest resets req and returns it to the pool. Neither req nor any bytes that it returned may be used afterwards.
+func ReleaseRequest(req *Request) { message.ReleaseRequest(req) }
+
 // A RequestHeader is the first line and the fields of a request.
 //
 // No text that is set can split the message: CR, LF and NUL become spaces, and in a field's name
@@ -359,6 +410,18 @@ const (
 // read into or copied into; for a served request, until the handler returns.
 // It must not be copied (use CopyTo), or used by two goroutines at once.
 type RequestHeader = message.RequestHeader
+
+// A Response is an HTTP response: a header and a body, which may be set in any order.
+//
+// The bytes that it returns are valid until it is reset, read into, copied into or released; for a served response,
+// until its handler returns. It must not be copied (use CopyTo), or used by two goroutines at once.
+type Response = message.Response
+
+// AcquireResponse returns an empty Response from a pool.
+func AcquireResponse() *Response { return message.AcquireResponse() }
+
+// ReleaseResponse resets resp and returns it to the pool. Neither resp nor any bytes that it returned may be used afterwards.
+func ReleaseResponse(resp *Response) { message.ReleaseResponse(resp) }
 
 // A ResponseHeader is the status line and the fields of a response.
 //
@@ -454,6 +517,35 @@ func StatusMessage(statusCode int) string { return message.StatusMessage(statusC
 
 // StatusCodeIsRedirect reports whether the code asks a client to follow the Location field.
 func StatusCodeIsRedirect(statusCode int) bool { return message.StatusCodeIsRedirect(statusCode) }
+
+// A StreamWriter produces a body piece by piece, on a goroutine of its own.
+//
+// What it writes is passed on when it calls w.Flush, fills w or returns. It waits while the reader
+// is behind. It must return when a write or flush fails, which means that the reader has gone.
+// A panic in it ends the stream with an *ErrBodyStreamWritePanic.
+type StreamWriter = message.StreamWriter
+
+// ErrBodyStreamWritePanic is the error, as a pointer, for a panic in a StreamWriter, or in a body stream
+// while its message is written. Its text has the panic's value and stack.
+type ErrBodyStreamWritePanic = message.ErrBodyStreamWritePanic
+
+// A BodyWriterTo is a body stream that says whether its WriteTo may be called instead of its Read.
+//
+// A stream that does not say is sent in chunks by Read, since a WriteTo that it got by
+// embedding would bypass a Read of its own. Everywhere else its WriteTo is used.
+type BodyWriterTo = message.BodyWriterTo
+
+// A ReadCloserWithError is a body stream that can be told why it was not read to its end.
+type ReadCloserWithError = message.ReadCloserWithError
+
+// NewStreamReader starts sw, and returns a reader of what it writes. At most 128 KB wait between the two.
+//
+// The reader must be closed, or sw may wait for ever. Close may be called while a Read waits, and
+// leaves what was written readable. The reader is also a BodyWriterTo and a ReadCloserWithError.
+func NewStreamReader(sw StreamWriter) io.ReadCloser { return message.NewStreamReader(sw) }
+
+// NewBoundedStreamReader is NewStreamReader, whose memory is bounded too.
+func NewBoundedStreamReader(sw StreamWriter) io.ReadCloser { return message.NewBoundedStreamReader(sw) }
 
 // A URI is an address taken apart: scheme://username:password@host/path?query#hash.
 //
@@ -569,9 +661,6 @@ const (
 
 // DefaultMaxDecompressedSize is the most output, 256 MB, of a decompressing function that takes no limit.
 const DefaultMaxDecompressedSize = compress.DefaultMaxDecompressedSize
-
-// ErrBodyTooLarge reports output beyond the limit. It is the same value as brisk.ErrBodyTooLarge.
-var ErrBodyTooLarge = compress.ErrBodyTooLarge
 
 // AppendGzipBytes appends src to dst, compressed with gzip at the default level.
 func AppendGzipBytes(dst, src []byte) []byte { return compress.AppendGzipBytes(dst, src) }
