@@ -1,8 +1,6 @@
 package message
 
 import (
-	"iter"
-
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
@@ -28,7 +26,10 @@ func (h *header) store(kind fields.Kind, name, value string, mode storeMode) {
 	case fields.Connection:
 		h.setConnection(name, value)
 	case fields.Trailer:
-		_ = h.SetTrailer(value) // the names that may be announced are
+		if mode == replacing {
+			c.Withdraw(value)
+		}
+		c.Announce(value)
 	default:
 		list := &c.Fields
 		// Only the program's own announcement counts, or a peer could move a field out of the header.
@@ -47,7 +48,7 @@ func (h *header) store(kind fields.Kind, name, value string, mode storeMode) {
 
 func (h *header) setConnection(name, value string) {
 	c := h.common()
-	if value == "close" {
+	if fields.EqualFold(value, "close") {
 		c.Close = true
 		c.Fields.Remove(fields.Connection)
 		return
@@ -107,13 +108,15 @@ func (h *header) peekAll(kind fields.Kind, name string, first []byte, single fie
 func (h *header) del(kind fields.Kind, name string, slots fields.Kinds) {
 	switch c := h.common(); {
 	case kind == fields.ContentLength:
-		c.Length, c.Sized = min(c.Length, 0), false
-		c.Fields.Remove(kind)
+		if c.Length != fields.Chunked {
+			c.SetLength(0)
+			c.Sized = false
+		}
 	case kind == fields.Connection:
 		c.Close = false
 		c.Fields.Remove(kind)
 	case kind == fields.Trailer:
-		c.ClearAnnounced()
+		c.Withdraw("")
 	case kind == fields.TransferEncoding || slots.Has(kind):
 		c.Fields.Remove(kind)
 	default:
@@ -146,26 +149,12 @@ func (h *header) visitListed(yield visitor, slots fields.Kinds) {
 	}
 }
 
-func visitEach(all iter.Seq2[[]byte, []byte], f func(key, value []byte)) {
-	for key, value := range all {
+// always makes a visitor that never ends the loop.
+func always(f func(key, value []byte)) visitor {
+	return func(key, value []byte) bool {
 		f(key, value)
+		return true
 	}
-}
-
-func countFields(all iter.Seq2[[]byte, []byte]) (n int) {
-	for range all {
-		n++
-	}
-	return n
-}
-
-func (h *header) keysOf(all iter.Seq2[[]byte, []byte]) [][]byte {
-	extra := h.common().Extra()
-	extra.Values = extra.Values[:0]
-	for key := range all {
-		extra.Values = append(extra.Values, key)
-	}
-	return extra.Values
 }
 
 // scratch returns an empty buffer to append to and pass to Show.

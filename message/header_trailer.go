@@ -11,9 +11,9 @@ import (
 	"github.com/brisk/brisk/internal/msg"
 )
 
-// SetTrailer is AddTrailer, but first withdraws the names announced so far.
+// SetTrailer is AddTrailer, but also withdraws every other name.
 func (h *header) SetTrailer(trailer string) error {
-	h.common().ClearAnnounced()
+	h.common().Withdraw(trailer)
 	return h.AddTrailer(trailer)
 }
 

@@ -135,8 +135,13 @@ func (h *RequestHeader) Read(r *bufio.Reader) error {
 	return msg.ReadRequestHead(h.head(), r, max(r.Size(), msg.MaxRequestHead))
 }
 
-// RawHeaders returns the field lines and the empty line as they were received, or nil if h was not parsed.
-func (h *RequestHeader) RawHeaders() []byte { return h.head().Raw }
+// RawHeaders returns the field lines and the empty line as they were received, or nil if no field was.
+func (h *RequestHeader) RawHeaders() []byte {
+	if raw := h.head().Raw; len(raw) > len("\r\n") {
+		return raw
+	}
+	return nil
+}
 
 // AppendBytes appends the header as it is sent: the request line, the fields and the empty line.
 func (h *RequestHeader) AppendBytes(dst []byte) []byte { return http1.AppendRequestHead(dst, h.head()) }

@@ -14,15 +14,29 @@ func (h *RequestHeader) cookies() *fields.List {
 	if head.Fields.Has(fields.Cookie) {
 		for i := range head.Fields.All {
 			if f := &head.Fields.All[i]; f.Kind == fields.Cookie {
-				h.addCookies(&extra.Cookies, f.Value)
+				addCookies(&extra.Cookies, f.Value)
 			}
 		}
 		head.Fields.Remove(fields.Cookie)
 	}
+	if head.Verbatim {
+		h.viewVerbatimCookies(&extra.Cookies)
+	}
 	return &extra.Cookies
 }
 
-func (h *RequestHeader) addCookies(list *fields.List, field []byte) {
+// viewVerbatimCookies lists the pairs of the caller's own Cookie fields, which stay where they are.
+func (h *RequestHeader) viewVerbatimCookies(list *fields.List) {
+	values := h.head().AppendValues(nil, &h.head().Fields, fields.Other, HeaderCookie)
+	if len(values) > 0 {
+		list.Reset()
+	}
+	for _, field := range values {
+		addCookies(list, field)
+	}
+}
+
+func addCookies(list *fields.List, field []byte) {
 	for name, value := range requestCookies(field) {
 		list.Append(fields.Other, name, value)
 	}
@@ -30,7 +44,7 @@ func (h *RequestHeader) addCookies(list *fields.List, field []byte) {
 
 // cookieText returns the pairs as the value of one field.
 func (h *RequestHeader) cookieText() []byte {
-	if head := h.head(); len(head.Cookies()) > 0 {
+	if head := h.head(); len(head.Cookies()) > 0 && !head.Verbatim {
 		return head.Show(head.AppendCookies(h.scratch()))
 	}
 	return nil
@@ -105,4 +119,4 @@ func (h *RequestHeader) Cookies() iter.Seq2[[]byte, []byte] {
 }
 
 // VisitAllCookie calls f with each cookie that Cookies yields.
-func (h *RequestHeader) VisitAllCookie(f func(key, value []byte)) { visitEach(h.Cookies(), f) }
+func (h *RequestHeader) VisitAllCookie(f func(key, value []byte)) { h.Cookies()(always(f)) }

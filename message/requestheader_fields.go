@@ -15,7 +15,7 @@ import (
 func (h *RequestHeader) Set(key, value string) { h.storeField(key, value, replacing) }
 
 // Add adds a field after any that have the same name. For Host, User-Agent, Content-Type,
-// Content-Length, Connection and Trailer, of which a request has one each, it is Set.
+// Content-Length and Connection, of which a request has one each, it is Set.
 func (h *RequestHeader) Add(key, value string) { h.storeField(key, value, adding) }
 
 // SetBytesK is Set for a name in bytes.
@@ -46,7 +46,7 @@ func (h *RequestHeader) storeField(name, value string, mode storeMode) {
 	case fields.RequestSlots.Has(kind):
 		head.Put(kind, value)
 	case kind == fields.Cookie:
-		h.addCookies(h.cookies(), head.Clean(value))
+		addCookies(h.cookies(), head.Clean(value))
 	default:
 		h.store(kind, name, value, mode)
 	}
@@ -139,7 +139,9 @@ func (h *RequestHeader) DelBytes(key []byte) { h.Del(mem.String(key)) }
 
 // All yields each field: Host, Content-Length, Content-Type, User-Agent, Trailer and Cookie first,
 // and then the others in their order. The loop must not change h.
-func (h *RequestHeader) All() iter.Seq2[[]byte, []byte] { return h.visit }
+func (h *RequestHeader) All() iter.Seq2[[]byte, []byte] {
+	return func(yield visitor) { h.visit(yield) }
+}
 
 func (h *RequestHeader) visit(yield visitor) {
 	h.cookies()
@@ -162,17 +164,28 @@ func (h *RequestHeader) slot(kind fields.Kind) []byte {
 }
 
 // VisitAll calls f with each field that All yields.
-func (h *RequestHeader) VisitAll(f func(key, value []byte)) { visitEach(h.All(), f) }
+func (h *RequestHeader) VisitAll(f func(key, value []byte)) { h.visit(always(f)) }
 
 // Len returns how many fields All yields.
-func (h *RequestHeader) Len() int { return countFields(h.All()) }
+func (h *RequestHeader) Len() int {
+	n := 0
+	h.VisitAll(func(_, _ []byte) { n++ })
+	return n
+}
 
 // PeekKeys returns the name of each field that All yields. The next call that returns such a list reuses it.
-func (h *RequestHeader) PeekKeys() [][]byte { return h.keysOf(h.All()) }
+func (h *RequestHeader) PeekKeys() [][]byte {
+	extra := h.head().Extra()
+	extra.Values = extra.Values[:0]
+	h.VisitAll(func(key, _ []byte) { extra.Values = append(extra.Values, key) })
+	return extra.Values
+}
 
 // AllInOrder yields each field as it was received, whatever has been set or deleted since.
 // It yields nothing if h was not parsed.
-func (h *RequestHeader) AllInOrder() iter.Seq2[[]byte, []byte] { return h.visitReceived }
+func (h *RequestHeader) AllInOrder() iter.Seq2[[]byte, []byte] {
+	return func(yield visitor) { h.visitReceived(yield) }
+}
 
 func (h *RequestHeader) visitReceived(yield visitor) {
 	head := h.head()
@@ -190,4 +203,4 @@ func (h *RequestHeader) visitReceived(yield visitor) {
 }
 
 // VisitAllInOrder calls f with each field that AllInOrder yields.
-func (h *RequestHeader) VisitAllInOrder(f func(key, value []byte)) { visitEach(h.AllInOrder(), f) }
+func (h *RequestHeader) VisitAllInOrder(f func(key, value []byte)) { h.visitReceived(always(f)) }

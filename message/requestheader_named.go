@@ -63,10 +63,11 @@ func (h *RequestHeader) SetContentEncodingBytes(contentEncoding []byte) {
 // ContentLength returns the length of the body. It is -1 for a chunked body, and -2 for
 // a request that was received with neither a length nor chunks, and so has no body.
 func (h *RequestHeader) ContentLength() int {
-	if head := h.head(); head.Length != 0 || head.Sized || head.Raw == nil {
-		return head.Length
+	head := h.head()
+	if head.Length == 0 && !head.Sized && (head.Unframed || head.Verbatim) {
+		return fields.UntilClose
 	}
-	return fields.UntilClose
+	return head.Length
 }
 
 // SetContentLength sets the length of the body. A negative one makes the body chunked.
@@ -94,11 +95,19 @@ func (h *RequestHeader) SetByteRange(startPos, endPos int) {
 
 // HasAcceptEncoding reports whether the Accept-Encoding field lists the given coding, other than with a quality of zero.
 func (h *RequestHeader) HasAcceptEncoding(acceptEncoding string) bool {
-	for element := range strings.SplitSeq(mem.String(h.Peek(HeaderAcceptEncoding)), ",") {
-		coding, params, _ := strings.Cut(element, ";")
-		if acceptEncoding != "" && fields.EqualFold(fields.TrimSpace(coding), acceptEncoding) {
-			return !hasZeroQuality(params)
+	list := mem.String(h.Peek(HeaderAcceptEncoding))
+	for size := len(acceptEncoding); size > 0 && len(list) >= size; {
+		list = fields.TrimSpace(list)
+		end := strings.IndexByte(list, ',')
+		if end < 0 {
+			end = len(list)
 		}
+		if end >= size && fields.EqualFold(list[:size], acceptEncoding) {
+			if rest := fields.TrimSpace(list[size:end]); rest == "" || rest[0] == ';' && !hasZeroQuality(rest[1:]) {
+				return true
+			}
+		}
+		list = list[min(end+1, len(list)):]
 	}
 	return false
 }

@@ -3,6 +3,7 @@ package message
 import (
 	"bufio"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/brisk/brisk/internal/fields"
@@ -136,7 +137,24 @@ func (h *ResponseHeader) Read(r *bufio.Reader) error {
 // AppendBytes appends the header as it is sent: the status line, the fields and the empty line.
 // The Date is the present time, unless one was received.
 func (h *ResponseHeader) AppendBytes(dst []byte) []byte {
-	return http1.AppendStatedResponseHead(dst, h.head(), AppendHTTPDate(make([]byte, 0, 32), time.Now()))
+	return http1.AppendStatedResponseHead(dst, h.head(), presentDate())
+}
+
+type formattedSecond struct {
+	unix int64
+	text []byte
+}
+
+var latestSecond atomic.Pointer[formattedSecond]
+
+// presentDate returns the value of a Date field, which it formats at most once a second.
+func presentDate() []byte {
+	now, latest := time.Now(), latestSecond.Load()
+	if latest == nil || latest.unix != now.Unix() {
+		latest = &formattedSecond{now.Unix(), AppendHTTPDate(nil, now)}
+		latestSecond.Store(latest)
+	}
+	return latest.text
 }
 
 // Header returns what AppendBytes appends.

@@ -8,10 +8,14 @@ import (
 	"github.com/brisk/brisk/internal/mem"
 )
 
+func setsCookie(f *fields.Field, name string) bool {
+	return f.Kind == fields.SetCookie && string(setCookieName(f.Value)) == fields.TrimSpace(name)
+}
+
 func (h *ResponseHeader) findCookie(name string) *fields.Field {
 	list := h.head().Fields.All
 	for i := range list {
-		if f := &list[i]; f.Kind == fields.SetCookie && string(setCookieName(f.Value)) == name {
+		if f := &list[i]; setsCookie(f, name) {
 			return f
 		}
 	}
@@ -49,9 +53,7 @@ func (h *ResponseHeader) PeekCookie(key string) []byte {
 
 // DelCookie removes the Set-Cookie fields for the given name. To make the client drop a cookie, use DelClientCookie.
 func (h *ResponseHeader) DelCookie(key string) {
-	h.head().Fields.RemoveFunc(func(f *fields.Field) bool {
-		return f.Kind == fields.SetCookie && string(setCookieName(f.Value)) == key
-	})
+	h.head().Fields.RemoveFunc(func(f *fields.Field) bool { return setsCookie(f, key) })
 }
 
 // DelCookieBytes is DelCookie for bytes.
@@ -88,7 +90,7 @@ func (h *ResponseHeader) Cookies() iter.Seq2[[]byte, []byte] {
 }
 
 // VisitAllCookie calls f with each cookie that Cookies yields.
-func (h *ResponseHeader) VisitAllCookie(f func(key, value []byte)) { visitEach(h.Cookies(), f) }
+func (h *ResponseHeader) VisitAllCookie(f func(key, value []byte)) { h.Cookies()(always(f)) }
 
 func (h *ResponseHeader) joinedCookies() []byte {
 	if !h.head().Fields.Has(fields.SetCookie) {

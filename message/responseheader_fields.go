@@ -14,7 +14,7 @@ import (
 func (h *ResponseHeader) Set(key, value string) { h.storeField(key, value, replacing) }
 
 // Add adds a field after any that have the same name. For Server, Content-Type, Content-Encoding,
-// Content-Length, Connection, Date and Trailer, of which a response has one each, it is Set.
+// Content-Length, Connection and Date, of which a response has one each, it is Set.
 func (h *ResponseHeader) Add(key, value string) { h.storeField(key, value, adding) }
 
 // SetBytesK is Set for a name in bytes.
@@ -102,7 +102,9 @@ func (h *ResponseHeader) DelBytes(key []byte) { h.Del(mem.String(key)) }
 
 // All yields each field: Content-Length, Content-Type, Content-Encoding, Server, Set-Cookie and Trailer first,
 // and then the others in their order. The loop must not change h.
-func (h *ResponseHeader) All() iter.Seq2[[]byte, []byte] { return h.visit }
+func (h *ResponseHeader) All() iter.Seq2[[]byte, []byte] {
+	return func(yield visitor) { h.visit(yield) }
+}
 
 func (h *ResponseHeader) visit(yield visitor) {
 	if !visitSlot(yield, fields.ContentLength, h.lengthText()) ||
@@ -122,10 +124,19 @@ func (h *ResponseHeader) visit(yield visitor) {
 }
 
 // VisitAll calls f with each field that All yields.
-func (h *ResponseHeader) VisitAll(f func(key, value []byte)) { visitEach(h.All(), f) }
+func (h *ResponseHeader) VisitAll(f func(key, value []byte)) { h.visit(always(f)) }
 
 // Len returns how many fields All yields.
-func (h *ResponseHeader) Len() int { return countFields(h.All()) }
+func (h *ResponseHeader) Len() int {
+	n := 0
+	h.VisitAll(func(_, _ []byte) { n++ })
+	return n
+}
 
 // PeekKeys returns the name of each field that All yields. The next call that returns such a list reuses it.
-func (h *ResponseHeader) PeekKeys() [][]byte { return h.keysOf(h.All()) }
+func (h *ResponseHeader) PeekKeys() [][]byte {
+	extra := h.head().Extra()
+	extra.Values = extra.Values[:0]
+	h.VisitAll(func(key, _ []byte) { extra.Values = append(extra.Values, key) })
+	return extra.Values
+}

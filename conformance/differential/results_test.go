@@ -18,6 +18,7 @@ import (
 var errorTwins = map[string][2]error{
 	"EOF":                   {io.EOF, io.EOF},
 	"ErrNoArgValue":         {message.ErrNoArgValue, fasthttp.ErrNoArgValue},
+	"ErrBadTrailer":         {message.ErrBadTrailer, fasthttp.ErrBadTrailer},
 	"ErrNoCookies":          {message.ErrNoCookies, fasthttp.ErrNoCookies},
 	"ErrInvalidCookieValue": {message.ErrInvalidCookieValue, fasthttp.ErrInvalidCookieValue},
 	"ErrorInvalidURI":       {message.ErrorInvalidURI, fasthttp.ErrorInvalidURI},

@@ -22,7 +22,8 @@ func (h *ResponseHeader) CopyTo(dst *ResponseHeader) {
 func (h *Header) copyTo(dst *Header) {
 	dst.Clear()
 	dst.Protocol, dst.Raw = dst.own(h.Protocol), dst.own(h.Raw)
-	dst.Length, dst.HTTP10, dst.Close, dst.Sized, dst.renamed = h.Length, h.HTTP10, h.Close, h.Sized, h.renamed
+	dst.Length, dst.HTTP10, dst.Close = h.Length, h.HTTP10, h.Close
+	dst.Sized, dst.Unframed, dst.renamed = h.Sized, h.Unframed, h.renamed
 	dst.KeepNameCase, dst.NoContentType = h.KeepNameCase, h.NoContentType
 	dst.copyList(&dst.Fields, &h.Fields)
 	dst.copyList(&dst.Trailers, &h.Trailers)
@@ -34,7 +35,7 @@ func (h *Header) copyTo(dst *Header) {
 }
 
 func (h *Header) copyList(to, from *List) {
-	to.All, to.kinds = append(to.All, from.All...), from.kinds
+	to.All, to.kinds, to.repeated = append(to.All, from.All...), from.kinds, from.repeated
 	for i := range to.All {
 		f := &to.All[i]
 		f.Name, f.Value = mem.Copy(&h.Arena, f.Name), mem.Copy(&h.Arena, f.Value)

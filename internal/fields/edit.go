@@ -10,13 +10,17 @@ import (
 func (h *Header) Clean(s string) []byte {
 	b := mem.Copy(&h.Arena, s)
 	if mayBreakLine(mem.Bytes(s)) {
-		for i, c := range b {
-			if c == '\r' || c == '\n' || c == 0 {
-				b[i] = ' '
-			}
-		}
+		blankLineBreaks(b)
 	}
 	return b
+}
+
+func blankLineBreaks(b []byte) {
+	for i, c := range b {
+		if c == '\r' || c == '\n' || c == 0 {
+			b[i] = ' '
+		}
+	}
 }
 
 // mayBreakLine reports whether b has a byte up to CR. It tests eight at a time, which BenchmarkSetContentType pays for.
@@ -69,20 +73,30 @@ func (h *Header) Find(list *List, from int, kind Kind, name string) int {
 // find takes an empty name to match every field of a kind but Other.
 func (l *List) find(from int, kind Kind, name string, exact bool) int {
 	byKind := kind != Other && (!exact || name == "")
-	for i := from; i < len(l.All); i++ {
-		f := &l.All[i]
-		if f.Kind == kind && (byKind || len(f.Name) == len(name) &&
-			(string(f.Name) == name || !exact && EqualFold(mem.String(f.Name), name))) {
-			return i
+	rest := l.All[from:]
+	for i := range rest {
+		if f := &rest[i]; f.Kind == kind && (byKind || len(f.Name) == len(name) && sameName(mem.String(f.Name), name, exact)) {
+			return from + i
 		}
 	}
 	return -1
 }
 
+func sameName(a, b string, exact bool) bool { return a == b || !exact && EqualFold(a, b) }
+
 // Get returns the value of the first field of list with this kind and name, or nil.
 func (h *Header) Get(list *List, kind Kind, name string) []byte {
-	if i := h.Find(list, 0, kind, name); i >= 0 {
-		return list.All[i].Value
+	if kind != Other || h.renamed {
+		if i := h.Find(list, 0, kind, name); i >= 0 {
+			return list.All[i].Value
+		}
+		return nil
+	}
+	all := list.All // the usual case has a loop of its own, which BenchmarkPeek pays for
+	for i := range all {
+		if f := &all[i]; len(f.Name) == len(name) && f.Kind == Other && sameName(mem.String(f.Name), name, h.KeepNameCase) {
+			return f.Value
+		}
 	}
 	return nil
 }
@@ -115,7 +129,7 @@ func (h *Header) Set(list *List, kind Kind, name, value string) {
 func (h *Header) replaceAll(list *List, first int, kind Kind, name, value string) {
 	h.Replace(&list.All[first].Value, value)
 	list.All[first].Local = true
-	if first+1 < len(list.All) {
+	if list.Repeats(kind) && first+1 < len(list.All) {
 		h.removeFrom(list, first+1, kind, name)
 	}
 }
@@ -139,7 +153,8 @@ func (h *Header) removeFrom(list *List, from int, kind Kind, name string) {
 }
 
 func (l *List) appendLocal(kind Kind, name, value []byte) {
-	l.Append(kind, name, value)
+	l.All = append(l.All, Field{})
 	f := &l.All[len(l.All)-1]
-	f.Spelled, f.Local = true, true
+	f.Name, f.Value, f.Kind, f.Spelled, f.Local = name, value, kind, true, true
+	l.note(kind)
 }

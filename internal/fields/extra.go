@@ -55,7 +55,9 @@ func (h *RequestHeader) Cookies() []Field {
 
 // AppendCookies appends Cookies as the value of one field.
 func (h *RequestHeader) AppendCookies(dst []byte) []byte {
-	for i, pair := range h.Cookies() {
+	pairs := h.Cookies()
+	for i := range pairs {
+		pair := &pairs[i]
 		if i > 0 {
 			dst = append(dst, "; "...)
 		}

@@ -23,6 +23,7 @@ type Header struct {
 	HTTP10   bool
 	Close    bool // the connection ends after this message
 	Sized    bool // Length was stated, so even zero is shown as a Content-Length field
+	Unframed bool // the message was received with neither a length nor chunks
 	renamed  bool // a name was changed to make it a token
 	extra    *Extra
 
@@ -37,7 +38,8 @@ func (h *Header) Clear() {
 	h.Fields.Reset()
 	h.Trailers.Reset()
 	h.Protocol, h.Raw = nil, nil
-	h.Length, h.HTTP10, h.Close, h.Sized, h.renamed = 0, false, false, false, false
+	h.Length, h.HTTP10, h.Close = 0, false, false
+	h.Sized, h.Unframed, h.renamed = false, false, false
 	if h.extra != nil {
 		h.extra.clear()
 	}
@@ -45,7 +47,7 @@ func (h *Header) Clear() {
 
 // SetLength sets the length of the body: a byte count, Chunked or UntilClose.
 func (h *Header) SetLength(length int) {
-	h.Length, h.Sized = length, length >= 0
+	h.Length, h.Sized, h.Unframed = length, length >= 0, false
 	h.Fields.Remove(ContentLength)
 	if length != Chunked {
 		h.Fields.Remove(TransferEncoding)
@@ -71,14 +73,16 @@ func (h *Header) ImpliesClose() bool {
 }
 
 // Listed reports whether f is shown where it stands in the list. Length and Close overrule the fields that state them.
-func (h *Header) Listed(f *Field) bool {
+func (h *Header) Listed(f *Field) bool { return f.Kind == Other || h.listedKind(f) }
+
+func (h *Header) listedKind(f *Field) bool {
 	switch f.Kind {
 	case ContentLength, Trailer:
 		return false
 	case TransferEncoding:
 		return h.Length == Chunked
 	case Connection:
-		return string(f.Value) != "close"
+		return !EqualFold(mem.String(f.Value), "close")
 	}
 	return true
 }

@@ -15,8 +15,8 @@ type Field struct {
 
 // A List holds fields in the order in which they arrived or were added.
 type List struct {
-	All   []Field
-	kinds Kinds
+	All             []Field
+	kinds, repeated Kinds
 }
 
 // Reset empties the list.
@@ -24,14 +24,26 @@ func (l *List) Reset() {
 	if cap(l.All) > maxKeptFields {
 		l.All = nil
 	}
-	l.All, l.kinds = l.All[:0], 0
+	l.All, l.kinds, l.repeated = l.All[:0], 0, 0
 }
 
 // Append adds a field. It copies nothing.
 func (l *List) Append(kind Kind, name, value []byte) {
-	l.All = append(l.All, Field{Name: name, Value: value, Kind: kind})
-	l.kinds |= 1 << (kind % 16)
+	// Filling the field in place, and not copying one in, is what BenchmarkParseBrowserRequest pays for.
+	l.All = append(l.All, Field{})
+	f := &l.All[len(l.All)-1]
+	f.Name, f.Value, f.Kind = name, value, kind
+	l.note(kind)
 }
+
+func (l *List) note(kind Kind) {
+	bit := Kinds(1) << (kind % 16)
+	l.repeated |= l.kinds & bit
+	l.kinds |= bit
+}
+
+// Repeats reports whether the list has more than one field of the given kind.
+func (l *List) Repeats(kind Kind) bool { return l.repeated.Has(kind) }
 
 // Has reports whether the list has a field of the given kind.
 func (l *List) Has(kind Kind) bool { return l.kinds.Has(kind) }
@@ -53,14 +65,17 @@ func (l *List) First(kind Kind) []byte {
 
 // Last returns the value of the last field of the given kind, or nil.
 func (l *List) Last(kind Kind) []byte {
+	var value []byte
 	if l.Has(kind) {
-		for i := len(l.All) - 1; i >= 0; i-- {
+		for i := range l.All {
 			if l.All[i].Kind == kind {
-				return l.All[i].Value
+				if value = l.All[i].Value; !l.Repeats(kind) {
+					break
+				}
 			}
 		}
 	}
-	return nil
+	return value
 }
 
 // Remove deletes the fields of the given kind.
@@ -75,10 +90,10 @@ func (l *List) removeKind(kind Kind) { l.RemoveFunc(func(f *Field) bool { return
 // RemoveFunc deletes the fields that drop picks, and keeps the order of the others, whose kinds drop may change.
 func (l *List) RemoveFunc(drop func(*Field) bool) {
 	kept := 0
-	l.kinds = 0
+	l.kinds, l.repeated = 0, 0
 	for i := range l.All {
 		if f := &l.All[i]; !drop(f) {
-			l.kinds |= 1 << (f.Kind % 16)
+			l.note(f.Kind)
 			if kept < i {
 				l.All[kept] = *f
 			}

@@ -22,9 +22,11 @@ func normalize(dst []byte, name string) bool {
 	table := &spellings[1]
 	for i := range len(name) {
 		c := name[i]
-		if dst[i] = table[c]; dst[i] == 0 {
+		normal := table[c]
+		if normal == 0 {
 			return false
 		}
+		dst[i] = normal
 		if table = &spellings[0]; c == '-' {
 			table = &spellings[1]
 		}
@@ -83,13 +85,16 @@ func (h *Header) spell(name string) []byte {
 // Name returns the name of f as it is shown. Raw is left as it was received.
 func (h *Header) Name(f *Field) []byte {
 	if !f.Spelled {
-		if !h.KeepNameCase && !isNormal(f.Name) {
-			f.Name = mem.Copy(&h.Arena, f.Name)
-			Normalize(f.Name)
-		}
-		f.Spelled = true
+		h.respell(f)
 	}
 	return f.Name
+}
+
+func (h *Header) respell(f *Field) {
+	if f.Spelled = true; !h.KeepNameCase && !isNormal(f.Name) {
+		f.Name = mem.Copy(&h.Arena, f.Name)
+		Normalize(f.Name)
+	}
 }
 
 // SetKeepNameCase changes the setting for the names to come, and returns what it was.

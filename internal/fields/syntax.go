@@ -39,6 +39,9 @@ func EqualFold(a, b string) bool {
 
 // HasToken reports whether a comma-separated list has token among its elements, in any case.
 func HasToken(list, token string) bool {
+	if len(list) <= len(token) {
+		return list == token || EqualFold(list, token)
+	}
 	for len(list) >= len(token) {
 		var element string
 		element, list, _ = strings.Cut(list, ",")

@@ -89,17 +89,19 @@ func (h *Header) Announce(names string) (all bool) {
 	return all
 }
 
-// ClearAnnounced empties the Trailer field. The trailers that the program set become fields of the head again.
-func (h *Header) ClearAnnounced() {
+// Withdraw removes from the Trailer field the names that are not in the comma-separated list keep.
+// Their trailers go too: those that the program set become fields of the head again.
+func (h *Header) Withdraw(keep string) {
 	if len(h.TrailerNames()) == 0 {
 		return
 	}
-	h.extra.announced.Reset()
+	unwanted := func(f *Field) bool { return !HasToken(keep, mem.String(f.Name)) }
+	h.extra.announced.RemoveFunc(unwanted)
 	h.Trailers.RemoveFunc(func(f *Field) bool {
-		if f.Local {
+		if f.Local && unwanted(f) {
 			h.Fields.appendLocal(KindOf(mem.String(f.Name)), f.Name, f.Value)
 		}
-		return f.Local
+		return unwanted(f)
 	})
 }
 

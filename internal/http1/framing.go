@@ -14,12 +14,13 @@ func readFraming(h *fields.Header, response bool) error {
 	list := &h.Fields
 	h.Close = h.HTTP10
 	if list.Has(fields.Connection) {
-		h.Close = list.HasToken(fields.Connection, "close") || h.HTTP10 && !list.HasToken(fields.Connection, "keep-alive")
+		h.Close = asksToClose(h)
 	}
 	if response {
 		h.Length = fields.UntilClose
 	}
 	if !list.Has(fields.ContentLength) && !list.Has(fields.TransferEncoding) {
+		h.Unframed = true
 		return nil
 	}
 
@@ -54,6 +55,14 @@ func readFraming(h *fields.Header, response bool) error {
 		h.Length = fields.Chunked
 	}
 	return nil
+}
+
+func asksToClose(h *fields.Header) bool {
+	list := &h.Fields
+	if !list.Repeats(fields.Connection) && string(list.First(fields.Connection)) == "keep-alive" {
+		return false
+	}
+	return list.HasToken(fields.Connection, "close") || h.HTTP10 && !list.HasToken(fields.Connection, "keep-alive")
 }
 
 func parseLength(b []byte) (int, error) {

@@ -2,6 +2,7 @@ package http1
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
@@ -24,7 +25,7 @@ func (s *scanner) request(h *fields.RequestHeader) error {
 	if h.Target[0] != '/' && !validOtherTarget(h) {
 		return malformed("invalid request target", h.Target)
 	}
-	if err := checkHost(h, s.lenient); err != nil {
+	if err := checkSingletons(h, s.lenient); err != nil {
 		return err
 	}
 	return readFraming(&h.Header, false)
@@ -32,11 +33,12 @@ func (s *scanner) request(h *fields.RequestHeader) error {
 
 // requestLine scans "method target version" (RFC 9112, 3).
 func (s *scanner) requestLine(h *fields.RequestHeader) error {
+	if s.plainRequestLine(h) {
+		return nil
+	}
 	in := s.in
 	s.bareLF = true
-	for n := s.lineEnd(s.pos); n > 0; n = s.lineEnd(s.pos) { // RFC 9112, 2.2
-		s.pos += n
-	}
+	s.skipEmptyLines()
 
 	space := fields.Token.Skip(in, s.pos)
 	switch {
@@ -73,6 +75,21 @@ func (s *scanner) requestLine(h *fields.RequestHeader) error {
 	return nil
 }
 
+// plainRequestLine takes the line that nearly every request has, or leaves all to requestLine.
+// BenchmarkParseMinimalRequest pays for it.
+func (s *scanner) plainRequestLine(h *fields.RequestHeader) bool {
+	const tail = " HTTP/1.1\r\n"
+	in := s.in
+	space := fields.Token.Skip(in, 0)
+	end := skipASCII(in, space+1, ' '+1)
+	if space == 0 || end == space+1 || end+len(tail) > len(in) || in[space] != ' ' || string(in[end:end+len(tail)]) != tail {
+		return false
+	}
+	h.Method, h.Target = s.cut(0, space), s.cut(space+1, end)
+	s.pos, s.bareLF = end+len(tail), false
+	return true
+}
+
 var schemeBytes = fields.NewByteSet("+-.")
 
 // validOtherTarget accepts the authority, asterisk and absolute forms (RFC 9112, 3.2).
@@ -92,25 +109,27 @@ func validOtherTarget(h *fields.RequestHeader) bool {
 	return absolute && (h.Target[0]|0x20)-'a' < 26 && len(host) > 0 && ValidHost(host)
 }
 
-// checkHost wants one valid Host, which only HTTP/1.0 may leave out (RFC 9112, 3.2).
-func checkHost(h *fields.RequestHeader, lenient bool) error {
-	seen := false
-	for i := range h.Fields.All {
-		f := &h.Fields.All[i]
-		switch {
-		case f.Kind != fields.Host:
-			continue
-		case seen:
-			return malformed("more than one Host header", f.Value)
-		case !lenient && !ValidHost(f.Value):
-			return malformed("invalid Host header", f.Value)
-		}
-		seen = true
-	}
-	if !seen && !h.HTTP10 {
+// checkSingletons wants one valid Host, which only HTTP/1.0 may leave out (RFC 9112, 3.2),
+// and one Content-Type at most, lest a filter in front vet the body as another type than we read.
+func checkSingletons(h *fields.RequestHeader, lenient bool) error {
+	switch list := &h.Fields; {
+	case list.Repeats(fields.Host):
+		return malformed("more than one Host header", list.Last(fields.Host))
+	case list.Repeats(fields.ContentType) && typesDiffer(list):
+		return malformed("conflicting Content-Type headers", list.Last(fields.ContentType))
+	case !list.Has(fields.Host) && !h.HTTP10:
 		return malformed("missing Host header", nil)
+	case !lenient && !ValidHost(list.First(fields.Host)):
+		return malformed("invalid Host header", list.First(fields.Host))
 	}
 	return nil
+}
+
+func typesDiffer(list *fields.List) bool {
+	first := list.First(fields.ContentType)
+	return slices.ContainsFunc(list.All, func(f fields.Field) bool {
+		return f.Kind == fields.ContentType && !bytes.Equal(f.Value, first)
+	})
 }
 
 var (

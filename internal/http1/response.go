@@ -34,9 +34,7 @@ func (s *scanner) response(h *fields.ResponseHeader) error {
 // statusLine scans "version status reason", of which the reason may be missing (RFC 9112, 4).
 func (s *scanner) statusLine(h *fields.ResponseHeader) error {
 	in := s.in
-	for n := s.lineEnd(s.pos); n > 0; n = s.lineEnd(s.pos) {
-		s.pos += n
-	}
+	s.skipEmptyLines()
 	if len(in)-s.pos == 1 && in[s.pos] == '\r' {
 		return errIncomplete
 	}

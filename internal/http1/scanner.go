@@ -49,47 +49,84 @@ func (s *scanner) unexpected(i int, reason string) error {
 	return malformed(reason, s.in[s.pos:i+1])
 }
 
+// skipEmptyLines passes over those that may come before a message (RFC 9112, 2.2).
+func (s *scanner) skipEmptyLines() {
+	for n := s.lineEnd(s.pos); n > 0; n = s.lineEnd(s.pos) {
+		s.pos += n
+	}
+}
+
 // fields scans field lines and the empty line after them (RFC 9112, 5).
 func (s *scanner) fields(list *fields.List) error {
+	for {
+		s.plainFields(list)
+		if n := s.lineEnd(s.pos); n > 0 {
+			s.pos += n
+			return nil
+		}
+		if err := s.field(list); err != nil {
+			return err
+		}
+	}
+}
+
+// plainFields takes lines for as long as they are "Name: value" in ASCII, with no other space around
+// the value and a CRLF after it. It leaves any other to field. BenchmarkParseBrowserRequest pays for it.
+func (s *scanner) plainFields(list *fields.List) {
 	in := s.in
 	for {
 		start := s.pos
 		colon := fields.Token.Skip(in, start)
-		if colon == start {
-			if n := s.lineEnd(start); n > 0 {
-				s.pos += n
-				return nil
-			}
+		if colon == start || colon+3 > len(in) || string(in[colon:colon+2]) != ": " || in[colon+2] == ' ' {
+			return
 		}
-		nameEnd := colon
-		if colon == start || colon >= len(in) || in[colon] != ':' {
-			var err error
-			if nameEnd, colon, err = s.spacedName(colon); err != nil {
-				return err
-			}
+		end := skipASCII(in, colon+2, ' ')
+		if end+3 > len(in) || string(in[end:end+2]) != "\r\n" || in[end-1] == ' ' || fields.IsSpace(in[end+2]) {
+			return
 		}
+		s.pos = end + 2
+		list.Append(fields.KindOf(mem.String(in[start:colon])), s.cut(start, colon), s.cut(colon+2, end))
+	}
+}
 
-		from, to := colon+1, colon+1
-		for {
-			to = skipText(in, to, ' ')
-			if n := s.lineEnd(to); n > 0 {
-				if next := to + n; !s.folding || next == len(in) || !fields.IsSpace(in[next]) {
-					s.pos = next
-					break
-				}
-				to, s.folded = to+n, true
-			} else if to >= len(in) || in[to] != '\t' {
-				return s.unexpected(to, "invalid character in header value")
+// field scans one field, in any form that is allowed.
+func (s *scanner) field(list *fields.List) (err error) {
+	in, start := s.in, s.pos
+	nameEnd := fields.Token.Skip(in, start)
+	colon := nameEnd
+	if colon == start || colon >= len(in) || in[colon] != ':' {
+		if nameEnd, colon, err = s.spacedName(colon); err != nil {
+			return err
+		}
+	}
+	from := colon + 1
+	to, err := s.value(from)
+	if err != nil {
+		return err
+	}
+	for from < to && in[from] <= ' ' {
+		from++
+	}
+	for from < to && in[to-1] <= ' ' {
+		to--
+	}
+	list.Append(fields.KindOf(mem.String(in[start:nameEnd])), s.cut(start, nameEnd), s.cut(from, to))
+	return nil
+}
+
+// value scans from i to the start of the next field, and returns where the text ends.
+func (s *scanner) value(i int) (int, error) {
+	for in := s.in; ; i++ {
+		i = skipText(in, i, ' ')
+		if n := s.lineEnd(i); n > 0 {
+			if next := i + n; !s.folding || next == len(in) || !fields.IsSpace(in[next]) {
+				s.pos = next
+				return i, nil
 			}
-			to++
+			i, s.folded = i+n, true
+		} else if i >= len(in) || in[i] != '\t' {
+			return 0, s.unexpected(i, "invalid character in header value")
 		}
-		for from < to && in[from] <= ' ' {
-			from++
-		}
-		for from < to && in[to-1] <= ' ' {
-			to--
-		}
-		list.Append(fields.KindOf(mem.String(in[start:nameEnd])), s.cut(start, nameEnd), s.cut(from, to))
 	}
 }
 
@@ -112,17 +149,23 @@ func (s *scanner) spacedName(i int) (nameEnd, colon int, err error) {
 }
 
 // skipText returns the index of the first byte of b, from i on, that is below lowest or is DEL, or len(b).
-// It tests eight bytes at a time, which BenchmarkParseBrowserRequest pays for.
 func skipText(b []byte, i int, lowest byte) int {
-	const ones, highs, dels = 0x0101010101010101, 0x8080808080808080, 0x7f7f7f7f7f7f7f7f
-	low := ones * uint64(lowest)
-	for ; i+8 <= len(b); i += 8 {
-		word := binary.LittleEndian.Uint64(b[i : i+8])
-		if found := ((word - low) | ((word ^ dels) - ones)) &^ word & highs; found != 0 {
+	for i = skipASCII(b, i, lowest); i < len(b) && b[i] > 0x7f; {
+		i = skipASCII(b, i+1, lowest)
+	}
+	return i
+}
+
+// skipASCII is skipText that also stops at a byte above DEL. It tests eight bytes at a time.
+func skipASCII(b []byte, i int, lowest byte) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i <= len(b)-8; i += 8 {
+		word := binary.LittleEndian.Uint64(b[i : i+8 : i+8])
+		if found := ((word - ones*uint64(lowest)) | (word + ones)) & highs; found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
-	for i < len(b) && b[i] >= lowest && b[i] != 0x7f {
+	for i < len(b) && b[i]-lowest < 0x7f-lowest {
 		i++
 	}
 	return i

@@ -14,12 +14,7 @@ func AppendField(dst []byte, f *fields.Field) []byte {
 
 // appendSpelled appends one field line of h, with the name as h shows it.
 func appendSpelled(dst []byte, h *fields.Header, f *fields.Field) []byte {
-	start := len(dst)
-	dst = AppendField(dst, f)
-	if !f.Spelled && !h.KeepNameCase {
-		fields.Normalize(dst[start : start+len(f.Name)])
-	}
-	return dst
+	return appendValue(append(append(dst, h.Name(f)...), ": "...), f.Value)
 }
 
 func appendValue(dst, value []byte) []byte { return append(append(dst, value...), "\r\n"...) }

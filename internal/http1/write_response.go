@@ -16,16 +16,16 @@ const DefaultContentType = "text/plain; charset=utf-8"
 // The framing comes from h.Length and h.Close, never from the list of fields, so the two cannot disagree.
 // date stands in for a missing Date field.
 func AppendResponseHead(dst []byte, h *fields.ResponseHeader, date []byte) []byte {
-	return appendResponseHead(dst, h, date, h.Length >= 0 && !h.Bodiless())
+	return appendResponseHead(dst, h, date, !h.Bodiless())
 }
 
 // AppendStatedResponseHead is AppendResponseHead for a head that stands alone:
-// it has a Content-Length if one was stated, whatever the status, and otherwise none.
+// it has a Content-Length only if one was stated, and a 304 keeps the framing of the body that it stands for.
 func AppendStatedResponseHead(dst []byte, h *fields.ResponseHeader, date []byte) []byte {
-	return appendResponseHead(dst, h, date, h.StatesLength())
+	return appendResponseHead(dst, h, date, (h.Length != 0 || h.Sized) && (!h.Bodiless() || h.Status == 304))
 }
 
-func appendResponseHead(dst []byte, h *fields.ResponseHeader, date []byte, sized bool) []byte {
+func appendResponseHead(dst []byte, h *fields.ResponseHeader, date []byte, framed bool) []byte {
 	list := &h.Fields
 	dst = appendStatusLine(dst, h)
 	if server := h.Server(); len(server) > 0 {
@@ -44,12 +44,12 @@ func appendResponseHead(dst []byte, h *fields.ResponseHeader, date []byte, sized
 	if list.Has(fields.ContentEncoding) {
 		dst = appendSlot(dst, list, fields.ContentEncoding)
 	}
-	if sized {
+	if framed && h.Length >= 0 {
 		dst = appendLength(dst, h.Length)
 	}
 	const slots = fields.ResponseSlots | 1<<fields.Date
 	if list.Kinds()&^slots != 0 || h.Length == fields.Chunked || h.HasTrailers() {
-		dst = appendListed(dst, &h.Header, slots, h.Length == fields.Chunked && !h.Bodiless())
+		dst = appendListed(dst, &h.Header, slots, framed && h.Length == fields.Chunked)
 	}
 	if list.Has(fields.SetCookie) {
 		dst = appendSetCookies(dst, list)

@@ -1,0 +1,62 @@
+package differential
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A difference is one way in which the headers are meant to differ from fasthttp's.
+// It applies when the calls so far, and the two outcomes, match its patterns.
+type difference struct {
+	why               string
+	calls, ours, peer string
+	reordered         bool // and the outcomes must hold the same words
+}
+
+var headerDifferences = []difference{
+	{
+		why:   "removing a field keeps the order of the others; fasthttp moves the last one into the gap",
+		calls: `Del|Trailer|trailer|Set|Add|Reset|Cookie|cookie`, reordered: true,
+	},
+	{
+		why:   "the framing that is written follows from the length alone",
+		calls: `(?i)(chunked|Length\(-[12]\)).*((Set|Add)\w*\("Content-Length|Del\w*\("(Content-Length|Transfer-Encoding))`,
+	},
+	{why: "a chunked request has the length -1", calls: `SetContentLength\(-2\)`, ours: `-1`, peer: `-2`},
+	{why: "HTTP/1.0 has no chunks", calls: `HTTP/1\.0`, ours: `HTTP/1\.1.*chunked`, peer: `HTTP/1\.0.*chunked`},
+	{why: "1xx and 204 are never framed", ours: `HTTP/\S+ (1\d\d|204)`, peer: `Content-Length|chunked`},
+	{why: "a message does not ask both to keep and to close its connection", peer: `(?i)Connection: keep-alive\\r.*Connection: close`},
+	{why: "a body that runs until the close always closes", calls: `Read\(reader\("HTTP.*Upgrade`, ours: `close|true|^\d|Connection`},
+	{why: "received trailers of a request are not found by Peek", calls: `ReadTrailer.*\nPeek(All|Bytes|Canonical)?\([^\n]*$`, ours: `^(""|\[.*\])$`},
+	{why: "a peer's announcement does not move a field that the program sets", calls: `([Tt]railer: |ReadTrailer).*(Set|Add)`},
+	{why: "fields with a meaning to brisk are found in any case, even when names keep theirs", calls: `DisableNormalizing.*"(connection|content-TYPE|host)"|DisableNormalizing.*Read\(`},
+	{why: "a name is found in any case once normalising is back on", calls: `DisableNormalizing.*EnableNormalizing`},
+	{why: "a Set-Cookie is known by the name that a client reads from it", calls: `SetCookie\(\{[^\n]*Set(Key|Value)|DelClientCookie\w*\("(a\\nb)?"`},
+	{why: "RawHeaders is what was received; fasthttp unfolds lines in place", calls: `\\r\\n 2.*RawHeaders\(\)$`},
+	{why: "\"close\" overrules the other Connection fields that came with it", calls: `Connection: close.*[Cc]onnection: |[Cc]onnection: .*Connection: close`, peer: `(?i)keep-alive`},
+	{why: "a received length is kept whatever the status was", calls: `HTTP/1.1 (101|204|304).*SetStatusCode`},
+	{why: "a body that runs until the close has no Content-Length", calls: `SetContentLength\(-2\)`, peer: `Content-Length|^\[?"?\d`},
+	{why: "a negative status is sent as 200, and so is framed like one", calls: `SetStatusCode\(-1\).*Length`},
+	{why: "announcing a field that has a place of its own does not lose it", calls: `Trailer[^\n]*(User-Agent|Server|Date)`},
+	{why: "ResetConnectionClose removes every Connection field", calls: `Read\(.*ResetConnectionClose`, peer: `(?i)keep-alive`},
+	{why: "see TestVerbatimRequestsMatch", calls: `DisableSpecialHeader`},
+}
+
+func knownOfHeaders(calls []string, ours, peer string) bool {
+	all := strings.Join(calls, "\n")
+	return slices.ContainsFunc(headerDifferences, func(d difference) bool {
+		return matches(d.calls, all) && matches(d.ours, ours) && matches(d.peer, peer) &&
+			(!d.reordered || slices.Equal(sortedWords(ours), sortedWords(peer)))
+	})
+}
+
+func matches(pattern, text string) bool {
+	return regexp.MustCompile("(?s)" + pattern).MatchString(text)
+}
+
+var word = regexp.MustCompile(`\\[rn]|[\w-]+`)
+
+func sortedWords(text string) []string {
+	return slices.Sorted(slices.Values(word.FindAllString(text, -1)))
+}
