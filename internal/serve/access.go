@@ -1,0 +1,113 @@
+package serve
+
+import (
+	"crypto/tls"
+	"errors"
+	"net"
+	"time"
+
+	"github.com/brisk/brisk/message"
+)
+
+// The errors of setting a deadline where there is nothing to set it on.
+var (
+	ErrNilConnection           = errors.New("brisk: the request has no connection")
+	ErrDeadlineUpdatesDisabled = errors.New("brisk: the request has timed out, so its deadlines cannot be changed")
+)
+
+// Addresses returns the connection for its addresses only, or nil.
+func (x *Exchange) Addresses() net.Conn { return x.nc }
+
+// Conn returns the connection for any use, or nil. That lifts the default deadlines, and takes
+// a plain connection off the engine unless App.ConnState has made its handle known.
+func (x *Exchange) Conn() net.Conn {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	c := x.conn
+	if c == nil {
+		return x.nc
+	}
+	if c.config.ReadTimeout <= 0 && !c.uploading.Load() && c.reads.forget() {
+		c.nc.SetReadDeadline(time.Time{})
+	}
+	if c.phase.Load() != phaseStreaming && c.writes.forget() {
+		c.nc.SetWriteDeadline(time.Time{})
+	}
+	if c.socket != nil && c.plain && !c.config.ReportStates {
+		if real, err := c.socket.Detach(); err == nil {
+			c.watchAgain()
+			return real
+		}
+	}
+	return c.nc
+}
+
+// SetDeadline sets the read or the write deadline for the rest of this request.
+func (x *Exchange) SetDeadline(t time.Time, write bool) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	switch {
+	case x.late.Load() != nil:
+		return ErrDeadlineUpdatesDisabled
+	case x.nc == nil:
+		return ErrNilConnection
+	case write:
+		if x.conn != nil {
+			x.conn.writes.others.Store(pinned)
+		}
+		return x.nc.SetWriteDeadline(t)
+	}
+	if x.conn != nil {
+		x.conn.reads.others.Store(pinned)
+	}
+	return x.nc.SetReadDeadline(t)
+}
+
+// SendHints writes a 103 response with the Link fields of resp, if it has any.
+func (x *Exchange) SendHints(req *message.Request, resp *message.Response) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.conn != nil {
+		return x.conn.sendHints(x)
+	}
+	hints := appendHints(nil, resp)
+	switch {
+	case x.cause != nil || len(hints) == 0 || !req.Header.IsHTTP11():
+		return x.cause
+	case x.nc == nil:
+		return ErrNilConnection
+	}
+	_, err := x.nc.Write(hints)
+	return err
+}
+
+// TLS returns the state of the connection's TLS layer, or nil.
+func (x *Exchange) TLS() *tls.ConnectionState {
+	if secure, ok := x.nc.(tlsConn); ok {
+		return new(secure.ConnectionState())
+	}
+	return nil
+}
+
+// IsTLS reports whether the connection has a TLS layer.
+func (x *Exchange) IsTLS() bool {
+	_, ok := x.nc.(tlsConn)
+	return ok
+}
+
+// ConnID returns the connection's number in the process.
+func (x *Exchange) ConnID() uint64 { return x.connID }
+
+// ConnTime returns when the connection was admitted.
+func (x *Exchange) ConnTime() time.Time { return x.connTime }
+
+// Number returns the request's number on its connection.
+func (x *Exchange) Number() uint64 { return x.number }
+
+// Time returns when the handler was called or, if that was not noted, when Time was first called.
+func (x *Exchange) Time() time.Time {
+	if x.started.IsZero() && x.nc != nil {
+		x.started = time.Now()
+	}
+	return x.started
+}

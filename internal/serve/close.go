@@ -1,0 +1,126 @@
+package serve
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"syscall"
+	"time"
+
+	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/message"
+)
+
+// Closing a socket with unread input resets it, which can destroy the last response before the peer
+// has read it. So the server half-closes, and drops input until the peer stops or these bounds are met.
+const (
+	lingerBytes   = 16 << 20
+	lingerTime    = 2 * time.Second
+	lingerSilence = 500 * time.Millisecond
+)
+
+// finish ends the connection for the reason err, and returns the error if it is a fault.
+func (c *conn) finish(err error) error {
+	defer c.server.dismiss(c)
+	defer c.returnWorkspace()
+	if err == errHijacked {
+		return nil
+	}
+	c.wake(phaseActive)
+	if w := c.work; w != nil && !c.failed {
+		if flushErr := c.flush(); err == errDone && flushErr != nil {
+			err = flushErr
+		} else if flushErr == nil && !w.spoiled && (c.unread || len(w.buffered()) > 0) {
+			c.linger()
+		}
+	}
+	if c.failed {
+		bareConn(c.nc).Close() // TLS would wait to send its goodbye
+	}
+	c.nc.Close()
+	if c.opened && c.config.ReportStates {
+		c.guard(func() { c.report(StateClosed) })
+	}
+	if err == errDone {
+		return nil
+	}
+	c.logEnd(err)
+	return err
+}
+
+func (c *conn) linger() {
+	canHalfClose := closeWrite(c.nc)
+	if bare := bareConn(c.nc); c.secure {
+		canHalfClose = closeWrite(bare)
+	}
+	if !canHalfClose && !c.accepted {
+		return // no socket, and perhaps no deadlines
+	}
+	scratch := mem.Get(keptBuffer)
+	defer mem.Put(scratch)
+	end := time.Now().Add(lingerTime)
+	for dropped := 0; dropped < lingerBytes; {
+		left := min(lingerSilence, time.Until(end))
+		if left <= 0 {
+			return
+		}
+		c.nc.SetReadDeadline(time.Now().Add(left))
+		n, err := c.read(scratch[:cap(scratch)])
+		if err != nil {
+			return
+		}
+		dropped += n
+	}
+	time.Sleep(lingerSilence) // a peer whose writes now stall gets the time to read
+}
+
+func closeWrite(nc net.Conn) bool {
+	half, ok := nc.(interface{ CloseWrite() error })
+	return ok && half.CloseWrite() == nil
+}
+
+// logEnd logs why a connection ended. The caller of ServeConn gets the error instead, unless it is a panic.
+func (c *conn) logEnd(err error) {
+	_, inStream := err.(streamError)
+	_, inStorage := err.(storageError)
+	_, logged := err.(panicError)
+	switch {
+	case logged || err == ErrConcurrencyLimit:
+	case isStreamPanic(err):
+		c.server.counters.panics.Add(1)
+		c.log(slog.LevelError, "panic in a stream writer", err)
+	case !c.accepted:
+	case inStream || inStorage:
+		c.log(slog.LevelError, "cannot finish a request", err)
+	case isDisconnect(err) || isTimeout(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || err == ErrPerIPConnLimit:
+		if c.config.LogAllErrors {
+			c.log(slog.LevelInfo, "connection lost", err)
+		}
+	default:
+		c.log(slog.LevelWarn, "connection ended with an error", err)
+	}
+}
+
+func isStreamPanic(err error) bool {
+	_, ok := errors.AsType[*message.ErrBodyStreamWritePanic](err)
+	return ok
+}
+
+func (c *conn) log(level slog.Level, text string, err error, more ...any) {
+	args := []any{"remote", addressText(c.nc.RemoteAddr()), "local", addressText(c.nc.LocalAddr()), "error", err}
+	c.config.App.Log(level, text, append(args, more...)...)
+}
+
+func addressText(addr net.Addr) string {
+	if addr == nil {
+		return ""
+	}
+	return addr.String()
+}
+
+// isDisconnect reports whether err means no more than that the connection is gone.
+func isDisconnect(err error) bool {
+	_, fromSystem := errors.AsType[syscall.Errno](err)
+	return fromSystem || errors.Is(err, net.ErrClosed) || errors.Is(err, io.ErrClosedPipe)
+}

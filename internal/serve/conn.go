@@ -1,0 +1,200 @@
+package serve
+
+import (
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/brisk/brisk/internal/engine"
+)
+
+// The ways in which serving stops without a fault.
+var (
+	errParked   = errors.New("the connection waits on the engine")
+	errDone     = errors.New("the connection has served its last request")
+	errHijacked = errors.New("the connection has a new owner")
+)
+
+// A phase is what Shutdown and Stats need to know of a connection.
+type phase = uint32
+
+const (
+	phaseNew       phase = iota // no byte of a request yet
+	phaseIdle                   // between requests
+	phaseEvicted                // new or idle, and Shutdown has interrupted its wait
+	phaseHeader                 // waiting for the rest of a header, or speaking another protocol
+	phaseActive                 // reading a body, in a handler or writing
+	phaseStreaming              // writing a streamed response
+)
+
+// A conn is all that the server keeps for a connection that is idle on the engine.
+// It belongs to the goroutine that is in serve, apart from the fields that say otherwise.
+type conn struct {
+	server *Server
+	config *Config
+	epoch  *epoch
+	nc     net.Conn    // what HTTP is spoken on: the TLS layer, if there is one
+	socket engine.Conn // nil on the portable path
+	work   *workspace  // nil while the connection is parked
+	id     uint64
+	since  time.Time
+	limits Limits // of the current request
+
+	reads, writes         deadline
+	readTimed, writeTimed bool // the current request's clock, and its response's, is running
+
+	accepted bool // it came from a listener
+	opened   bool
+	plain    bool // nc is a socket with nothing on top
+	secure   bool
+	unread   bool // the peer may still be sending, so a plain close could reset the connection
+	failed   bool // a write has failed
+
+	afterBody bool    // the last request had a body, and nothing has come since
+	firstByte [1]byte // what a connection waits with when it has no workspace
+
+	phase    atomic.Uint32
+	requests atomic.Uint64
+	escaped  atomic.Bool // another goroutine may hold on to the conn, so it is never reused
+
+	mu sync.Mutex // guards what follows, and makes an eviction one step
+	departure
+
+	// Guarded by server.mu.
+	previous, next *conn
+	overLimit      bool
+	address        netip.Addr // set if it counts towards MaxConnsPerIP
+}
+
+// Run serves the connection until it ends or is parked.
+func (c *conn) Run() { _ = c.serve() } // an accepted connection logs its own errors
+
+func (c *conn) serve() (err error) {
+	returned := false
+	defer func() {
+		if !returned {
+			err = c.crashed(recover())
+		}
+		if err == errParked {
+			err = nil
+		} else {
+			err = c.finish(err)
+		}
+	}()
+	err = c.converse()
+	returned = true
+	return err
+}
+
+// converse is the life of a connection.
+func (c *conn) converse() error {
+	c.borrowWorkspace()
+	if !c.opened {
+		if err := c.open(); err != nil {
+			return err
+		}
+	}
+	for {
+		if err := c.awaitRequest(); err != nil {
+			return err
+		}
+		for more := true; more; {
+			if err := c.exchange(); err != nil {
+				return err
+			}
+			if more = len(c.work.buffered()) > 0; !more || len(c.work.out) >= c.config.WriteBufferSize {
+				if err := c.flush(); err != nil {
+					return err
+				}
+			}
+			c.report(StateIdle)
+			c.startOver()
+		}
+		c.work.trim()
+		c.armRead(c.config.idleTimeout())
+		c.phase.Store(phaseIdle)
+	}
+}
+
+func (c *conn) open() error {
+	_, c.secure = c.nc.(tlsConn)
+	c.armHeader()
+	if c.overLimit {
+		return c.turnAway(ErrConcurrencyLimit)
+	}
+	if c.config.MaxConnsPerIP > 0 {
+		if err := c.server.admitAddress(c); err != nil {
+			return c.turnAway(err)
+		}
+	}
+	c.opened = true
+	c.report(StateNew)
+	if c.secure {
+		return c.handshake()
+	}
+	return nil
+}
+
+// startOver forgets the limits and deadlines of the last request.
+func (c *conn) startOver() {
+	c.readTimed = false
+	c.reads.unpin()
+	if len(c.work.out) == 0 {
+		c.writes.unpin()
+	}
+}
+
+func (c *conn) report(state State) {
+	if c.config.ReportStates {
+		c.config.App.ConnState(c.nc, state)
+	}
+}
+
+// awaitRequest returns nil when the first bytes of a request are in the buffer.
+func (c *conn) awaitRequest() error {
+	for lookedAgain := false; ; {
+		err := c.fillIdle()
+		switch {
+		case err == nil:
+			if c.skipBlankLine(); len(c.work.buffered()) > 0 {
+				c.wake(phaseActive)
+				return nil
+			}
+		case err == engine.ErrWouldBlock:
+			c.returnWorkspace()
+			if c.socket.Park() {
+				return errParked
+			}
+			c.borrowWorkspace()
+		case isTimeout(err) && c.phase.Load() == phaseEvicted:
+			// A read whose deadline has passed fails without looking, and a request may have come in time.
+			if lookedAgain || c.onEngine() {
+				return errDone
+			}
+			lookedAgain = true
+			c.nc.SetReadDeadline(time.Now().Add(lastLook))
+		case isTimeout(err) && c.phase.Load() == phaseNew && c.config.ReadTimeout > 0:
+			return c.refuse(err)
+		case err == io.EOF || isTimeout(err):
+			return errDone
+		default:
+			return err
+		}
+	}
+}
+
+// wake leaves the phases in which Shutdown may interrupt the connection.
+func (c *conn) wake(to phase) {
+	if c.phase.Swap(to) == phaseEvicted {
+		c.mu.Lock() // the eviction has then set its deadline
+		c.reads.forget()
+		c.readTimed = false
+		c.mu.Unlock()
+	}
+}
+
+func (c *conn) onEngine() bool { return c.socket != nil && !c.socket.Detached() }

@@ -1,0 +1,137 @@
+package serve
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/message"
+)
+
+// An Exchange is one request and its response: the server's view of a RequestCtx.
+// The zero value is an exchange without a connection.
+type Exchange struct {
+	Owner    any // the RequestCtx
+	Request  *message.Request
+	Response *message.Response
+
+	// What a handler may set.
+	Remote         net.Addr
+	Hijacker       func(net.Conn)
+	HijackSilently bool
+
+	requestHead   *fields.RequestHeader
+	responseHead  *fields.ResponseHeader
+	requestState  *msg.State
+	responseState *msg.State
+
+	nc        net.Conn
+	connID    uint64
+	connTime  time.Time
+	number    uint64
+	started   time.Time // when the handler was called; zero until that is known
+
+	// A handler that has been abandoned, or a context made from the RequestCtx, may use these at any time.
+	epoch        atomic.Pointer[epoch]
+	doneIsCancel atomic.Bool
+	late         atomic.Pointer[message.Response]
+	context      atomic.Pointer[requestContext]
+
+	mu    sync.Mutex // keeps conn from being taken away while a handler uses it
+	conn  *conn      // nil once the exchange has lost its connection
+	cause error      // why it has
+}
+
+// Bind gives a new exchange its owner and messages.
+func (x *Exchange) Bind(owner any, req *message.Request, resp *message.Response) {
+	x.Owner, x.Request, x.Response = owner, req, resp
+	x.requestHead, x.requestState = msg.RequestHeadOf(&req.Header), msg.Of(req)
+	x.responseHead, x.responseState = msg.ResponseHeadOf(&resp.Header), msg.Of(resp)
+}
+
+// Adopt makes x the exchange of a connection that no Server drives.
+func (x *Exchange) Adopt(nc net.Conn) {
+	x.nc, x.connID, x.connTime, x.number = nc, lastConnID.Add(1), time.Now(), 0
+	x.started, x.conn, x.cause = x.connTime, nil, nil
+	x.Remote, x.Hijacker, x.HijackSilently = nil, nil, false
+	x.late.Store(nil)
+	x.context.Store(nil)
+}
+
+func (x *Exchange) attach(c *conn) {
+	x.conn, x.nc, x.connID, x.connTime = c, c.nc, c.id, c.since
+	if x.epoch.Load() != c.epoch {
+		x.epoch.Store(c.epoch)
+	}
+	if x.doneIsCancel.Load() != c.config.CancelOnDisconnect {
+		x.doneIsCancel.Store(c.config.CancelOnDisconnect)
+	}
+}
+
+func (x *Exchange) begin(number uint64, serverName []byte) {
+	cfg := x.conn.config
+	x.number, x.started, x.requestState.TLS = number, time.Time{}, x.conn.secure
+	x.requestHead.KeepNameCase, x.responseHead.KeepNameCase = cfg.KeepNameCase, cfg.KeepNameCase
+	x.responseHead.DefaultServer, x.responseHead.NoDate, x.responseHead.NoContentType = serverName, cfg.NoDate, cfg.NoContentType
+}
+
+// end releases what the messages hold. Unless the exchange is kept by someone, it is then ready for another request.
+func (x *Exchange) end(app App, kept bool) {
+	var epitaph string
+	if mem.Debug {
+		epitaph = x.epitaph(app)
+	}
+	x.Request.KeepBodyBuffer, x.Response.KeepBodyBuffer = false, false
+	if kept {
+		x.release(ErrResponseEnded)
+		_ = x.responseState.Body.CloseStream(ErrResponseEnded) // nobody is left to tell
+		x.Request.RemoveMultipartFormFiles()
+		x.Request.ResetBody()
+		x.Request.ResetUserValues()
+	}
+	if !kept || mem.Debug {
+		x.Response.Reset()
+		x.Request.Reset()
+		x.Remote, x.Hijacker, x.HijackSilently = nil, nil, false
+	}
+	if mem.Debug {
+		x.retire(epitaph)
+	} else if !kept && x.context.Load() != nil {
+		x.context.Store(nil)
+	}
+}
+
+// release takes the connection away from x. A cause cancels its context too.
+func (x *Exchange) release(cause error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.cut(cause)
+}
+
+// cut needs x.mu.
+func (x *Exchange) cut(cause error) {
+	x.conn = nil
+	if x.cause == nil {
+		x.cause = cause
+	}
+	if rc := x.context.Load(); rc != nil && cause != nil {
+		rc.cancel(cause)
+	}
+}
+
+// Abandon leaves x to a handler that may go on using it. The server sends late in place of its response.
+// It reports whether it is the first call.
+func (x *Exchange) Abandon(late *message.Response, cause error) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	first := x.late.Swap(late) == nil
+	x.cut(cause)
+	return first
+}
+
+// Late returns what Abandon was given, or nil.
+func (x *Exchange) Late() *message.Response { return x.late.Load() }

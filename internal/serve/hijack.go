@@ -1,0 +1,108 @@
+package serve
+
+import (
+	"bytes"
+	"net"
+	"time"
+)
+
+// hijack gives the connection to the exchange's Hijacker, after the response. It reports false,
+// having done nothing, if that response is to be the connection's last.
+func (c *conn) hijack() (bool, error) {
+	w := c.work
+	x, r := w.x, &w.request
+	if !x.HijackSilently {
+		if r.last || x.responseHead.Close || c.config.NoHijackOnShutdown && c.epoch.draining.Load() ||
+			r.upload != nil && r.upload.broken() {
+			return false, nil
+		}
+	}
+	if err := c.prepareHijack(); err != nil {
+		c.endExchange()
+		return true, err
+	}
+
+	hijacked := &hijackedConn{Conn: c.nc, buffered: bytes.Clone(w.buffered()), watcher: c.watcher.Load()}
+	if c.socket != nil {
+		real, err := c.socket.Detach()
+		if err != nil {
+			c.endExchange()
+			return true, err
+		}
+		if c.plain {
+			hijacked.Conn = real
+		}
+	}
+	c.nc.SetDeadline(time.Time{})
+	c.forgetDeparture()
+	c.report(StateHijacked)
+	c.server.counters.hijacked.Add(1)
+	c.replaceExchange()
+	go c.runHijacker(x, hijacked)
+	return true, errHijacked
+}
+
+func (c *conn) prepareHijack() (err error) {
+	w := c.work
+	if !w.x.HijackSilently {
+		err = c.respond()
+	}
+	if upload := w.request.upload; upload != nil {
+		if w.request.upload = nil; !upload.revoke() {
+			w.spoiled = true
+			return errDone
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.flush()
+}
+
+// runHijacker keeps the exchange whole until the hijacker returns, because many read their request from there.
+func (c *conn) runHijacker(x *Exchange, hijacked net.Conn) {
+	handler, returned := x.Hijacker, false
+	x.release(nil)
+	defer func() {
+		if !returned {
+			_ = c.logPanic(recover())
+		}
+		if !returned || !c.config.KeepHijacked {
+			hijacked.Close()
+		}
+		c.guard(func() { x.end(c.config.App, true) })
+	}()
+	handler(hijacked)
+	returned = true
+}
+
+// A hijackedConn is a connection with the input that the server had read ahead.
+type hijackedConn struct {
+	net.Conn
+	buffered []byte
+	watcher  *watcher
+}
+
+func (h *hijackedConn) Read(p []byte) (int, error) {
+	if len(h.buffered) > 0 {
+		n := copy(p, h.buffered)
+		h.buffered = h.buffered[n:]
+		return n, nil
+	}
+	if w := h.watcher; w != nil && len(p) > 0 {
+		h.watcher = nil
+		return w.Read(p)
+	}
+	return h.Conn.Read(p)
+}
+
+// UnsafeConn returns the connection itself, which lacks the input that was read ahead.
+func (h *hijackedConn) UnsafeConn() net.Conn { return h.Conn }
+
+// CloseWrite half-closes the connection, or closes it if it cannot do that.
+func (h *hijackedConn) CloseWrite() error {
+	if closeWrite(h.Conn) {
+		return nil
+	}
+	return h.Close()
+}

@@ -1,0 +1,105 @@
+package serve
+
+import (
+	"io"
+	"time"
+
+	"github.com/brisk/brisk/internal/mem"
+)
+
+const (
+	// maxEmptyReads is how often a connection may return neither bytes nor an error.
+	maxEmptyReads = 100
+	// wrappedWrite is the most that one write gives a connection whose progress cannot be looked at.
+	wrappedWrite = 96 << 10
+)
+
+// read returns either bytes or an error.
+func (c *conn) read(p []byte) (int, error) {
+	if w := c.watcher.Load(); w != nil {
+		defer c.watcher.Store(nil)
+		if n, err := w.Read(p); n > 0 || !isTimeout(err) {
+			return n, err
+		}
+	}
+	for range maxEmptyReads {
+		if n, err := c.nc.Read(p); n > 0 {
+			return n, nil
+		} else if err != nil {
+			return 0, err
+		}
+	}
+	return 0, io.ErrNoProgress
+}
+
+// fill adds at least one byte to the buffered input.
+func (c *conn) fill(w *workspace) error {
+	if w.consumed > 0 {
+		w.in, w.consumed = w.in[:copy(w.in, w.buffered())], 0
+	}
+	if room := cap(w.in) - len(w.in); room == 0 || w.crowded && cap(w.in) < keptBuffer {
+		w.in = mem.Grow(w.in, max(room+1, c.config.ReadBufferSize))
+	}
+	n, err := c.read(w.in[len(w.in):cap(w.in)])
+	w.in = w.in[:len(w.in)+n]
+	w.crowded = len(w.in) == cap(w.in)
+	return err
+}
+
+// fillIdle is fill between requests. On the engine it returns engine.ErrWouldBlock rather than wait.
+func (c *conn) fillIdle() error {
+	if c.onEngine() {
+		c.socket.SetPolling(true)
+		err := c.fill(c.work)
+		c.socket.SetPolling(false)
+		return err
+	}
+	if c.config.ReduceMemory {
+		c.returnWorkspace()
+		n, err := c.read(c.firstByte[:])
+		c.borrowWorkspace()
+		c.work.in = append(c.work.in, c.firstByte[:n]...)
+		return err
+	}
+	return c.fill(c.work)
+}
+
+// skipBlankLine drops the one CRLF that some clients send after a body, so that it doesn't count as a request.
+func (c *conn) skipBlankLine() {
+	if c.afterBody {
+		if in := c.work.buffered(); len(in) > 0 {
+			c.afterBody = false
+			if len(in) >= 2 && in[0] == '\r' && in[1] == '\n' {
+				c.work.consumed += 2
+			}
+		}
+	}
+}
+
+func (c *conn) flush() error {
+	w := c.work
+	out := w.out
+	w.out = out[:0]
+	return c.write(out)
+}
+
+func (c *conn) write(p []byte) error {
+	var stalled time.Duration
+	for len(p) > 0 {
+		piece := p
+		if !c.plain {
+			piece = p[:min(len(p), wrappedWrite)]
+		}
+		c.armWrite()
+		n, err := c.nc.Write(piece)
+		p = p[n:]
+		if err == nil && n == 0 {
+			err = io.ErrShortWrite
+		}
+		if err != nil && !c.mayRetryWrite(n, err, &stalled) {
+			c.failed = true
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package serve
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"runtime/debug"
+
+	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/message"
+)
+
+// refuse answers a request that cannot be served, and returns why the connection ends.
+func (c *conn) refuse(err error) error {
+	if c.failed {
+		return err
+	}
+	w := c.work
+	if c.phase.Load() == phaseNew {
+		w.request = request{}
+		w.x.begin(1, w.name)
+	}
+	if _, shaped := err.(*net.OpError); !shaped && isTimeout(err) {
+		err = &net.OpError{Op: "read", Net: "tcp", Source: c.nc.LocalAddr(), Addr: c.nc.RemoteAddr(), Err: err}
+	}
+	if syntax, ok := err.(*http1.Error); ok && c.config.SecureErrors {
+		syntax.Input = ""
+	}
+
+	status, reason := c.judge(err)
+	if status == 0 {
+		return err
+	}
+	w.x.Response.SetStatusCode(status)
+	if !c.config.App.HandleError(w.x, err) {
+		w.x.Response.SetBodyString(reason)
+	}
+	return c.answerLast(err)
+}
+
+// judge counts a refusal and returns its status and its short reason. Status zero means that nobody is left to tell.
+func (c *conn) judge(err error) (status int, reason string) {
+	count := &c.server.counters
+	if _, ok := errors.AsType[*errs.SmallBufferError](err); ok {
+		count.rejectedHeaderSize.Add(1)
+		return message.StatusRequestHeaderFieldsTooLarge, "Request header too large"
+	}
+	switch err := err.(type) {
+	case *http1.Error:
+		count.rejectedMalformed.Add(1)
+		return err.Status, "Bad request: " + err.Reason
+	case errs.BrokenChunkError:
+		count.rejectedMalformed.Add(1)
+		return message.StatusBadRequest, "Bad request: invalid chunked body"
+	case storageError:
+		count.rejectedStorage.Add(1)
+		return message.StatusInsufficientStorage, "Cannot store the upload"
+	}
+	switch {
+	case err == errs.BodyTooLarge:
+		count.rejectedBodySize.Add(1)
+		return message.StatusRequestEntityTooLarge, "Request body too large"
+	case err == message.ErrGetOnly:
+		count.rejectedMethod.Add(1)
+		return message.StatusBadRequest, "Bad request: only GET and HEAD are served"
+	case isTimeout(err):
+		count.rejectedTimeout.Add(1)
+		return message.StatusRequestTimeout, "Request timeout"
+	case isDisconnect(err):
+		return 0, ""
+	case err == io.ErrUnexpectedEOF:
+		reason = ": incomplete request"
+	}
+	count.rejectedMalformed.Add(1)
+	return message.StatusBadRequest, "Bad request" + reason
+}
+
+// turnAway answers a connection that is over a limit, without reading from it.
+func (c *conn) turnAway(limit error) error {
+	w := c.work
+	w.request = request{}
+	w.x.begin(1, w.name)
+	w.x.Response.SetStatusCode(message.StatusServiceUnavailable)
+	w.x.Response.SetBodyString("Too many connections")
+	if limit == ErrPerIPConnLimit {
+		w.x.Response.SetStatusCode(message.StatusTooManyRequests)
+		w.x.Response.SetBodyString("Too many connections from your address")
+	}
+	if c.secure {
+		c.nc.SetReadDeadline(c.since.Add(lingerTime)) // bounds the handshake that the write needs
+	}
+	return c.answerLast(limit)
+}
+
+// answerLast sends the current response as the last, to a peer that may still be sending, and returns why.
+func (c *conn) answerLast(why error) error {
+	c.wake(phaseActive)
+	c.work.x.responseHead.Close, c.unread = true, true
+	_ = c.respond() // why explains the end better
+	c.endExchange()
+	return why
+}
+
+// A panicError is a panic or runtime.Goexit in the user's code, which has been logged.
+type panicError struct{ value any }
+
+func (e panicError) Error() string {
+	if e.value == nil {
+		return "brisk: the handler called runtime.Goexit"
+	}
+	return fmt.Sprintf("brisk: panic: %v", e.value)
+}
+
+// logPanic must be called by a deferred function, while the stack is still there.
+func (c *conn) logPanic(value any) error {
+	err := panicError{value}
+	c.server.counters.panics.Add(1)
+	c.log(slog.LevelError, "panic while serving a connection", err, "stack", string(debug.Stack()))
+	return err
+}
+
+// crashed answers 500 for the request during which the user's code panicked, unless its response had begun.
+func (c *conn) crashed(value any) error {
+	err := c.logPanic(value)
+	w := c.work
+	if w == nil {
+		return err
+	}
+	if w.request.upload != nil {
+		c.endUpload(false)
+	}
+	// The handler's own goroutines may still be using the exchange.
+	x, unanswered := w.x, c.opened && !w.request.responded && c.phase.Load() >= phaseHeader
+	if x.Abandon(nil, err) {
+		c.guard(func() { x.end(c.config.App, true) })
+	}
+	c.forgetDeparture()
+	c.replaceExchange()
+	if unanswered {
+		w.x.begin(x.number, w.name)
+		w.x.Response.SetStatusCode(message.StatusInternalServerError)
+		w.x.Response.SetBodyString("Internal Server Error")
+		return c.answerLast(err)
+	}
+	return err
+}
+
+// guard calls the user's code where a panic has nothing to unwind.
+func (c *conn) guard(f func()) {
+	defer func() {
+		if value := recover(); value != nil {
+			_ = c.logPanic(value)
+		}
+	}()
+	f()
+}

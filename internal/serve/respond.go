@@ -1,0 +1,149 @@
+package serve
+
+import (
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/message"
+)
+
+const (
+	// copiedBody is the largest body that is copied behind its header, so that both leave in one write.
+	copiedBody = 96 << 10
+	// safeResponse is the size of body that has surely left the machine before a reset could discard it.
+	safeResponse = 8 << 10
+)
+
+// conclude sends what the handler has produced. It returns nil if the connection can go on.
+func (c *conn) conclude() error {
+	w := c.work
+	x := w.x
+	if late := x.late.Load(); late != nil {
+		c.forgetDeparture()
+		c.replaceExchange()
+		x = w.x
+		x.begin(c.requests.Load(), w.name)
+		late.CopyTo(x.Response)
+	}
+	if x.Hijacker != nil {
+		if hijacked, err := c.hijack(); hijacked {
+			return err
+		}
+	}
+
+	r, h := &w.request, x.responseHead
+	h.Close = h.Close || r.last || c.config.OneRequestPerConn || c.epoch.draining.Load() ||
+		c.config.MaxRequestsPerConn > 0 && x.number >= uint64(c.config.MaxRequestsPerConn) ||
+		r.upload != nil && x.responseState.Body.Stream == nil && !r.upload.spent(r.chunked)
+	err := c.respond()
+	keep := err == nil && !h.Close
+	if !keep && !r.last && (h.Length < 0 || h.Length > safeResponse) {
+		c.unread = true
+	}
+	if r.upload != nil {
+		keep = c.endUpload(keep)
+	}
+	c.endExchange()
+	if !keep && err == nil {
+		return errDone
+	}
+	c.skipBlankLine()
+	return err
+}
+
+// respond writes the current response, of which the last part may stay in the output buffer.
+// If the way in which it is sent needs the connection to end, it sets the header's Close.
+func (c *conn) respond() error {
+	w := c.work
+	x, r := w.x, &w.request
+	h, body := x.responseHead, &x.responseState.Body
+	r.responded, c.writeTimed = true, false
+
+	bodiless := r.head || h.Bodiless()
+	skipped := bodiless || x.Response.SkipBody
+	data := body.Bytes()
+	switch {
+	case body.Stream == nil && (!skipped || len(data) > 0):
+		h.Length = len(data)
+	case h.Length < 0 && r.http10:
+		h.Length, h.Close = fields.UntilClose, h.Close || !bodiless
+	case h.Length < 0:
+		h.Length = fields.Chunked
+	}
+	if skipped && !bodiless && h.Length != 0 {
+		h.Close = true // the peer would take the next response for this one's body
+	}
+	if r.http10 && !h.Close {
+		x.Response.Header.Set(message.HeaderConnection, "keep-alive")
+	}
+
+	// Resetting a response, as ctx.Error does, resets these too.
+	h.DefaultServer, h.NoDate = w.name, c.config.NoDate
+	h.NoContentType = h.NoContentType || c.config.NoContentType
+	w.out = http1.AppendResponseHead(w.out, h, c.server.clock.current.Load().date)
+	switch {
+	case skipped:
+		return nil
+	case body.Stream != nil:
+		return c.sendStream(h, body)
+	}
+	return c.send(data)
+}
+
+// send adds data to the output, or writes both if data is large.
+func (c *conn) send(data []byte) error {
+	w := c.work
+	if len(data) <= copiedBody {
+		w.out = append(mem.Grow(w.out, len(data)), data...)
+		return nil
+	}
+	first := keptBuffer - len(w.out)%keptBuffer // so that the header has no packet to itself
+	w.out = append(mem.Grow(w.out, first), data[:first]...)
+	if err := c.flush(); err != nil {
+		return err
+	}
+	return c.write(data[first:])
+}
+
+// endExchange makes the workspace's exchange ready for another request.
+func (c *conn) endExchange() {
+	w := c.work
+	x := w.x
+	kept := w.spoiled
+	if rc := x.context.Load(); rc != nil {
+		c.forgetDeparture()
+		rc.cancel(ErrResponseEnded)
+		kept = kept || c.config.CancelOnDisconnect // whoever has its Done will ask for its Err
+	}
+	if kept || mem.Debug {
+		c.replaceExchange()
+	}
+	x.end(c.config.App, kept)
+}
+
+// sendHints writes a 103 response with the Link fields of the current response.
+func (c *conn) sendHints(x *Exchange) error {
+	w := c.work
+	if w.request.http10 || w.request.responded {
+		return nil
+	}
+	w.out, c.writeTimed = appendHints(w.out, x.Response), false
+	return c.flush()
+}
+
+func appendHints(dst []byte, resp *message.Response) []byte {
+	start := len(dst)
+	for _, f := range msg.ResponseHeadOf(&resp.Header).Fields.All {
+		if fields.EqualFold(mem.String(f.Name), message.HeaderLink) {
+			if len(dst) == start {
+				dst = append(dst, http1.StatusLine(message.StatusEarlyHints)...)
+			}
+			dst = http1.AppendField(dst, &f)
+		}
+	}
+	if len(dst) > start {
+		dst = append(dst, "\r\n"...)
+	}
+	return dst
+}

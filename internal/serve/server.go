@@ -1,0 +1,177 @@
+package serve
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/brisk/brisk/internal/mem"
+)
+
+// The errors of a connection that is over a limit.
+var (
+	ErrConcurrencyLimit = errors.New("brisk: the server is serving Server.Concurrency connections already")
+	ErrPerIPConnLimit   = errors.New("brisk: too many connections from one address")
+)
+
+// maxRefusals is how many connections over a limit are being told so at a time. Further ones are just closed.
+const maxRefusals = 1024
+
+// A Server holds what the connections of one server share. The zero value is ready to use.
+type Server struct {
+	clock      clock
+	counters   counters
+	workspaces sync.Pool
+
+	mu        sync.Mutex
+	epoch     *epoch
+	conns     *conn // a linked list
+	open      int   // those in conns that were within the Concurrency limit
+	refusing  int   // the others
+	accepted  int64
+	answered  int64 // requests on connections that have gone
+	perIP     map[netip.Addr]int
+	listeners []*listener
+	engines   []<-chan struct{} // each is closed when a listener's engine has stopped
+	shutdowns int               // calls of Shutdown that are under way
+}
+
+// An epoch lasts from a server's start to its shutdown, after which it may start again.
+type epoch struct {
+	done     chan struct{}
+	draining atomic.Bool
+}
+
+// currentEpoch needs s.mu.
+func (s *Server) currentEpoch() *epoch {
+	if s.epoch == nil || s.epoch.draining.Load() && s.shutdowns == 0 {
+		s.epoch = &epoch{done: make(chan struct{})}
+	}
+	return s.epoch
+}
+
+var lastConnID atomic.Uint64
+
+// admit enters c in the server's list, as part of the given epoch or else of the current one.
+// If it reports false there is no room even to refuse c, and the caller must close it.
+func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
+	c.server, c.config, c.limits, c.nc = s, cfg, cfg.Limits, nc
+	c.id, c.since = lastConnID.Add(1), time.Now()
+	switch nc.(type) {
+	case *net.TCPConn, *net.UnixConn:
+		c.plain = true
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c.overLimit = s.open >= cfg.Concurrency; !c.overLimit {
+		s.open++
+	} else if s.counters.rejectedConcurrency.Add(1); s.refusing < maxRefusals {
+		s.refusing++
+	} else {
+		return false
+	}
+	if c.epoch = epoch; epoch == nil {
+		c.epoch = s.currentEpoch()
+	}
+	if c.next = s.conns; c.next != nil {
+		c.next.previous = c
+	}
+	s.conns = c
+	s.accepted++
+	s.wind(c.since)
+	return true
+}
+
+// admitAddress counts c against its address. It runs on c's goroutine, because RemoteAddr may block.
+func (s *Server) admitAddress(c *conn) error {
+	tcp, ok := c.nc.RemoteAddr().(*net.TCPAddr)
+	if !ok {
+		return nil
+	}
+	address := tcp.AddrPort().Addr().Unmap()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.perIP[address] >= c.config.MaxConnsPerIP {
+		s.counters.rejectedPerIP.Add(1)
+		if !c.overLimit {
+			c.overLimit, s.open, s.refusing = true, s.open-1, s.refusing+1
+		}
+		return ErrPerIPConnLimit
+	}
+	if s.perIP == nil {
+		s.perIP = map[netip.Addr]int{}
+	}
+	if c.address = address; address.IsValid() {
+		s.perIP[address]++
+	}
+	return nil
+}
+
+// dismiss undoes admit.
+func (s *Server) dismiss(c *conn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c.overLimit {
+		s.refusing--
+	} else {
+		s.open--
+	}
+	if c.address.IsValid() {
+		if s.perIP[c.address]--; s.perIP[c.address] == 0 {
+			delete(s.perIP, c.address)
+		}
+	}
+	if c.previous != nil {
+		c.previous.next = c.next
+	} else {
+		s.conns = c.next
+	}
+	if c.next != nil {
+		c.next.previous = c.previous
+	}
+	c.previous, c.next = nil, nil
+	s.answered += int64(c.requests.Load())
+}
+
+// A portableConn is a conn that has a goroutine to itself, and can be reused when that is done.
+type portableConn struct {
+	conn
+	settings Config
+}
+
+var portableConns = sync.Pool{New: func() any { return new(portableConn) }}
+
+// ServeConn serves nc on the calling goroutine and closes it, unless it is hijacked. It does not keep cfg.
+func (s *Server) ServeConn(nc net.Conn, cfg *Config) error {
+	c := portableConns.Get().(*portableConn)
+	c.settings = *cfg
+	if !s.admit(&c.conn, nc, &c.settings, nil) {
+		nc.Close()
+		return ErrConcurrencyLimit
+	}
+	err := c.serve()
+	c.recycle()
+	return err
+}
+
+func (c *portableConn) recycle() {
+	if !c.escaped.Load() {
+		c.conn = conn{}
+		portableConns.Put(c)
+	}
+}
+
+// serverName returns cfg.Name as a field value.
+func (cfg *Config) serverName() []byte {
+	for i := range len(cfg.Name) {
+		if cfg.Name[i] < ' ' {
+			return []byte(strings.Map(func(r rune) rune { return max(r, ' ') }, cfg.Name))
+		}
+	}
+	return mem.Bytes(cfg.Name) // the header only reads it
+}
