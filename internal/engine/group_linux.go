@@ -13,6 +13,7 @@ type group struct {
 	options    Options
 	addr       net.Addr
 	loops      []*loop
+	alarm      monitorAlarm
 	users      atomic.Int64 // the listener and each socket
 	goroutines sync.WaitGroup
 	unused     chan struct{} // closed when there are no users left
@@ -22,6 +23,7 @@ type group struct {
 func newGroup(addr net.Addr, options Options) (*group, error) {
 	g := &group{options: options, addr: addr, unused: make(chan struct{}), stopped: make(chan struct{})}
 	g.users.Store(1)
+	g.alarm.init()
 	for range runtime.GOMAXPROCS(0) {
 		epoll, err := newEpoll()
 		if err != nil {

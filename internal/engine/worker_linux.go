@@ -77,6 +77,7 @@ func (l *loop) run(s *socket) {
 		l.mu.Lock()
 		l.busy--
 	}()
+	l.group.alarm.set()
 	s.session.Run()
 }
 

@@ -19,7 +19,7 @@ var (
 func (x *Exchange) Addresses() net.Conn { return x.nc }
 
 // Conn returns the connection for any use, or nil. That lifts the default deadlines, and takes
-// a plain connection off the engine unless App.ConnState has made its handle known.
+// a plain connection off the engine unless App.StateChanged has made its handle known.
 func (x *Exchange) Conn() net.Conn {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -42,25 +42,28 @@ func (x *Exchange) Conn() net.Conn {
 	return c.nc
 }
 
-// SetDeadline sets the read or the write deadline for the rest of this request.
-func (x *Exchange) SetDeadline(t time.Time, write bool) error {
+// SetReadDeadline sets the read deadline for the rest of this request.
+func (x *Exchange) SetReadDeadline(t time.Time) error {
+	return x.pin(net.Conn.SetReadDeadline, t, func(c *conn) *deadline { return &c.reads })
+}
+
+// SetWriteDeadline sets the write deadline for the rest of this request.
+func (x *Exchange) SetWriteDeadline(t time.Time) error {
+	return x.pin(net.Conn.SetWriteDeadline, t, func(c *conn) *deadline { return &c.writes })
+}
+
+func (x *Exchange) pin(set func(net.Conn, time.Time) error, t time.Time, which func(*conn) *deadline) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	switch {
-	case x.late.Load() != nil:
+	case x.cause != nil:
 		return ErrDeadlineUpdatesDisabled
 	case x.nc == nil:
 		return ErrNilConnection
-	case write:
-		if x.conn != nil {
-			x.conn.writes.others.Store(pinned)
-		}
-		return x.nc.SetWriteDeadline(t)
+	case x.conn != nil:
+		which(x.conn).others.Store(pinned)
 	}
-	if x.conn != nil {
-		x.conn.reads.others.Store(pinned)
-	}
-	return x.nc.SetReadDeadline(t)
+	return set(x.nc, t)
 }
 
 // SendHints writes a 103 response with the Link fields of resp, if it has any.

@@ -15,8 +15,7 @@ const (
 	directRead = 4 << 10
 	// bodyGrowth bounds a body's buffer at this many times the bytes that have arrived.
 	bodyGrowth = 4
-	// spoolAbove is the size of multipart body from which it is kept on disk.
-	spoolAbove = 4 << 20
+	// spoolPiece is how much of a body that goes to disk is written at a time.
 	spoolPiece = 256 << 10
 )
 
@@ -82,7 +81,7 @@ func (c *conn) readBody() error {
 // makeRoom grows or empties the full buffer of a body that has at least size bytes, of which at most left are to come.
 func (c *conn) makeRoom(body *msg.Body, size, left int) (err error) {
 	have := len(body.Buffer)
-	if body.Spool == nil && size > spoolAbove && have >= spoolPiece && c.spools() {
+	if body.Spool == nil && size > msg.SpoolThreshold && have >= spoolPiece && c.spools() {
 		if body.Spool, err = msg.NewSpool(); err != nil {
 			return err
 		}

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/message"
 )
 
 // Closing a socket with unread input resets it, which can destroy the last response before the peer
@@ -103,7 +103,7 @@ func (c *conn) logEnd(err error) {
 }
 
 func isStreamPanic(err error) bool {
-	_, ok := errors.AsType[*message.ErrBodyStreamWritePanic](err)
+	_, ok := errors.AsType[*errs.StreamPanicError](err)
 	return ok
 }
 

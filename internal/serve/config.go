@@ -24,17 +24,17 @@ type App interface {
 	HandleError(*Exchange, error) bool
 	// Expect returns 100 if the body of a request that waits for that is wanted, or else the final status.
 	Expect(*Exchange) int
-	// HeaderReceived returns a request's own limits. It is called if Config.PerRequestLimits is set.
-	HeaderReceived(*Exchange) Limits
+	// RequestLimits returns a request's own limits. It is called if Config.PerRequestLimits is set.
+	RequestLimits(*Exchange) Limits
 	// Protocol returns the handler for a protocol negotiated by ALPN, or nil.
 	Protocol(name string) func(net.Conn) error
-	// ConnState is told of each change of state. It is called if Config.ReportStates is set.
-	ConnState(net.Conn, State)
+	// StateChanged is told of each change of state. It is called if Config.ReportStates is set.
+	StateChanged(net.Conn, State)
 	// Log records an event, with slog's alternating keys and values.
 	Log(level slog.Level, message string, args ...any)
 }
 
-// State is a connection's state as App.ConnState sees it.
+// State is a connection's state as App.StateChanged sees it.
 type State int
 
 // The states, with the values of the root's ConnState.

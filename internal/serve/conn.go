@@ -150,7 +150,7 @@ func (c *conn) startOver() {
 
 func (c *conn) report(state State) {
 	if c.config.ReportStates {
-		c.config.App.ConnState(c.nc, state)
+		c.config.App.StateChanged(c.nc, state)
 	}
 }
 

@@ -29,11 +29,11 @@ type Exchange struct {
 	requestState  *msg.State
 	responseState *msg.State
 
-	nc        net.Conn
-	connID    uint64
-	connTime  time.Time
-	number    uint64
-	started   time.Time // when the handler was called; zero until that is known
+	nc       net.Conn
+	connID   uint64
+	connTime time.Time
+	number   uint64
+	started  time.Time // when the handler was called; zero until that is known
 
 	// A handler that has been abandoned, or a context made from the RequestCtx, may use these at any time.
 	epoch        atomic.Pointer[epoch]

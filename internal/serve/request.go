@@ -38,7 +38,7 @@ func (c *conn) exchange() error {
 		return c.refuse(message.ErrGetOnly)
 	}
 	if c.config.PerRequestLimits {
-		c.applyLimits(c.config.App.HeaderReceived(x))
+		c.applyLimits(c.config.App.RequestLimits(x))
 	}
 	if h.Length != 0 || h.Fields.Has(fields.Expect) || c.config.StreamBodies {
 		if err := c.receiveBody(); err != nil {

@@ -18,8 +18,8 @@ func (c *conn) sendFile(stream io.Reader, length int64) (sent bool, err error) {
 	if !c.plain || length < leastSendFile {
 		return false, nil
 	}
-	file, start := fileOf(stream, length)
-	if file == nil {
+	file, start, size := msg.SectionOf(stream)
+	if file == nil || size < length {
 		return false, nil
 	}
 	source, err := file.SyscallConn()
@@ -41,20 +41,6 @@ func (c *conn) sendFile(stream io.Reader, length int64) (sent bool, err error) {
 		err = shortStream(offset-start, length)
 	}
 	return err != errCannotSplice, err
-}
-
-func fileOf(stream io.Reader, length int64) (*os.File, int64) {
-	switch stream := stream.(type) {
-	case msg.FileSection:
-		if file, offset, size := stream.FileSection(); size >= length {
-			return file, offset
-		}
-	case *os.File:
-		if offset, err := stream.Seek(0, io.SeekCurrent); err == nil {
-			return stream, offset
-		}
-	}
-	return nil, 0
 }
 
 var errCannotSplice = os.NewSyscallError("sendfile", syscall.EINVAL)

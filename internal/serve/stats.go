@@ -9,8 +9,8 @@ type Stats struct {
 
 	AcceptedConns, HijackedConns, Requests, HandOffs, Panics int64
 
-	RejectedConcurrency, RejectedPerIP, RejectedHandshake                int64
-	RejectedMalformed, RejectedHeaderSize, RejectedBodySize              int64
+	RejectedConcurrency, RejectedPerIP, RejectedHandshake                 int64
+	RejectedMalformed, RejectedHeaderSize, RejectedBodySize               int64
 	RejectedMethod, RejectedTimeout, RejectedExpectation, RejectedStorage int64
 }
 

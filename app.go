@@ -1,0 +1,109 @@
+package brisk
+
+import (
+	"net"
+	"reflect"
+	"runtime"
+	"time"
+
+	"github.com/brisk/brisk/internal/serve"
+)
+
+const (
+	defaultServerName      = "brisk"
+	defaultReadBufferSize  = 4 << 10
+	defaultWriteBufferSize = 32 << 10
+	defaultWorkerIdle      = 10 * time.Second
+)
+
+// configure translates the Server's fields for package serve.
+func (s *Server) configure(c *serve.Config) {
+	c.App = (*app)(s)
+	if c.Name = s.Name; c.Name == "" && !s.NoDefaultServerHeader {
+		c.Name = defaultServerName
+	}
+
+	c.ReadTimeout, c.WriteTimeout, c.IdleTimeout = s.ReadTimeout, s.WriteTimeout, s.IdleTimeout
+	c.MaxBodyBytes = positiveOr(s.MaxRequestBodySize, DefaultMaxRequestBodySize)
+	c.MaxHeaderBytes = positiveOr(s.MaxHeaderBytes, positiveOr(s.ReadBufferSize, DefaultMaxHeaderBytes))
+	c.Concurrency = positiveOr(s.Concurrency, DefaultConcurrency)
+	c.PauseWhenFull = s.SleepWhenConcurrencyLimitsExceeded
+	c.MaxConnsPerIP = s.MaxConnsPerIP
+	c.MaxRequestsPerConn = s.MaxRequestsPerConn
+	c.OneRequestPerConn = s.DisableKeepalive
+	c.GetOnly = s.GetOnly
+
+	c.ReportStates = s.ConnState != nil
+	c.PerRequestLimits = s.HeaderReceived != nil
+	c.StreamBodies = s.StreamRequestBody
+	c.NoSpooling = s.DisablePreParseMultipartForm
+	c.CancelOnDisconnect = s.CancelOnDisconnect
+	c.KeepHijacked = s.KeepHijackedConns
+	c.NoHijackOnShutdown = s.CloseOnShutdown
+	c.NoDate = s.NoDefaultDate
+	c.NoContentType = s.NoDefaultContentType
+	c.KeepNameCase = s.DisableHeaderNamesNormalizing
+	c.LazyTime = s.LazyRequestTime
+	c.LogAllErrors = s.LogAllErrors
+	c.SecureErrors = s.SecureErrorLogMessage
+
+	c.TCPKeepAlive, c.KeepAlivePeriod = s.TCPKeepalive, s.TCPKeepalivePeriod
+	c.ReadBufferSize = positiveOr(s.ReadBufferSize, defaultReadBufferSize)
+	c.WriteBufferSize = positiveOr(s.WriteBufferSize, defaultWriteBufferSize)
+	c.ReduceMemory = s.ReduceMemoryUsage
+	c.WorkerIdle = positiveOr(s.MaxIdleWorkerDuration, defaultWorkerIdle)
+}
+
+func positiveOr[N int | time.Duration](n, otherwise N) N {
+	if n > 0 {
+		return n
+	}
+	return otherwise
+}
+
+// app is a Server as package serve calls it, under a name that keeps these methods out of the API.
+type app Server
+
+func (a *app) NewExchange() *serve.Exchange {
+	ctx := &RequestCtx{server: (*Server)(a)}
+	ctx.exchange.Bind(ctx, &ctx.Request, &ctx.Response)
+	return &ctx.exchange
+}
+
+func ctxOf(x *serve.Exchange) *RequestCtx { return x.Owner.(*RequestCtx) }
+
+func (a *app) Handle(x *serve.Exchange) { a.Handler(ctxOf(x)) }
+
+func (a *app) HandlerName() string {
+	return runtime.FuncForPC(reflect.ValueOf(a.Handler).Pointer()).Name()
+}
+
+func (a *app) HandleError(x *serve.Exchange, err error) bool {
+	if a.ErrorHandler != nil {
+		a.ErrorHandler(ctxOf(x), err)
+	}
+	return a.ErrorHandler != nil
+}
+
+func (a *app) Expect(x *serve.Exchange) int {
+	if a.ExpectHandler != nil {
+		return a.ExpectHandler(ctxOf(x))
+	}
+	if a.ContinueHandler != nil && !a.ContinueHandler(&x.Request.Header) {
+		return StatusExpectationFailed
+	}
+	return StatusContinue
+}
+
+func (a *app) RequestLimits(x *serve.Exchange) serve.Limits {
+	own := a.HeaderReceived(&x.Request.Header)
+	return serve.Limits{ReadTimeout: own.ReadTimeout, WriteTimeout: own.WriteTimeout, MaxBodyBytes: own.MaxRequestBodySize}
+}
+
+func (a *app) Protocol(name string) func(net.Conn) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.protocols[name]
+}
+
+func (a *app) StateChanged(c net.Conn, state serve.State) { a.ConnState(c, ConnState(state)) }

@@ -1,0 +1,116 @@
+package brisk
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+)
+
+// TimeoutError is TimeoutErrorWithCode with status 408.
+func (ctx *RequestCtx) TimeoutError(msg string) { ctx.TimeoutErrorWithCode(msg, StatusRequestTimeout) }
+
+// TimeoutErrorWithCode is TimeoutErrorWithResponse with a status and a plain-text message.
+func (ctx *RequestCtx) TimeoutErrorWithCode(msg string, statusCode int) {
+	late := new(Response)
+	late.SetStatusCode(statusCode)
+	late.SetBodyString(msg)
+	ctx.live().Abandon(late, context.DeadlineExceeded)
+}
+
+// TimeoutErrorWithResponse has a copy of resp sent in place of ctx.Response, and cancels Context.
+// The server never touches or reuses ctx again, so goroutines of the handler may go on using it.
+func (ctx *RequestCtx) TimeoutErrorWithResponse(resp *Response) {
+	late := new(Response)
+	resp.CopyTo(late)
+	ctx.live().Abandon(late, context.DeadlineExceeded)
+}
+
+// LastTimeoutErrorResponse returns the response of the last TimeoutError call, or nil.
+func (ctx *RequestCtx) LastTimeoutErrorResponse() *Response { return ctx.live().Late() }
+
+// TimeoutHandler is TimeoutWithCodeHandler with status 408.
+func TimeoutHandler(h RequestHandler, timeout time.Duration, msg string) RequestHandler {
+	return TimeoutWithCodeHandler(h, timeout, msg, StatusRequestTimeout)
+}
+
+// TimeoutWithCodeHandler answers with statusCode and msg if h has not returned within timeout.
+// h runs on, and can learn of that from [RequestCtx.Context]. While Server.Concurrency such
+// handlers are running, further requests get 429 and msg. A timeout that is not positive means none.
+func TimeoutWithCodeHandler(h RequestHandler, timeout time.Duration, msg string, statusCode int) RequestHandler {
+	if timeout <= 0 {
+		return h
+	}
+	return func(ctx *RequestCtx) {
+		s := ctx.server
+		if s == nil {
+			s = &standaloneServer
+		}
+		if s.timedHandlers.Add(1) > int64(positiveOr(s.Concurrency, DefaultConcurrency)) {
+			s.timedHandlers.Add(-1)
+			ctx.Error(msg, StatusTooManyRequests)
+			return
+		}
+		call := timedCall{server: s, ctx: ctx, ended: make(chan *carriedPanic), abandoned: make(chan struct{})}
+		go call.run(h)
+
+		timer := time.NewTimer(timeout)
+		defer timer.Stop()
+		select {
+		case crash := <-call.ended:
+			if crash != nil {
+				panic(crash)
+			}
+		case <-timer.C:
+			ctx.TimeoutErrorWithCode(msg, statusCode)
+			close(call.abandoned)
+		}
+	}
+}
+
+// standaloneServer counts and logs for the timed handlers that no Server calls.
+var standaloneServer Server
+
+// A timedCall is a handler on a goroutine of its own.
+type timedCall struct {
+	server    *Server
+	ctx       *RequestCtx
+	ended     chan *carriedPanic // nil if the handler returned
+	abandoned chan struct{}
+}
+
+func (c timedCall) run(h RequestHandler) {
+	returned := false
+	defer func() {
+		var crash *carriedPanic
+		if !returned {
+			crash = &carriedPanic{recover(), debug.Stack()}
+		}
+		c.server.timedHandlers.Add(-1)
+		select {
+		case c.ended <- crash:
+		case <-c.abandoned:
+			c.cleanUp(crash)
+		}
+	}()
+	h(c.ctx)
+	returned = true
+}
+
+// cleanUp does for a handler that was too late what the server does for the others.
+func (c timedCall) cleanUp(crash *carriedPanic) {
+	if crash != nil {
+		(*app)(c.server).Log(slog.LevelError, "panic in a handler that had timed out", "error", crash.value, "stack", string(crash.stack))
+	}
+	_ = c.ctx.Response.CloseBodyStream() // nobody is left to tell
+	c.ctx.Request.RemoveMultipartFormFiles()
+}
+
+// A carriedPanic is a panic on its way from the goroutine where it happened to one that can answer for it.
+type carriedPanic struct {
+	value any
+	stack []byte
+}
+
+func (p *carriedPanic) Error() string { return fmt.Sprintf("%v\n%s", p.value, p.stack) }

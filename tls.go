@@ -1,0 +1,133 @@
+package brisk
+
+import (
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"slices"
+
+	"github.com/brisk/brisk/internal/certs"
+	"github.com/brisk/brisk/internal/serve"
+)
+
+// ServeHandler serves a connection whose TLS handshake chose its protocol. The connection is closed when it returns.
+type ServeHandler func(c net.Conn) error
+
+// ListenAndServeTLS serves handler over TLS on a TCP address, with a Server's defaults.
+func ListenAndServeTLS(addr, certFile, keyFile string, handler RequestHandler) error {
+	return (&Server{Handler: handler}).ListenAndServeTLS(addr, certFile, keyFile)
+}
+
+// ListenAndServeTLSEmbed is [ListenAndServeTLS] with the certificate and key as PEM data.
+func ListenAndServeTLSEmbed(addr string, certData, keyData []byte, handler RequestHandler) error {
+	return (&Server{Handler: handler}).ListenAndServeTLSEmbed(addr, certData, keyData)
+}
+
+// ServeTLS serves handler over TLS on ln, with a Server's defaults.
+func ServeTLS(ln net.Listener, certFile, keyFile string, handler RequestHandler) error {
+	return (&Server{Handler: handler}).ServeTLS(ln, certFile, keyFile)
+}
+
+// ServeTLSEmbed is [ServeTLS] with the certificate and key as PEM data.
+func ServeTLSEmbed(ln net.Listener, certData, keyData []byte, handler RequestHandler) error {
+	return (&Server{Handler: handler}).ServeTLSEmbed(ln, certData, keyData)
+}
+
+// ListenAndServeTLS is [Server.ServeTLS] on an address as for [Server.ListenAndServe].
+func (s *Server) ListenAndServeTLS(addr, certFile, keyFile string) error {
+	return listenAnd(addr, func(ln net.Listener) error { return s.ServeTLS(ln, certFile, keyFile) })
+}
+
+// ListenAndServeTLSEmbed is [Server.ServeTLSEmbed] on an address as for [Server.ListenAndServe].
+func (s *Server) ListenAndServeTLSEmbed(addr string, certData, keyData []byte) error {
+	return listenAnd(addr, func(ln net.Listener) error { return s.ServeTLSEmbed(ln, certData, keyData) })
+}
+
+// ServeTLS is [Server.Serve] over TLS, after [Server.AppendCert]. Both names may be empty if the
+// server has a certificate already. Unlike a listener from tls.Listen, it keeps connections on the engine.
+func (s *Server) ServeTLS(ln net.Listener, certFile, keyFile string) error {
+	if certFile != "" || keyFile != "" {
+		if err := s.AppendCert(certFile, keyFile); err != nil {
+			return err
+		}
+	}
+	return s.serveTLS(ln)
+}
+
+// ServeTLSEmbed is [Server.ServeTLS] with the certificate and key as PEM data.
+func (s *Server) ServeTLSEmbed(ln net.Listener, certData, keyData []byte) error {
+	if len(certData) > 0 || len(keyData) > 0 {
+		if err := s.AppendCertEmbed(certData, keyData); err != nil {
+			return err
+		}
+	}
+	return s.serveTLS(ln)
+}
+
+var errNoCertificate = errors.New("brisk: TLS needs a certificate: pass one, call AppendCert, or set it in Server.TLSConfig")
+
+func (s *Server) serveTLS(ln net.Listener) error {
+	var config serve.Config
+	s.configure(&config)
+	s.mu.Lock()
+	config.TLS = s.tlsConfig().Clone()
+	s.mu.Unlock()
+
+	if len(config.TLS.Certificates) == 0 && config.TLS.GetCertificate == nil && config.TLS.GetConfigForClient == nil {
+		return errNoCertificate
+	}
+	s.certificates.Follow(config.TLS, func(err error) {
+		config.App.Log(slog.LevelError, "keeping the old certificate", "error", err)
+	})
+	return s.core.Serve(ln, &config)
+}
+
+// tlsConfig needs s.mu.
+func (s *Server) tlsConfig() *tls.Config {
+	if s.TLSConfig == nil {
+		s.TLSConfig = &tls.Config{}
+	}
+	return s.TLSConfig
+}
+
+// AppendCert adds a certificate from PEM files to TLSConfig. Of several, each client gets the
+// one for the name that it asks for. The TLS entry points read the files again when they
+// change, which they check at most once a second; until both are valid, the old pair is served.
+func (s *Server) AppendCert(certFile, keyFile string) error {
+	return s.appendCert(s.certificates.Load(certFile, keyFile))
+}
+
+// AppendCertEmbed is [Server.AppendCert] for PEM data.
+func (s *Server) AppendCertEmbed(certData, keyData []byte) error {
+	return s.appendCert(certs.Parse(certData, keyData))
+}
+
+func (s *Server) appendCert(cert tls.Certificate, err error) error {
+	if err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.tlsConfig().Certificates = append(s.tlsConfig().Certificates, cert)
+	}
+	return err
+}
+
+// NextProto offers the protocol key by ALPN, and has nph serve the connections that choose it.
+// Call it before the server starts.
+func (s *Server) NextProto(key string, nph ServeHandler) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.protocols == nil {
+		s.protocols = map[string]ServeHandler{}
+	}
+	s.protocols[key] = nph
+	if config := s.tlsConfig(); !slices.Contains(config.NextProtos, key) {
+		config.NextProtos = append(config.NextProtos, key)
+	}
+}
+
+// GenerateTestCertificate returns a self-signed certificate for a host name or IP address, and
+// its key, both as PEM. It is valid for a year, and can be its own root in a client's pool.
+func GenerateTestCertificate(host string) (cert, key []byte, err error) {
+	return certs.SelfSigned(host)
+}
