@@ -1,0 +1,197 @@
+package test
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/brisk/brisk"
+)
+
+// patience bounds every wait of a test. Only a test that fails takes that long.
+const patience = 30 * time.Second
+
+const hasEngine = runtime.GOOS == "linux"
+
+// A transport is one way for a connection to reach a Server.
+type transport struct {
+	name                string
+	engine, tls, socket bool // socket is a Unix socket
+}
+
+var (
+	engineTCP   = transport{name: "engine", engine: true}
+	portableTCP = transport{name: "portable"}
+	engineTLS   = transport{name: "engine-tls", engine: true, tls: true}
+	portableTLS = transport{name: "portable-tls", tls: true}
+	engineUnix  = transport{name: "engine-unix", engine: true, socket: true}
+)
+
+// eachTransport runs test on every transport, side by side.
+func eachTransport(t *testing.T, test func(*testing.T, transport)) {
+	t.Parallel()
+	for _, tr := range []transport{engineTCP, portableTCP, engineTLS, portableTLS, engineUnix} {
+		t.Run(tr.name, func(t *testing.T) {
+			t.Parallel()
+			test(t, tr)
+		})
+	}
+}
+
+// eachPath runs test on the engine and then on the portable path, with no other test running,
+// so that it may count the goroutines, descriptors and memory of the process.
+func eachPath(t *testing.T, test func(*testing.T, transport)) {
+	for _, tr := range []transport{engineTCP, portableTCP} {
+		t.Run(tr.name, func(t *testing.T) { test(t, tr) })
+	}
+}
+
+var testCertificate = sync.OnceValues(func() (cert, key []byte) {
+	cert, key, err := brisk.GenerateTestCertificate("example.test")
+	if err != nil {
+		panic(err)
+	}
+	return cert, key
+})
+
+func clientTLS() *tls.Config {
+	cert, _ := testCertificate()
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(cert)
+	return &tls.Config{RootCAs: roots, ServerName: "example.test", CurvePreferences: []tls.CurveID{tls.X25519}}
+}
+
+// A site is a running Server. It is shut down when its test ends.
+type site struct {
+	*brisk.Server
+	t         *testing.T
+	transport transport
+	listener  net.Listener
+	log       *logBook
+	served    chan error // gets the result of Serve
+}
+
+// wrapped hides a listener's type, as middleware does.
+type wrapped struct{ net.Listener }
+
+func (tr transport) handle(t *testing.T, handler brisk.RequestHandler) *site {
+	t.Helper()
+	return tr.start(t, &brisk.Server{Handler: handler})
+}
+
+func (tr transport) start(t *testing.T, server *brisk.Server) *site {
+	t.Helper()
+	s := &site{Server: server, t: t, transport: tr, listener: tr.listen(t), log: new(logBook), served: make(chan error, 1)}
+	if server.Logger == nil {
+		server.Logger = s.log
+	}
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		s.served <- tr.serve(server, s.listener)
+	}()
+	t.Cleanup(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		s.listener.Close()
+		receive(t, ended)
+		if err := server.ShutdownWithContext(ctx); err != nil {
+			t.Errorf("Shutdown: %v, with %+v", err, server.Stats())
+		}
+	})
+	return s
+}
+
+func (tr transport) listen(t *testing.T) net.Listener {
+	t.Helper()
+	network, addr := "tcp", "127.0.0.1:0"
+	if tr.socket {
+		dir, err := os.MkdirTemp("", "brisk") // t.TempDir is too long for a socket's name
+		must(t, err)
+		t.Cleanup(func() { os.RemoveAll(dir) })
+		network, addr = "unix", filepath.Join(dir, "s")
+	}
+	ln, err := net.Listen(network, addr)
+	must(t, err)
+	return ln
+}
+
+func (tr transport) serve(server *brisk.Server, ln net.Listener) error {
+	cert, key := testCertificate()
+	switch {
+	case tr.engine && tr.tls:
+		return server.ServeTLSEmbed(ln, cert, key)
+	case tr.engine:
+		return server.Serve(ln)
+	case !tr.tls:
+		return server.Serve(wrapped{ln})
+	}
+	pair, err := tls.X509KeyPair(cert, key)
+	if err != nil {
+		return err
+	}
+	config := &tls.Config{Certificates: []tls.Certificate{pair}}
+	if server.TLSConfig != nil {
+		config.NextProtos = server.TLSConfig.NextProtos
+	}
+	return server.Serve(tls.NewListener(ln, config))
+}
+
+// connect returns a connection on which HTTP can be spoken.
+func (s *site) connect() (net.Conn, error) {
+	addr := s.listener.Addr()
+	conn, err := net.DialTimeout(addr.Network(), addr.String(), patience)
+	if err != nil {
+		return nil, err
+	}
+	conn.SetDeadline(time.Now().Add(patience))
+	if s.transport.tls {
+		conn = tls.Client(conn, clientTLS())
+	}
+	return conn, nil
+}
+
+// await waits until the server's counts satisfy ok.
+func (s *site) await(what string, ok func(brisk.Stats) bool) {
+	s.t.Helper()
+	eventually(s.t, what, func() bool { return ok(s.Stats()) })
+}
+
+func (s *site) awaitNoConns() {
+	s.t.Helper()
+	s.await("no connection is open", func(stats brisk.Stats) bool { return stats.EngineConns+stats.PortableConns == 0 })
+}
+
+// A logBook is a Logger that a test can read.
+type logBook struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *logBook) Printf(format string, args ...any) { fmt.Fprintf(l, format+"\n", args...) }
+
+func (l *logBook) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *logBook) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
+func (l *logBook) await(t *testing.T, text string) {
+	t.Helper()
+	eventually(t, "the log has "+text, func() bool { return strings.Contains(l.String(), text) })
+}
