@@ -1,0 +1,220 @@
+package test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/brisk/brisk"
+)
+
+func TestBlockedHandlersHoldUpNobody(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		const blocked = 40
+		proceed := make(chan struct{})
+		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
+			if ctx.IsPost() {
+				<-proceed
+			}
+			echoBody(ctx)
+		})
+		var peers []*peer
+		for i := range blocked {
+			peers = append(peers, s.dial().send(post("/", fmt.Sprint(i))+get("/")))
+		}
+		s.await("all are blocked", func(stats brisk.Stats) bool { return stats.Requests == blocked })
+		s.ask(get("/")).is(200, "")
+		equal(t, "handed off", s.Stats().HandOffs > 0, tr.engine && hasEngine)
+		close(proceed)
+		for i, p := range peers {
+			p.reply().is(200, fmt.Sprint(i))
+			p.reply().is(200, "")
+		}
+	})
+}
+
+func TestComputingHandlersHoldUpNobody(t *testing.T) {
+	eachPath(t, func(t *testing.T, tr transport) {
+		var stop atomic.Bool
+		defer stop.Store(true)
+		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
+			for ctx.IsPost() && !stop.Load() {
+			}
+		})
+		spinners := int64(runtime.GOMAXPROCS(0) + 1)
+		for range spinners {
+			s.dial().send(post("/", ""))
+		}
+		s.await("all are computing", func(stats brisk.Stats) bool { return stats.Requests == spinners })
+		s.ask(get("/")).is(200, "")
+	})
+}
+
+func explode() { panic("boom") }
+
+func TestPanicCostsOneConnection(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		for name, crash := range map[string]brisk.RequestHandler{
+			"panic":  func(*brisk.RequestCtx) { explode() },
+			"goexit": func(*brisk.RequestCtx) { runtime.Goexit() },
+			"timed":  brisk.TimeoutHandler(func(*brisk.RequestCtx) { explode() }, patience, ""),
+		} {
+			s := tr.handle(t, func(ctx *brisk.RequestCtx) {
+				if sayOK(ctx); ctx.IsPost() {
+					ctx.Response.Header.Set("X-Half", "done")
+					crash(ctx)
+				}
+			})
+			for range 3 {
+				p := s.dial().send(get("/") + post("/", "") + get("/"))
+				p.reply().is(200, "ok")
+				p.reply().is(500, "Internal Server Error").has("X-Half", "").closes()
+				p.expectClosed()
+				p.Close()
+			}
+			s.log.await(t, map[bool]string{false: "test.explode", true: "runtime.Goexit"}[name == "goexit"])
+			equal(t, "panics", s.Stats().Panics, 3)
+		}
+	})
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func TestPanicAfterTheHandlerIsLoggedAndClosesTheConnection(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		for name, handler := range map[string]brisk.RequestHandler{
+			"writer":   func(ctx *brisk.RequestCtx) { ctx.SetBodyStreamWriter(func(*bufio.Writer) { explode() }) },
+			"reader":   func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(readerFunc(func([]byte) (int, error) { explode(); return 0, nil }), -1) },
+			"hijacker": func(ctx *brisk.RequestCtx) { ctx.Hijack(func(net.Conn) { explode() }) },
+		} {
+			s := tr.handle(t, handler)
+			p := s.dial().send(get("/"))
+			if _, err := io.ReadAll(p.header("GET").Body); (err == nil) != (name == "hijacker") {
+				t.Errorf("%s: the body ended with %v", name, err)
+			}
+			p.expectClosed()
+			p.Close()
+			s.log.await(t, "test.explode")
+		}
+	})
+}
+
+func TestPanicInAHookCostsOneConnection(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		for state := brisk.StateNew; state <= brisk.StateClosed; state++ {
+			s := tr.start(t, &brisk.Server{
+				Handler: func(ctx *brisk.RequestCtx) {
+					if state == brisk.StateHijacked {
+						ctx.Hijack(func(net.Conn) {})
+					}
+				},
+				ErrorHandler: func(*brisk.RequestCtx, error) { explode() },
+				ConnState: func(_ net.Conn, now brisk.ConnState) {
+					if now == state {
+						explode()
+					}
+				},
+			})
+			p := s.dial()
+			io.WriteString(p, get("/")+"not HTTP\r\n")
+			io.Copy(io.Discard, p)
+			p.Close()
+			s.log.await(t, "test.explode")
+			s.awaitNoConns()
+		}
+	})
+}
+
+func TestErrorsGoToSlogWithAttributes(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		var book logBook
+		s := tr.start(t, &brisk.Server{Slog: slog.New(slog.NewJSONHandler(&book, nil)), Handler: func(ctx *brisk.RequestCtx) {
+			ctx.Logger().Printf("about to %s", "fail")
+			explode()
+		}})
+		s.ask(get("/a"))
+		book.await(t, `"level":"INFO","msg":"about to fail","request":`)
+		book.await(t, `"error":"brisk: panic: boom","stack":"goroutine`)
+		equal(t, "Logger's text", s.log.String(), "")
+	})
+}
+
+func TestLogLinesCannotBeForged(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		s := tr.handle(t, func(ctx *brisk.RequestCtx) { ctx.Logger().Printf("path %s", ctx.Path()) })
+		s.ask(get("/a%0Aforged"))
+		s.ask(get("/", "X: a\x1b[2Jforged"))
+		s.log.await(t, "invalid character")
+		equal(t, s.log.String(), strings.Count(s.log.String(), "\n"), 2)
+		equal(t, s.log.String(), strings.Contains(s.log.String(), "\x1b"), false)
+	})
+}
+
+func TestLoggingOptions(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		for _, set := range []bool{false, true} {
+			s := tr.start(t, &brisk.Server{Handler: sayOK, LogAllErrors: set, SecureErrorLogMessage: set})
+			s.ask(get("/", "Token: secret\x00"))
+			cut := s.dial().send("GET / HT")
+			cut.closeWrite()
+			cut.reply().is(400, "Bad request: incomplete request")
+			s.awaitNoConns()
+			equal(t, "the secret is logged", strings.Contains(s.log.String(), "secret"), !set)
+			equal(t, "the routine error is logged", strings.Contains(s.log.String(), "unexpected EOF"), set)
+		}
+	})
+}
+
+func TestContextEndsWhenThePeerLeaves(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		for name, server := range map[string]*brisk.Server{
+			"plain": {}, "streamed": {StreamRequestBody: true}, "detached": {}, "done": {CancelOnDisconnect: true},
+		} {
+			waiting, left := make(chan struct{}), make(chan error)
+			server.Handler = func(ctx *brisk.RequestCtx) {
+				done, err := ctx.Context().Done(), ctx.Context().Err
+				if ctx.PostBody(); name == "detached" {
+					ctx.Conn()
+				} else if name == "done" {
+					done, err = ctx.Done(), ctx.Err
+				}
+				waiting <- struct{}{}
+				<-done
+				left <- err()
+			}
+			s := tr.start(t, server)
+			for _, leave := range []func(*peer){(*peer).vanish, func(p *peer) { p.Close() }} {
+				p := s.dial().send(post("/", "body"))
+				receive(t, waiting)
+				leave(p)
+				equal(t, name, fmt.Sprint(receive(t, left)), "context canceled")
+			}
+		}
+	})
+}
+
+func TestContextEndsWithItsResponseAndNoSooner(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		ended := make(chan (<-chan struct{}), 3)
+		p := tr.handle(t, func(ctx *brisk.RequestCtx) {
+			ended <- ctx.Context().Done()
+			time.Sleep(time.Millisecond) // lets the next request arrive while the connection is watched
+			fmt.Fprint(ctx, string(ctx.Path()), ctx.Context().Err(), ctx.Err())
+		}).dial()
+		p.send(get("/1")).send(get("/2")).reply().is(200, "/1<nil> <nil>")
+		p.reply().is(200, "/2<nil> <nil>")
+		p.send(get("/3")).reply().is(200, "/3<nil> <nil>")
+		for range 3 {
+			receive(t, receive(t, ended))
+		}
+	})
+}
