@@ -8,12 +8,140 @@ import (
 	"io"
 	"mime/multipart"
 	"net"
+	"os"
 	"time"
 
+	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/compress"
 	"github.com/brisk/brisk/hook"
 	"github.com/brisk/brisk/message"
 )
+
+// A RequestCtx holds a request and the response to it.
+//
+// It and every byte slice that it hands out belong to the handler until that returns, and are then
+// reused. It is for one goroutine at a time; only TimeoutError and its variants, Context, Done and
+// Err may be called beside other uses. Do not copy it. The zero value is a request with no connection.
+type RequestCtx = brisk.RequestCtx
+
+var (
+	// ErrNilConnection is returned by what needs a connection when the RequestCtx has none.
+	ErrNilConnection = brisk.ErrNilConnection
+	// ErrDeadlineUpdatesDisabled is returned for a deadline that is set after the request has timed out.
+	ErrDeadlineUpdatesDisabled = brisk.ErrDeadlineUpdatesDisabled
+)
+
+// HijackHandler takes over a connection, on a goroutine of its own and with no deadlines set.
+// The connection is closed when it returns, unless Server.KeepHijackedConns is set.
+type HijackHandler = brisk.HijackHandler
+
+// FormValueFunc finds the form value for a key.
+type FormValueFunc = brisk.FormValueFunc
+
+// NetHttpFormValueFunc is a FormValueFunc that looks in the body before the query, as net/http does.
+var NetHttpFormValueFunc = brisk.NetHttpFormValueFunc
+
+var (
+	// ErrConcurrencyLimit is what ServeConn returns for a connection over Server.Concurrency.
+	ErrConcurrencyLimit = brisk.ErrConcurrencyLimit
+	// ErrPerIPConnLimit is what ServeConn returns for a connection over Server.MaxConnsPerIP.
+	ErrPerIPConnLimit = brisk.ErrPerIPConnLimit
+	// ErrAlreadyServing is never returned: a Server may serve several listeners.
+	//
+	// Deprecated: There is nothing to check for.
+	ErrAlreadyServing = brisk.ErrAlreadyServing
+)
+
+// ListenAndServe serves handler on a TCP address, with a Server's defaults.
+func ListenAndServe(addr string, handler RequestHandler) error {
+	return brisk.ListenAndServe(addr, handler)
+}
+
+// ListenAndServeUNIX serves handler on a Unix socket, with a Server's defaults.
+func ListenAndServeUNIX(addr string, mode os.FileMode, handler RequestHandler) error {
+	return brisk.ListenAndServeUNIX(addr, mode, handler)
+}
+
+// Serve serves handler on ln, with a Server's defaults.
+func Serve(ln net.Listener, handler RequestHandler) error { return brisk.Serve(ln, handler) }
+
+// ServeConn serves handler on c, with a Server's defaults.
+func ServeConn(c net.Conn, handler RequestHandler) error { return brisk.ServeConn(c, handler) }
+
+// Logger receives log lines. A *log.Logger is one.
+type Logger = brisk.Logger
+
+// The defaults of a Server's limits.
+const (
+	DefaultConcurrency        = brisk.DefaultConcurrency
+	DefaultMaxRequestBodySize = brisk.DefaultMaxRequestBodySize
+)
+
+// RequestHandler answers a request by filling in ctx.Response. It may block or compute for as long
+// as it likes. It must not keep ctx, or bytes from it, unless it calls [RequestCtx.TimeoutError].
+type RequestHandler = brisk.RequestHandler
+
+// RequestConfig holds one request's own limits. A field that is zero leaves the Server's in force.
+type RequestConfig = brisk.RequestConfig
+
+// A Server serves HTTP. Only Handler must be set: the defaults are safe on an open network.
+//
+// Set its fields before it serves, and do not copy it. Its methods are safe for concurrent use,
+// and it may serve several listeners at once.
+type Server = brisk.Server
+
+// ConnState is the state of a connection, as Server.ConnState reports it.
+type ConnState = brisk.ConnState
+
+// A connection starts new, alternates between active and idle, and ends hijacked or closed.
+const (
+	StateNew      = brisk.StateNew      // accepted, and no request has begun
+	StateActive   = brisk.StateActive   // from a request's first byte to the end of its response
+	StateIdle     = brisk.StateIdle     // between requests
+	StateHijacked = brisk.StateHijacked // given to a HijackHandler; no state follows
+	StateClosed   = brisk.StateClosed   // closed; no state follows
+)
+
+// TimeoutHandler is TimeoutWithCodeHandler with status 408.
+func TimeoutHandler(h RequestHandler, timeout time.Duration, msg string) RequestHandler {
+	return brisk.TimeoutHandler(h, timeout, msg)
+}
+
+// TimeoutWithCodeHandler answers with statusCode and msg if h has not returned within timeout.
+// h runs on, and can learn of that from [RequestCtx.Context]. While Server.Concurrency such
+// handlers are running, further requests get 429 and msg. A timeout that is not positive means none.
+func TimeoutWithCodeHandler(h RequestHandler, timeout time.Duration, msg string, statusCode int) RequestHandler {
+	return brisk.TimeoutWithCodeHandler(h, timeout, msg, statusCode)
+}
+
+// ServeHandler serves a connection whose TLS handshake chose its protocol. The connection is closed when it returns.
+type ServeHandler = brisk.ServeHandler
+
+// ListenAndServeTLS serves handler over TLS on a TCP address, with a Server's defaults.
+func ListenAndServeTLS(addr, certFile, keyFile string, handler RequestHandler) error {
+	return brisk.ListenAndServeTLS(addr, certFile, keyFile, handler)
+}
+
+// ListenAndServeTLSEmbed is [ListenAndServeTLS] with the certificate and key as PEM data.
+func ListenAndServeTLSEmbed(addr string, certData, keyData []byte, handler RequestHandler) error {
+	return brisk.ListenAndServeTLSEmbed(addr, certData, keyData, handler)
+}
+
+// ServeTLS serves handler over TLS on ln, with a Server's defaults.
+func ServeTLS(ln net.Listener, certFile, keyFile string, handler RequestHandler) error {
+	return brisk.ServeTLS(ln, certFile, keyFile, handler)
+}
+
+// ServeTLSEmbed is [ServeTLS] with the certificate and key as PEM data.
+func ServeTLSEmbed(ln net.Listener, certData, keyData []byte, handler RequestHandler) error {
+	return brisk.ServeTLSEmbed(ln, certData, keyData, handler)
+}
+
+// GenerateTestCertificate returns a self-signed certificate for a host name or IP address, and
+// its key, both as PEM. It is valid for a year, and can be its own root in a client's pool.
+func GenerateTestCertificate(host string) (cert, key []byte, err error) {
+	return brisk.GenerateTestCertificate(host)
+}
 
 // ErrNoArgValue is the error for a number that is asked of an argument that is absent or empty.
 var ErrNoArgValue = message.ErrNoArgValue
@@ -724,6 +852,7 @@ func WriteZstdLevel(w io.Writer, p []byte, level int) (int, error) {
 
 // An assignment to one of these copies takes effect in the package that owns the variable.
 func init() {
+	hook.Register(&brisk.NetHttpFormValueFunc, &NetHttpFormValueFunc)
 	hook.Register(&message.CookieExpireDelete, &CookieExpireDelete)
 	hook.Register(&message.CookieExpireUnlimited, &CookieExpireUnlimited)
 }

@@ -145,7 +145,7 @@ func TestReduceMemoryUsageServesTheSame(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
 		p := tr.start(t, &brisk.Server{Handler: echoBody, ReduceMemoryUsage: true, WriteBufferSize: 1}).dial()
 		for range 3 {
-			p.send(post("/", "a") + post("/", "b")).reply().is(200, "a")
+			p.send(post("/", "a")+post("/", "b")).reply().is(200, "a")
 			p.reply().is(200, "b")
 		}
 	})

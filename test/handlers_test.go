@@ -92,8 +92,10 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 func TestPanicAfterTheHandlerIsLoggedAndClosesTheConnection(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
 		for name, handler := range map[string]brisk.RequestHandler{
-			"writer":   func(ctx *brisk.RequestCtx) { ctx.SetBodyStreamWriter(func(*bufio.Writer) { explode() }) },
-			"reader":   func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(readerFunc(func([]byte) (int, error) { explode(); return 0, nil }), -1) },
+			"writer": func(ctx *brisk.RequestCtx) { ctx.SetBodyStreamWriter(func(*bufio.Writer) { explode() }) },
+			"reader": func(ctx *brisk.RequestCtx) {
+				ctx.SetBodyStream(readerFunc(func([]byte) (int, error) { explode(); return 0, nil }), -1)
+			},
 			"hijacker": func(ctx *brisk.RequestCtx) { ctx.Hijack(func(net.Conn) { explode() }) },
 		} {
 			s := tr.handle(t, handler)

@@ -209,7 +209,9 @@ func TestServerEndsAConnectionWhenToldTo(t *testing.T) {
 func TestExpectHooksDecideOnTheBody(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
 		wanted := func(h *brisk.RequestHeader) bool { return h.ContentLength() == 2 }
-		byStatus := func(ctx *brisk.RequestCtx) int { return map[bool]int{true: 100, false: 403}[wanted(&ctx.Request.Header)] }
+		byStatus := func(ctx *brisk.RequestCtx) int {
+			return map[bool]int{true: 100, false: 403}[wanted(&ctx.Request.Header)]
+		}
 		for refusal, server := range map[int]*brisk.Server{
 			417: {Handler: echoBody, ContinueHandler: wanted},
 			403: {Handler: echoBody, ContinueHandler: wanted, ExpectHandler: byStatus},

@@ -226,7 +226,7 @@ func TestUnreadUploadIsNeverTakenForARequest(t *testing.T) {
 		p.send(post("/1", smuggled)).reply().is(200, "/1")
 		p.send(chunked(smuggled)).reply().is(200, "/")
 		p.send(head("POST", "/3", fmt.Sprint("Content-Length: ", len(smuggled)))).reply().is(200, "/3")
-		p.send(smuggled + get("/4")).reply().is(200, "/4")
+		p.send(smuggled+get("/4")).reply().is(200, "/4")
 		for range 3 {
 			if n, err := receive(t, kept).Read(make([]byte, 1)); n > 0 || err == nil || err == io.EOF {
 				t.Errorf("a stream that was kept read %d bytes, with error %v", n, err)

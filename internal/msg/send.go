@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
@@ -48,33 +49,45 @@ func sendStream(w *bufio.Writer, stream io.Reader, h *fields.Header) (err error)
 	if h.Length >= 0 {
 		return sendSized(w, stream, h.Length)
 	}
-	switch stream.(type) {
-	case *bytes.Reader, *bytes.Buffer, selectiveWriterTo:
-		err = copyStream(chunkWriter{w}, stream)
-	default: // a WriteTo that it got by embedding would bypass its own Read
-		err = copyByReading(chunkWriter{w}, stream)
-	}
-	if err != nil {
+	if err := Pour(chunkWriter{w}, stream, fields.Chunked); err != nil {
 		return err
 	}
 	return writeLastChunk(w, h)
 }
 
 func sendSized(w *bufio.Writer, stream io.Reader, size int) error {
-	sized := sizedWriter{w, size}
 	if file, ok := stream.(*os.File); ok {
 		// This is the shape in which a socket under w recognises a file, and has the kernel send it.
 		n, err := w.ReadFrom(io.LimitReader(file, int64(size)))
-		if sized.left -= int(n); err != nil {
+		if err != nil {
 			return err
 		}
-		stream = io.LimitReader(file, 1)
+		stream, size = io.LimitReader(file, 1), size-int(n)
 	}
-	if err := copyStream(&sized, stream); err != nil {
+	return Pour(w, stream, size)
+}
+
+// Pour writes all of stream to w. Unless size is negative, a stream of any other size is an error, and w never gets more.
+func Pour(w io.Writer, stream io.Reader, size int) error {
+	if size >= 0 {
+		sized := sizedWriters.Get().(*sizedWriter)
+		*sized = sizedWriter{w, size}
+		err := copyStream(sized, stream)
+		if err == nil {
+			err = sized.end()
+		}
+		sized.w = nil
+		sizedWriters.Put(sized)
 		return err
 	}
-	return sized.end()
+	switch stream.(type) {
+	case *bytes.Reader, *bytes.Buffer, selectiveWriterTo:
+		return copyStream(w, stream)
+	}
+	return copyByReading(w, stream) // a WriteTo that it got by embedding would bypass its own Read
 }
+
+var sizedWriters = sync.Pool{New: func() any { return new(sizedWriter) }}
 
 // A chunkWriter sends each write as a chunk, at once.
 type chunkWriter struct{ w *bufio.Writer }

@@ -11,10 +11,14 @@ import (
 
 // RequestHeader is the state of a message.RequestHeader.
 type RequestHeader struct {
+	tombstone
 	head fields.RequestHeader
 }
 
-func (h *RequestHeader) requestHead() *fields.RequestHeader { return &h.head }
+func (h *RequestHeader) requestHead() *fields.RequestHeader {
+	h.check()
+	return &h.head
+}
 
 // RequestHeadOf returns the fields of a *message.RequestHeader.
 func RequestHeadOf(h interface{ requestHead() *fields.RequestHeader }) *fields.RequestHeader {
@@ -23,10 +27,14 @@ func RequestHeadOf(h interface{ requestHead() *fields.RequestHeader }) *fields.R
 
 // ResponseHeader is the state of a message.ResponseHeader.
 type ResponseHeader struct {
+	tombstone
 	head fields.ResponseHeader
 }
 
-func (h *ResponseHeader) responseHead() *fields.ResponseHeader { return &h.head }
+func (h *ResponseHeader) responseHead() *fields.ResponseHeader {
+	h.check()
+	return &h.head
+}
 
 // ResponseHeadOf returns the fields of a *message.ResponseHeader.
 func ResponseHeadOf(h interface{ responseHead() *fields.ResponseHeader }) *fields.ResponseHeader {
@@ -35,6 +43,7 @@ func ResponseHeadOf(h interface{ responseHead() *fields.ResponseHeader }) *field
 
 // Message is the state of a message.Request or message.Response, apart from its header.
 type Message struct {
+	tombstone
 	state State
 }
 
@@ -54,7 +63,17 @@ type State struct {
 	Call          any      // the client's; it is neither copied nor reset
 }
 
-func (m *Message) messageState() *State { return &m.state }
+func (m *Message) messageState() *State {
+	m.check()
+	return &m.state
+}
 
 // Of returns the state of a *message.Request or *message.Response.
 func Of(m interface{ messageState() *State }) *State { return m.messageState() }
+
+// Retire makes any further use of the given messages and headers panic with epitaph, in a briskdebug build.
+func Retire(epitaph string, parts ...interface{ retire(string) }) {
+	for _, part := range parts {
+		part.retire(epitaph)
+	}
+}

@@ -18,7 +18,8 @@ const (
 
 var errLongStream = errors.New("brisk: body stream is longer than its declared size")
 
-func shortStream(missing int) error {
+// ShortStream is the error for a stream that ends before its declared size.
+func ShortStream(missing int) error {
 	return fmt.Errorf("brisk: body stream ended %d bytes short of its declared size: %w", missing, io.ErrUnexpectedEOF)
 }
 
@@ -131,7 +132,7 @@ func (s *sizedWriter) Write(p []byte) (int, error) {
 // end returns an error unless all the bytes have passed.
 func (s *sizedWriter) end() error {
 	if s.left > 0 {
-		return shortStream(s.left)
+		return ShortStream(s.left)
 	}
 	return nil
 }

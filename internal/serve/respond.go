@@ -62,14 +62,11 @@ func (c *conn) respond() error {
 
 	bodiless := r.head || h.Bodiless()
 	skipped := bodiless || x.Response.SkipBody
-	data := body.Bytes()
-	switch {
-	case body.Stream == nil && (!skipped || len(data) > 0):
-		h.Length = len(data)
-	case h.Length < 0 && r.http10:
+	if body.Stream != nil || !skipped || len(body.Bytes()) > 0 {
+		h.Length, h.Sized = body.FramedLength(&h.Header), true
+	}
+	if h.Length < 0 && r.http10 {
 		h.Length, h.Close = fields.UntilClose, h.Close || !bodiless
-	case h.Length < 0:
-		h.Length = fields.Chunked
 	}
 	if skipped && !bodiless && h.Length != 0 {
 		h.Close = true // the peer would take the next response for this one's body
@@ -81,21 +78,42 @@ func (c *conn) respond() error {
 	// Resetting a response, as ctx.Error does, resets these too.
 	h.DefaultServer, h.NoDate = w.name, c.config.NoDate
 	h.NoContentType = h.NoContentType || c.config.NoContentType
-	w.out = http1.AppendResponseHead(w.out, h, c.server.clock.current.Load().date)
+	date := c.server.clock.current.Load().date
+	if r.head && !h.Bodiless() {
+		w.out = http1.AppendStatedResponseHead(w.out, h, date)
+	} else {
+		w.out = http1.AppendResponseHead(w.out, h, date)
+	}
 	switch {
 	case skipped:
 		return nil
 	case body.Stream != nil:
 		return c.sendStream(h, body)
+	case h.Length != fields.Chunked:
+		return c.send(body.Bytes())
 	}
-	return c.send(data)
+	err := c.sendPart(body.Bytes(), true)
+	w.out = http1.AppendLastChunk(w.out, &h.Header)
+	return err
+}
+
+// sendPart sends a part of a body, as a chunk if need be.
+func (c *conn) sendPart(data []byte, chunked bool) error {
+	w := c.work
+	if !chunked || len(data) == 0 {
+		return c.send(data)
+	}
+	w.out = http1.AppendChunkSize(w.out, len(data))
+	err := c.send(data)
+	w.out = append(w.out, "\r\n"...)
+	return err
 }
 
 // send adds data to the output, or writes both if data is large.
 func (c *conn) send(data []byte) error {
 	w := c.work
 	if len(data) <= copiedBody {
-		w.out = append(mem.Grow(w.out, len(data)), data...)
+		w.out = append(mem.Grow(w.out, len(data)+len("\r\n")), data...)
 		return nil
 	}
 	first := keptBuffer - len(w.out)%keptBuffer // so that the header has no packet to itself

@@ -38,7 +38,7 @@ func (c *conn) sendFile(stream io.Reader, length int64) (sent bool, err error) {
 		return true, streamError{closed}
 	}
 	if err == io.EOF {
-		err = shortStream(offset-start, length)
+		err = streamError{msg.ShortStream(int(start + length - offset))}
 	}
 	return err != errCannotSplice, err
 }

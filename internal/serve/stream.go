@@ -1,19 +1,10 @@
 package serve
 
 import (
-	"fmt"
-	"io"
-
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
-)
-
-// A stream is read in pieces that start small, so that a quiet one holds little memory.
-const (
-	firstPiece = 4 << 10
-	maxPiece   = 64 << 10
 )
 
 const eventStreamType = "text/event-stream"
@@ -48,8 +39,11 @@ func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) 
 			return err
 		}
 	}
-	if err := c.copyStream(body.Stream, h.Length); err != nil {
-		return err
+	if err := msg.Pour((*bodySink)(c), body.Stream, h.Length); err != nil {
+		if c.failed {
+			return err
+		}
+		return streamError{err}
 	}
 	if h.Length == fields.Chunked {
 		c.work.out = http1.AppendLastChunk(c.work.out, &h.Header)
@@ -57,50 +51,16 @@ func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) 
 	return nil
 }
 
-// copyStream sends each piece of stream as soon as it is read. length is the header's.
-func (c *conn) copyStream(stream io.Reader, length int) error {
-	w := c.work
-	piece := mem.Get(min(max(length, firstPiece), maxPiece))
-	defer func() { mem.Put(piece) }()
+// A bodySink is a conn that sends each write at once, as a part of the current response's body.
+type bodySink conn
 
-	for sent, empty := 0, 0; sent != length; {
-		size := cap(piece)
-		if length >= 0 {
-			size = min(size, length-sent)
-		}
-		n, err := stream.Read(piece[:size])
-		sent += n
-		if w.out = mem.Grow(w.out, n+len("ffff\r\n\r\n")+1); length == fields.Chunked {
-			w.out = http1.AppendChunk(w.out, piece[:n])
-		} else {
-			w.out = append(w.out, piece[:n]...)
-		}
-		if empty++; n > 0 {
-			empty = 0
-		}
-
-		switch {
-		case sent == length || err == io.EOF && length < 0:
-			return nil
-		case err == io.EOF:
-			return shortStream(int64(sent), int64(length))
-		case err != nil:
-			return streamError{err}
-		case empty > maxEmptyReads:
-			return streamError{io.ErrNoProgress}
-		case c.interrupted.Load():
-			return errDone
-		}
-		if err := c.flush(); err != nil {
-			return err
-		}
-		if n == cap(piece) && n < maxPiece {
-			piece = mem.Grow(piece, 4*n)
-		}
+func (s *bodySink) Write(p []byte) (int, error) {
+	c := (*conn)(s)
+	if c.interrupted.Load() {
+		return 0, errDone
 	}
-	return nil
-}
-
-func shortStream(sent, length int64) error {
-	return streamError{fmt.Errorf("brisk: the body stream ended after %d of %d bytes: %w", sent, length, io.ErrUnexpectedEOF)}
+	if err := c.sendPart(p, c.work.x.responseHead.Length == fields.Chunked); err != nil {
+		return 0, err
+	}
+	return len(p), c.flush()
 }
