@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"internal/msg"},
 	{"internal/http1", "internal/http2"},
 	{"compress", "reuseport", "memconn", "shared"},
-	{"internal/fields", "internal/codec"},
+	{"internal/fields", "internal/codec", "internal/certs"},
 	{"internal/bytesconv"},
 	{"hook", "internal/errs", "internal/mem", "internal/nocopy"},
 }
