@@ -6,6 +6,7 @@ package fasthttp
 
 import (
 	"io"
+	"io/fs"
 	"mime/multipart"
 	"net"
 	"os"
@@ -16,6 +17,25 @@ import (
 	"github.com/brisk/brisk/hook"
 	"github.com/brisk/brisk/message"
 )
+
+// CompressHandler compresses what h answers with gzip, deflate or zstd: whichever the peer weighs highest,
+// and of equals the first. A stream is compressed as it flows, and what it flushes goes out at once.
+//
+// It leaves alone a body under 200 bytes, a type that does not shrink, an answer to HEAD, a 204, 206 or 304,
+// and a response with Content-Encoding or "Cache-Control: no-transform". Whatever it could compress gets
+// "Vary: Accept-Encoding". What it does compress loses Accept-Ranges, and a strong ETag set by h turns weak.
+func CompressHandler(h RequestHandler) RequestHandler { return brisk.CompressHandler(h) }
+
+// CompressHandlerLevel is [CompressHandler] at a gzip level, from CompressBestSpeed to CompressBestCompression.
+// For zstd it takes the nearest level.
+func CompressHandlerLevel(h RequestHandler, level int) RequestHandler {
+	return brisk.CompressHandlerLevel(h, level)
+}
+
+// CompressHandlerBrotliLevel is [CompressHandlerLevel] at otherLevel, with brotli at brotliLevel as first choice.
+func CompressHandlerBrotliLevel(h RequestHandler, brotliLevel, otherLevel int) RequestHandler {
+	return brisk.CompressHandlerBrotliLevel(h, brotliLevel, otherLevel)
+}
 
 // A RequestCtx holds a request and the response to it.
 //
@@ -40,6 +60,31 @@ type FormValueFunc = brisk.FormValueFunc
 
 // NetHttpFormValueFunc is a FormValueFunc that looks in the body before the query, as net/http does.
 var NetHttpFormValueFunc = brisk.NetHttpFormValueFunc
+
+const (
+	// FSCompressedFileSuffix ends the name of a file's gzip copy by default.
+	FSCompressedFileSuffix = brisk.FSCompressedFileSuffix
+	// FSHandlerCacheDuration is the default of FS.CacheDuration.
+	FSHandlerCacheDuration = brisk.FSHandlerCacheDuration
+)
+
+// FSCompressedFileSuffixes is the default of FS.CompressedFileSuffixes. It is read when a handler is made.
+var FSCompressedFileSuffixes = brisk.FSCompressedFileSuffixes
+
+// CacheKind exists so that programs that name it compile. Nothing takes or returns one.
+type CacheKind = brisk.CacheKind
+
+// FS holds the settings of a handler for static files. It must not be copied.
+//
+// Files up to 64 KB are served from memory, larger ones from a shared descriptor. A handler caches at most
+// 64 MB in 8,192 files and 256 descriptors, and notices within a second that a file has changed.
+type FS = brisk.FS
+
+// FSHandler serves the files under root, with index.html, listings and ranges.
+// It first drops stripSlashes segments from the start of the path.
+func FSHandler(root string, stripSlashes int) RequestHandler {
+	return brisk.FSHandler(root, stripSlashes)
+}
 
 var (
 	// ErrConcurrencyLimit is what ServeConn returns for a connection over Server.Concurrency.
@@ -70,6 +115,59 @@ func ServeConn(c net.Conn, handler RequestHandler) error { return brisk.ServeCon
 
 // Logger receives log lines. A *log.Logger is one.
 type Logger = brisk.Logger
+
+// ServeFile answers with the named file, or a listing of the named directory. It honours ranges, dates and
+// Accept-Encoding as an [FS] does, and so may save a compressed copy beside the file.
+//
+// The path is read as a request target, and replaces the request's: escapes are decoded, and "?" or "#" ends it.
+// It can name any file of the machine, so never build it from a peer's input: use an FS with a Root for that.
+func ServeFile(ctx *RequestCtx, path string) { brisk.ServeFile(ctx, path) }
+
+// ServeFileBytes is [ServeFile] for bytes.
+func ServeFileBytes(ctx *RequestCtx, path []byte) { brisk.ServeFileBytes(ctx, path) }
+
+// ServeFileLiteral is [ServeFile] for a path in which "%", "?" and "#" stand for themselves.
+func ServeFileLiteral(ctx *RequestCtx, path string) { brisk.ServeFileLiteral(ctx, path) }
+
+// ServeFileUncompressed is [ServeFile] after the request's Accept-Encoding has been removed.
+func ServeFileUncompressed(ctx *RequestCtx, path string) { brisk.ServeFileUncompressed(ctx, path) }
+
+// ServeFileBytesUncompressed is [ServeFileUncompressed] for bytes.
+func ServeFileBytesUncompressed(ctx *RequestCtx, path []byte) {
+	brisk.ServeFileBytesUncompressed(ctx, path)
+}
+
+// ServeFS is [ServeFile] for a path in filesystem. It caches only the files of an embed.FS;
+// to cache those of any other, keep an [FS].
+func ServeFS(ctx *RequestCtx, filesystem fs.FS, path string) { brisk.ServeFS(ctx, filesystem, path) }
+
+// ServeFSLiteral is [ServeFS] for a path in which "%", "?" and "#" stand for themselves.
+func ServeFSLiteral(ctx *RequestCtx, filesystem fs.FS, path string) {
+	brisk.ServeFSLiteral(ctx, filesystem, path)
+}
+
+// FileLastModified returns the time of the named file as HTTP states it: in UTC, in whole seconds.
+func FileLastModified(path string) (time.Time, error) { return brisk.FileLastModified(path) }
+
+// A PathRewriteFunc returns the path that an [FS] looks up under its Root. The result is not kept,
+// and is not decoded again. One that has a ".." segment is answered with 500.
+type PathRewriteFunc = brisk.PathRewriteFunc
+
+// NewPathPrefixStripper drops the first prefixSize bytes of the path. A shorter path stays as it is.
+func NewPathPrefixStripper(prefixSize int) PathRewriteFunc {
+	return brisk.NewPathPrefixStripper(prefixSize)
+}
+
+// NewPathSlashesStripper drops the first slashesCount segments of the path: with 1, "/a/b" becomes "/b".
+func NewPathSlashesStripper(slashesCount int) PathRewriteFunc {
+	return brisk.NewPathSlashesStripper(slashesCount)
+}
+
+// NewVHostPathRewriter drops the first slashesCount segments of the request's path and puts the host
+// in their place, so that each host has a directory. A host that is unfit for that becomes "invalid-host".
+func NewVHostPathRewriter(slashesCount int) PathRewriteFunc {
+	return brisk.NewVHostPathRewriter(slashesCount)
+}
 
 // The defaults of a Server's limits.
 const (
@@ -853,6 +951,7 @@ func WriteZstdLevel(w io.Writer, p []byte, level int) (int, error) {
 // An assignment to one of these copies takes effect in the package that owns the variable.
 func init() {
 	hook.Register(&brisk.NetHttpFormValueFunc, &NetHttpFormValueFunc)
+	hook.Register(&brisk.FSCompressedFileSuffixes, &FSCompressedFileSuffixes)
 	hook.Register(&message.CookieExpireDelete, &CookieExpireDelete)
 	hook.Register(&message.CookieExpireUnlimited, &CookieExpireUnlimited)
 }
