@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"compress", "reuseport", "memconn", "shared"},
 	{"internal/fields", "internal/codec", "internal/certs"},
 	{"internal/bytesconv"},
-	{"hook", "internal/errs", "internal/mem", "internal/nocopy"},
+	{"hook", "internal/certs", "internal/errs", "internal/mem", "internal/nocopy"},
 }
 
 // keptApart holds what the order of the layers doesn't: the engine knows no HTTP, and the wire formats no sockets.

@@ -84,7 +84,7 @@ func TestDefaultTimeouts(t *testing.T) {
 func TestHandlersAndQuietStreamsAreNeverTimed(t *testing.T) {
 	inBubble(t, &brisk.Server{Handler: func(ctx *brisk.RequestCtx) {
 		request := ctx.Context()
-		time.Sleep(time.Hour)
+		time.Sleep(time.Hour + time.Millisecond)
 		ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
 			time.Sleep(time.Hour)
 			fmt.Fprint(w, request.Err())
