@@ -38,7 +38,7 @@ func (h *header) store(kind fields.Kind, name, value string, mode storeMode) {
 				list, kind = &c.Trailers, fields.Other
 			}
 		}
-		if mode == adding {
+		if mode == adding || !list.Has(kind) {
 			c.Add(list, kind, name, value)
 		} else {
 			c.Set(list, kind, name, value)

@@ -25,7 +25,7 @@ func blankLineBreaks(b []byte) {
 
 // mayBreakLine reports whether b has a byte up to CR. It tests eight at a time, which BenchmarkSetContentType pays for.
 func mayBreakLine(b []byte) bool {
-	const low, highs = 0x0101010101010101 * ('\r' + 1), 0x8080808080808080
+	const low = ones * ('\r' + 1)
 	if len(b) < 8 {
 		for _, c := range b {
 			if c <= '\r' {
@@ -153,8 +153,7 @@ func (h *Header) removeFrom(list *List, from int, kind Kind, name string) {
 }
 
 func (l *List) appendLocal(kind Kind, name, value []byte) {
-	l.All = append(l.All, Field{})
-	f := &l.All[len(l.All)-1]
+	f := l.next()
 	f.Name, f.Value, f.Kind, f.Spelled, f.Local = name, value, kind, true, true
 	l.note(kind)
 }

@@ -29,11 +29,19 @@ func (l *List) Reset() {
 
 // Append adds a field. It copies nothing.
 func (l *List) Append(kind Kind, name, value []byte) {
-	// Filling the field in place, and not copying one in, is what BenchmarkParseBrowserRequest pays for.
-	l.All = append(l.All, Field{})
-	f := &l.All[len(l.All)-1]
-	f.Name, f.Value, f.Kind = name, value, kind
 	l.note(kind)
+	f := l.next()
+	f.Name, f.Value, f.Kind, f.Spelled, f.Local = name, value, kind, false, false
+}
+
+// next makes room for a field, and leaves all of it to be filled in place. BenchmarkParseBrowserRequest pays for that.
+func (l *List) next() *Field {
+	n := len(l.All)
+	if n == cap(l.All) {
+		l.All = append(l.All, Field{})
+	}
+	l.All = l.All[:n+1]
+	return &l.All[n]
 }
 
 func (l *List) note(kind Kind) {

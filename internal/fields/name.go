@@ -42,6 +42,9 @@ func Normalize(name []byte) {
 }
 
 func isNormal(name []byte) bool {
+	if isPlainlyNormal(name) {
+		return true
+	}
 	table := &spellings[1]
 	for _, c := range name {
 		if table[c] != c {
@@ -74,8 +77,8 @@ func asToken(name string) string {
 
 // spell returns a copy of name in the arena, as it will be shown.
 func (h *Header) spell(name string) []byte {
-	b := h.Arena.Keep(h.Arena.Room(len(name))[:len(name)])
-	if h.KeepNameCase || !normalize(b, name) {
+	b := mem.Copy(&h.Arena, name)
+	if !isPlainlyNormal(mem.Bytes(name)) && (h.KeepNameCase || !normalize(b, name)) {
 		copy(b, name)
 		h.renamed = MakeToken(b) || h.renamed
 	}

@@ -27,7 +27,8 @@ type Parser struct {
 
 // Request parses a request head of at most limit bytes into h, which must be clear.
 func (p *Parser) Request(h *fields.RequestHeader, in []byte, limit int) (int, error) {
-	for s := (scanner{lenient: p.Lenient}); p.prepare(&s, &h.Header, in, limit); h.Clear() {
+	s := scanner{lenient: p.Lenient}
+	for ; p.prepare(&s, &h.Header, in, limit); h.Clear() {
 		if err := s.request(h); err != errIncomplete {
 			return p.finish(&s, err)
 		}
@@ -37,7 +38,8 @@ func (p *Parser) Request(h *fields.RequestHeader, in []byte, limit int) (int, er
 
 // Response parses a response head of at most limit bytes into h, which must be clear.
 func (p *Parser) Response(h *fields.ResponseHeader, in []byte, limit int) (int, error) {
-	for s := (scanner{lenient: p.Lenient}); p.prepare(&s, &h.Header, in, limit); h.Clear() {
+	s := scanner{lenient: p.Lenient}
+	for ; p.prepare(&s, &h.Header, in, limit); h.Clear() {
 		if err := s.response(h); err != errIncomplete {
 			return p.finish(&s, err)
 		}
@@ -50,7 +52,8 @@ func (p *Parser) Trailers(h *fields.Header, in []byte, limit int) (int, error) {
 	if bytes.HasPrefix(in, []byte("\r\n")) {
 		return p.finish(&scanner{pos: len("\r\n")}, nil)
 	}
-	for s := (scanner{}); p.prepare(&s, h, in, limit); {
+	var s scanner
+	for p.prepare(&s, h, in, limit) {
 		if err := s.trailers(h); err != errIncomplete {
 			return p.finish(&s, err)
 		}

@@ -76,7 +76,7 @@ func (s *scanner) plainFields(list *fields.List) {
 	in := s.in
 	for {
 		start := s.pos
-		colon := fields.Token.Skip(in, start)
+		colon := fields.SkipName(in, start)
 		if colon == start || colon+3 > len(in) || string(in[colon:colon+2]) != ": " || in[colon+2] == ' ' {
 			return
 		}

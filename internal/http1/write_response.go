@@ -28,7 +28,11 @@ func AppendStatedResponseHead(dst []byte, h *fields.ResponseHeader, date []byte)
 func appendResponseHead(dst []byte, h *fields.ResponseHeader, date []byte, framed bool) []byte {
 	list := &h.Fields
 	dst = appendStatusLine(dst, h)
-	if server := h.Server(); len(server) > 0 {
+	server := h.DefaultServer
+	if list.Has(fields.Server) {
+		server = h.Server()
+	}
+	if len(server) > 0 {
 		dst = appendValue(append(dst, "Server: "...), server)
 	}
 	if list.Has(fields.Date) {
