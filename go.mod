@@ -10,3 +10,5 @@ require (
 require golang.org/x/sys v0.50.0
 
 require golang.org/x/net v0.63.0
+
+require golang.org/x/text v0.44.0 // indirect

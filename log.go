@@ -12,12 +12,6 @@ import (
 	"unicode"
 )
 
-// Logger receives log lines. A *log.Logger is one.
-type Logger interface {
-	// Printf formats its arguments as fmt.Printf does.
-	Printf(format string, args ...any)
-}
-
 var defaultLogger Logger = log.New(os.Stderr, "", log.LstdFlags)
 
 // Log writes to Slog, or else one line to Logger with a stack, if there is one, below it.

@@ -40,6 +40,16 @@ func (r *BodyReader) Read(p []byte) (n int, err error) {
 	return n, r.err
 }
 
+// SkipBuffered passes over what the source holds of the body, and never waits for more.
+func (r *BodyReader) SkipBuffered() {
+	for r.err == nil && !r.Done() && r.source.Buffered() > 0 {
+		in, _ := r.source.Peek(r.source.Buffered())
+		_, consumed, err := r.decoder.Next(in, len(in))
+		r.source.Discard(consumed)
+		r.err = err
+	}
+}
+
 // step reads from the source at most once, and only if it may wait.
 func (r *BodyReader) step(p []byte, mayWait bool) int {
 	if ahead := r.decoder.Ahead(); ahead > 0 {

@@ -49,10 +49,15 @@ func sendStream(w *bufio.Writer, stream io.Reader, h *fields.Header) (err error)
 	if h.Length >= 0 {
 		return sendSized(w, stream, h.Length)
 	}
-	if err := Pour(chunkWriter{w}, stream, fields.Chunked); err != nil {
+	if err := PourChunks(w, stream); err != nil {
 		return err
 	}
 	return writeLastChunk(w, h)
+}
+
+// PourChunks writes all of stream to w as chunks, each flushed, but not the last chunk that ends them.
+func PourChunks(w *bufio.Writer, stream io.Reader) error {
+	return Pour(chunkWriter{w}, stream, fields.Chunked)
 }
 
 func sendSized(w *bufio.Writer, stream io.Reader, size int) error {

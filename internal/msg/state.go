@@ -4,6 +4,7 @@
 package msg
 
 import (
+	"context"
 	"net"
 
 	"github.com/brisk/brisk/internal/fields"
@@ -60,7 +61,9 @@ type State struct {
 	encodedArgs *Body
 
 	Remote, Local net.Addr // the ends of the connection on which a response arrived
-	Call          any      // the client's; it is neither copied nor reset
+
+	// Context is that of a client's call, while a RoundTripper has the request. It is neither copied nor reset.
+	Context context.Context
 }
 
 func (m *Message) messageState() *State {

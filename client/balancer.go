@@ -1,0 +1,193 @@
+package client
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/brisk/brisk/internal/nocopy"
+	"github.com/brisk/brisk/message"
+)
+
+// DefaultLBClientTimeout bounds LBClient.Do, unless its Timeout is set.
+const DefaultLBClientTimeout = time.Second
+
+// A backend that keeps failing is set aside for a time that doubles from one of these to the other.
+const (
+	minRest = 250 * time.Millisecond
+	maxRest = 8 * time.Second
+)
+
+// A BalancingClient is a backend of an LBClient, such as a *HostClient or a *PipelineClient.
+// If it has their DoContext method too, LBClient.DoContext can interrupt it.
+type BalancingClient interface {
+	DoDeadline(req *message.Request, resp *message.Response, deadline time.Time) error
+	PendingRequests() int
+}
+
+// An LBClient gives each call to the backend with the fewest pending, and takes equals in turn.
+//
+// A backend that fails is set aside for 250 ms, and for twice as long with each further failure, up to 8 s.
+// Then one call tries it. When all are set aside they are used anyway. A call that could not
+// connect goes to another backend, since nothing was sent.
+//
+// It is safe for concurrent use. It must not be copied, and its fields must not change after the first call.
+type LBClient struct {
+	noCopy nocopy.Marker
+
+	// Clients are the backends to begin with. AddClient and RemoveClients change the set later.
+	Clients []BalancingClient
+
+	// HealthCheck judges a backend by each call that it made. Nil takes any error for a failure.
+	HealthCheck func(req *message.Request, resp *message.Response, err error) bool
+
+	// Timeout bounds Do, and DoContext when the context has no deadline. Zero means DefaultLBClientTimeout.
+	Timeout time.Duration
+
+	mu       sync.Mutex                 // held to replace backends
+	backends atomic.Pointer[[]*backend] // the slice is never changed
+	turn     atomic.Uint32
+}
+
+type backend struct {
+	client    BalancingClient
+	rest      atomic.Int64 // how long it was last set aside; zero while it is healthy
+	restUntil atomic.Int64 // an instant
+}
+
+// Do makes the call on one of the backends, within Timeout.
+func (lb *LBClient) Do(req *message.Request, resp *message.Response) error {
+	return lb.DoTimeout(req, resp, orDefault(lb.Timeout, DefaultLBClientTimeout))
+}
+
+// DoTimeout is Do that returns ErrTimeout after timeout.
+func (lb *LBClient) DoTimeout(req *message.Request, resp *message.Response, timeout time.Duration) error {
+	return lb.do(callWithin(timeout), req, resp)
+}
+
+// DoDeadline is Do that returns ErrTimeout at deadline.
+func (lb *LBClient) DoDeadline(req *message.Request, resp *message.Response, deadline time.Time) error {
+	return lb.do(callUntil(deadline), req, resp)
+}
+
+// DoContext is Do that returns ctx.Err() as soon as ctx ends. A cancellation is not held against the backend.
+func (lb *LBClient) DoContext(ctx context.Context, req *message.Request, resp *message.Response) error {
+	call := callUnder(ctx, req)
+	if call.remaining() == 0 {
+		call.deadline = call.start.add(orDefault(lb.Timeout, DefaultLBClientTimeout))
+	}
+	return lb.do(call, req, resp)
+}
+
+func (lb *LBClient) do(call call, req *message.Request, resp *message.Response) error {
+	if err := call.endedBy(call.start); err != nil {
+		return err
+	}
+	backends, err := lb.current(), ErrNoAvailableClients
+	for t := call.start; len(backends) > 0; t = now() {
+		i := lb.choose(backends, t)
+		b := backends[i]
+		if err = b.do(&call, req, resp); err == context.Canceled || err == errNoHost {
+			return err
+		}
+		healthy := err == nil
+		if lb.HealthCheck != nil {
+			healthy = lb.HealthCheck(req, resp, err)
+		}
+		b.record(healthy, t)
+		if err == nil || !neverSent(err) || call.ended() != nil {
+			break
+		}
+		backends = slices.Delete(slices.Clone(backends), i, i+1)
+	}
+	return err
+}
+
+// choose returns the index of the least loaded backend, among those not set aside if there are any.
+func (lb *LBClient) choose(backends []*backend, t instant) int {
+	best, bestLoad, bestResting := -1, 0, false
+	first := int(lb.turn.Add(1) % uint32(len(backends)))
+	for n := range backends {
+		i := (first + n) % len(backends)
+		b, resting := backends[i], false
+		if rest := b.rest.Load(); rest > 0 {
+			// Once its rest is over, the one call that manages to extend it is its trial.
+			if until := b.restUntil.Load(); int64(t) >= until && b.restUntil.CompareAndSwap(until, int64(t)+rest) {
+				return i
+			}
+			resting = true
+		}
+		if load := b.client.PendingRequests(); best < 0 || bestResting && !resting || bestResting == resting && load < bestLoad {
+			best, bestLoad, bestResting = i, load, resting
+		}
+	}
+	return best
+}
+
+func (b *backend) do(call *call, req *message.Request, resp *message.Response) error {
+	interruptible, ok := b.client.(interface {
+		DoContext(context.Context, *message.Request, *message.Response) error
+	})
+	if !ok || call.ctx == nil {
+		return b.client.DoDeadline(req, resp, min(call.deadline, call.contextDeadline()).time())
+	}
+	defer req.SetTimeout(req.GetTimeOut())
+	req.SetTimeout(call.deadline.left())
+	return interruptible.DoContext(call.ctx, req, resp)
+}
+
+// record notes how a call that began at start went.
+func (b *backend) record(healthy bool, start instant) {
+	rest := time.Duration(b.rest.Load())
+	if healthy {
+		if rest > 0 {
+			b.rest.Store(0)
+		}
+		return
+	}
+	if rest > 0 && start < instant(b.restUntil.Load()).add(-rest) {
+		return // it was under way when the backend was set aside, and tells nothing new
+	}
+	rest = min(max(2*rest, minRest), maxRest)
+	b.restUntil.Store(int64(now().add(rest)))
+	b.rest.Store(int64(rest))
+}
+
+func (lb *LBClient) current() []*backend {
+	if backends := lb.backends.Load(); backends != nil {
+		return *backends
+	}
+	return lb.change(func(backends []*backend) []*backend { return backends })
+}
+
+// change replaces the backends with what edit makes of a copy of them.
+func (lb *LBClient) change(edit func([]*backend) []*backend) []*backend {
+	lb.mu.Lock()
+	defer lb.mu.Unlock()
+	var backends []*backend
+	if current := lb.backends.Load(); current != nil {
+		backends = slices.Clone(*current)
+	} else {
+		for _, c := range lb.Clients {
+			backends = append(backends, &backend{client: c})
+		}
+	}
+	backends = edit(backends)
+	lb.backends.Store(&backends)
+	return backends
+}
+
+// AddClient adds a backend, and returns how many there are.
+func (lb *LBClient) AddClient(c BalancingClient) int {
+	return len(lb.change(func(backends []*backend) []*backend { return append(backends, &backend{client: c}) }))
+}
+
+// RemoveClients removes the backends for which remove is true, and returns how many are left.
+// Calls that they are making go on.
+func (lb *LBClient) RemoveClients(remove func(BalancingClient) bool) int {
+	return len(lb.change(func(backends []*backend) []*backend {
+		return slices.DeleteFunc(backends, func(b *backend) bool { return remove(b.client) })
+	}))
+}

@@ -1,0 +1,77 @@
+package client
+
+import (
+	"math"
+	"sync"
+	"time"
+)
+
+// An instant is a reading of the monotonic clock. It costs half of what time.Now does, and compares as a number.
+type instant int64
+
+// never is the deadline of what has none.
+const never instant = math.MaxInt64
+
+var epoch = time.Now()
+
+func now() instant { return instant(time.Since(epoch)) }
+
+func instantOf(t time.Time) instant { return instant(t.Sub(epoch)) }
+
+func (t instant) time() time.Time { return epoch.Add(time.Duration(t)) }
+
+// add returns the instant d after t, or never if that is out of range.
+func (t instant) add(d time.Duration) instant {
+	if later := t + instant(d); d <= 0 || later > t {
+		return later
+	}
+	return never
+}
+
+func (t instant) since(earlier instant) time.Duration { return time.Duration(t - earlier) }
+
+// left returns the time until t, but at least a nanosecond, because zero stands for no timeout.
+func (t instant) left() time.Duration {
+	if t == never {
+		return 0
+	}
+	return max(t.since(now()), 1)
+}
+
+// after returns the deadline for a timeout that starts now. One that isn't positive sets none.
+func after(timeout time.Duration) instant {
+	if timeout <= 0 {
+		return never
+	}
+	return now().add(timeout)
+}
+
+// orDefault returns a setting if it is positive, and otherwise its default.
+func orDefault[T ~int | ~int64](setting, otherwise T) T {
+	if setting > 0 {
+		return setting
+	}
+	return otherwise
+}
+
+var timers sync.Pool
+
+// AcquireTimer returns a timer from a pool, set to fire after timeout.
+func AcquireTimer(timeout time.Duration) *time.Timer {
+	if t, ok := timers.Get().(*time.Timer); ok {
+		t.Reset(timeout)
+		return t
+	}
+	return time.NewTimer(timeout)
+}
+
+// ReleaseTimer stops t and returns it to the pool. Neither t nor its channel may be used afterwards.
+func ReleaseTimer(t *time.Timer) {
+	if !t.Stop() {
+		select { // with GODEBUG=asynctimerchan=1 a tick outlasts Stop
+		case <-t.C:
+		default:
+		}
+	}
+	timers.Put(t)
+}

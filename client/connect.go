@@ -1,0 +1,174 @@
+package client
+
+import (
+	"crypto/tls"
+	"errors"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// defaultHandshakeTimeout bounds a TLS handshake when WriteTimeout does not.
+const defaultHandshakeTimeout = 10 * time.Second
+
+// upstreams is HostClient.Addr taken apart, on first use.
+type upstreams struct {
+	once sync.Once
+	all  []upstream
+	next atomic.Uint32
+}
+
+type upstream struct {
+	addr string
+	tls  *tls.Config // nil for cleartext
+}
+
+func (h *HostClient) parseAddr() {
+	sessions := h.sessions
+	if h.IsTLS && sessions == nil {
+		sessions = tls.NewLRUClientSessionCache(0)
+	}
+	for addr := range strings.SplitSeq(h.Addr, ",") {
+		u := upstream{addr: strings.TrimSpace(addr)}
+		if h.IsTLS {
+			u.tls = tlsConfigFor(u.addr, h.TLSConfig, sessions)
+		}
+		h.upstreams.all = append(h.upstreams.all, u)
+	}
+}
+
+// tlsConfigFor completes a copy of the user's configuration.
+func tlsConfigFor(addr string, given *tls.Config, sessions tls.ClientSessionCache) *tls.Config {
+	config := given.Clone()
+	if config == nil {
+		config = new(tls.Config)
+	}
+	if config.ServerName == "" {
+		config.ServerName, _, _ = net.SplitHostPort(AddMissingPort(addr, true))
+	}
+	if config.ClientSessionCache == nil {
+		config.ClientSessionCache = sessions
+	}
+	// net/http adds h2 to a configuration that is shared with it, and a server would take the offer.
+	config.NextProtos = slices.DeleteFunc(slices.Clone(config.NextProtos), func(p string) bool { return p == "h2" })
+	return config
+}
+
+// connect fills the empty slot that the caller holds, or gives it up.
+// It starts at the next of the client's addresses, and tries the others if that fails.
+func (h *HostClient) connect(call *call) (c *conn, err error) {
+	h.upstreams.once.Do(h.parseAddr)
+	all := h.upstreams.all
+	first := int(h.upstreams.next.Add(1) - 1)
+	slot := heldSlot{host: h}
+	defer slot.free()
+	for i := range all {
+		if c, err = h.connectTo(&all[(first+i)%len(all)], call, &slot); err == nil {
+			h.pool.count(&h.pool.stats.Dials)
+			slot.host = nil
+			return c, nil
+		}
+		h.pool.count(&h.pool.stats.DialErrors)
+		if ended := call.ended(); ended != nil {
+			return nil, ended
+		}
+	}
+	return nil, err
+}
+
+// A heldSlot is freed at the end of a failed connect, unless someone else has taken it over.
+type heldSlot struct{ host *HostClient }
+
+func (s *heldSlot) free() {
+	if s.host != nil {
+		s.host.freeSlot()
+	}
+}
+
+func (h *HostClient) connectTo(u *upstream, call *call, slot *heldSlot) (*conn, error) {
+	var wire net.Conn
+	var err error
+	if h.Dial == nil && h.DialTimeout == nil {
+		timeout := orDefault(call.remaining(), DefaultDialTimeout)
+		wire, err = defaultDialer.dial(call.context(), AddMissingPort(u.addr, h.IsTLS), h.DialDualStack, timeout, call.trace)
+	} else {
+		start := now()
+		wire, err = h.awaitDial(u.addr, call, slot)
+		if done := call.trace.ConnectDone; done != nil {
+			done(u.addr, now().since(start), err)
+		}
+	}
+	if err != nil {
+		return nil, dialError(u.addr, err)
+	}
+
+	c := newConn(h, u.addr, wire)
+	if _, secured := wire.(interface{ Handshake() error }); u.tls != nil && !secured {
+		if err := c.handshake(u.tls, call); err != nil {
+			c.watchdog.abort(err)
+			return nil, err
+		}
+	}
+	wire.SetDeadline(time.Time{}) // a dial function may have left one
+	return c, nil
+}
+
+// awaitDial runs the user's dial function, which cannot be interrupted, and waits only as long as the call lasts.
+// A dial that is left behind keeps the slot until it ends, so that MaxConns bounds those too.
+func (h *HostClient) awaitDial(addr string, call *call, slot *heldSlot) (net.Conn, error) {
+	timeout := call.remaining()
+	if timeout == 0 && call.done == nil {
+		r := h.callDial(addr, 0)
+		return r.conn, r.err
+	}
+	results, gone := make(chan dialResult), make(chan struct{})
+	go func() {
+		if !h.callDial(addr, timeout).deliver(results, gone) {
+			h.freeSlot()
+		}
+	}()
+	select {
+	case r := <-results:
+		return r.conn, r.err
+	case <-call.expiry():
+	case <-call.done:
+	}
+	slot.host = nil
+	close(gone)
+	return nil, call.ended()
+}
+
+func (h *HostClient) callDial(addr string, timeout time.Duration) (r dialResult) {
+	if h.DialTimeout != nil {
+		r.conn, r.err = h.DialTimeout(addr, timeout)
+	} else {
+		r.conn, r.err = h.Dial(addr)
+	}
+	if r.conn == nil && r.err == nil {
+		r.err = errors.New("the dial function returned neither a connection nor an error")
+	}
+	return r
+}
+
+func (c *conn) handshake(config *tls.Config, call *call) error {
+	c.gate = &gate{Conn: c.net}
+	secure := tls.Client(c.gate, config)
+	c.net = secure
+
+	start := now()
+	timeout := orDefault(c.host.WriteTimeout, defaultHandshakeTimeout)
+	c.watchdog.set(callLimit, min(call.deadline, start.add(timeout)))
+	err := secure.HandshakeContext(call.context())
+	if !c.watchdog.clear() || isTimeout(err) {
+		err = ErrTLSHandshakeTimeout
+	} else if err != nil {
+		err = &phaseError{phaseTLS, c.addr, err}
+	}
+	if done := call.trace.TLSDone; done != nil {
+		done(secure.ConnectionState(), now().since(start), err)
+	}
+	return err
+}

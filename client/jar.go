@@ -1,0 +1,58 @@
+package client
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/message"
+)
+
+// A jarVisit is one call's dealings with a cookie jar.
+type jarVisit struct {
+	url   *url.URL
+	added []string // the names of the jar's cookies in the request
+}
+
+// begin adds the jar's cookies to req. One that req has already wins.
+func (v *jarVisit) begin(jar http.CookieJar, req *message.Request) {
+	uri := req.URI()
+	v.url = &url.URL{Scheme: string(uri.Scheme()), Host: string(uri.Host()), Path: string(uri.Path())}
+	if host := req.Header.Host(); req.UseHostHeader && len(host) > 0 {
+		v.url.Host = string(host)
+	}
+	for _, cookie := range jar.Cookies(v.url) {
+		if !slices.Contains(v.added, cookie.Name) {
+			if req.Header.Cookie(cookie.Name) != nil {
+				continue
+			}
+			v.added = append(v.added, cookie.Name)
+		}
+		// Added as a field, because SetCookie would keep only one of two with a name, for different paths.
+		pair := http.Cookie{Name: cookie.Name, Value: cookie.Value, Quoted: cookie.Quoted}
+		req.Header.Add(message.HeaderCookie, pair.String())
+	}
+}
+
+func (v *jarVisit) restore(req *message.Request) {
+	for _, name := range v.added {
+		req.Header.DelCookie(name)
+	}
+}
+
+func (v *jarVisit) store(jar http.CookieJar, resp *message.Response) {
+	var cookies []*http.Cookie
+	for _, f := range msg.ResponseHeadOf(&resp.Header).Fields.All {
+		if f.Kind != fields.SetCookie {
+			continue
+		}
+		if cookie, err := http.ParseSetCookie(string(f.Value)); err == nil {
+			cookies = append(cookies, cookie)
+		}
+	}
+	if len(cookies) > 0 {
+		jar.SetCookies(v.url, cookies)
+	}
+}

@@ -1,0 +1,112 @@
+package client
+
+import (
+	"errors"
+	"io"
+
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/message"
+)
+
+// maxInterim is how many 1xx responses may come before a final one.
+const maxInterim = 100
+
+var errTooManyInterim = errors.New("more than 100 informational responses")
+
+// receive reads the answer to a request with the given method, and finishes the exchange or hands it to a stream.
+func (x *exchange) receive(call *call, method []byte, resp *message.Response) error {
+	c, head := x.conn, msg.ResponseHeadOf(&resp.Header)
+	if err := c.readHead(call, x.upload, resp); err != nil {
+		return err
+	}
+	length, tunnel := bodyLength(method, head)
+	x.last = x.last || head.Close || tunnel
+	if u := x.upload; u != nil {
+		u.accepted = head.Status < 300
+		u.decide(u.accepted && !head.Close)
+	}
+
+	switch {
+	case tunnel && resp.StreamBody:
+		x.stream(resp, fields.UntilClose, true)
+	case resp.SkipBody:
+		x.finish(length == 0)
+	case resp.StreamBody && string(method) != message.MethodHead && !head.Bodiless():
+		x.stream(resp, length, false)
+	default:
+		if err := c.readBody(resp, length); err != nil {
+			return err
+		}
+		x.finish(true)
+	}
+	return nil
+}
+
+// readHead reads up to the end of the final response's head. It returns io.EOF if the server hung up without a byte.
+func (c *conn) readHead(call *call, u *upload, resp *message.Response) error {
+	if _, err := c.in.Peek(1); err != nil {
+		if isHangUp(err) {
+			err = io.EOF
+		}
+		return c.explain(phaseHead, err)
+	}
+	if call.trace.FirstByte != nil {
+		call.trace.FirstByte(now().since(call.start))
+	}
+
+	head := msg.ResponseHeadOf(&resp.Header)
+	head.KeepNameCase = c.host.DisableHeaderNamesNormalizing
+	for range maxInterim + 1 {
+		if err := msg.ReadResponseHead(head, c.in, orDefault(c.host.ReadBufferSize, msg.MaxResponseHead)); err != nil {
+			if err == io.EOF {
+				err = io.ErrUnexpectedEOF
+			}
+			return c.explain(phaseHead, err)
+		}
+		if head.Status >= 200 || head.Status == message.StatusSwitchingProtocols {
+			return nil
+		}
+		if call.trace.Informational != nil {
+			call.trace.Informational(&resp.Header)
+		}
+		if u != nil && head.Status == message.StatusContinue {
+			u.decide(true)
+		}
+	}
+	head.Clear()
+	return c.explain(phaseHead, errTooManyInterim)
+}
+
+// bodyLength returns the length of the body that follows head, and whether
+// the connection stops being HTTP there instead (RFC 9112, 6.3).
+func bodyLength(method []byte, head *fields.ResponseHeader) (length int, tunnel bool) {
+	switch {
+	case head.Status == message.StatusSwitchingProtocols, head.Status < 300 && string(method) == message.MethodConnect:
+		return 0, true
+	case head.Bodiless():
+		return 0, false
+	case string(method) == message.MethodHead:
+		// The parser, which doesn't know the method, takes a missing length to mean that the connection ends.
+		head.Close = head.Close && (head.HTTP10 || head.Fields.HasToken(fields.Connection, "close"))
+		return 0, false
+	}
+	return head.Length, false
+}
+
+func (c *conn) readBody(resp *message.Response, length int) error {
+	var reader msg.BodyReader
+	body := &msg.Of(resp).Body
+	reader.Start(c.in, &msg.ResponseHeadOf(&resp.Header).Header, length)
+	if err := body.Receive(&reader, c.host.MaxResponseBodySize, false); err != nil {
+		return c.explain(phaseBody, err)
+	}
+	if length == fields.UntilClose {
+		// Our own closing of the connection may have looked like the end.
+		if cause := c.watchdog.cause(); cause != nil {
+			return cause
+		}
+		resp.Header.SetContentLength(body.Size())
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+package client
+
+import (
+	"io"
+	"math/rand/v2"
+	"time"
+
+	"github.com/brisk/brisk/hook"
+	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/message"
+)
+
+// DefaultMaxIdemponentCallAttempts is the most attempts that a call makes, unless a client says otherwise.
+const DefaultMaxIdemponentCallAttempts = 5
+
+// The pause before a retry doubles from one of these to the other, less a random part of up to half.
+const (
+	minBackoff = 5 * time.Millisecond
+	maxBackoff = 500 * time.Millisecond
+)
+
+// A RetryIfFunc reports whether a request that failed should be sent again.
+type RetryIfFunc func(request *message.Request) bool
+
+// A RetryIfErrFunc decides whether a request is sent again, at once, after attempts of them have failed.
+// With resetTimeout the call gets its whole timeout anew. err is io.EOF where the caller would get ErrConnectionClosed.
+//
+// It is not asked after the last attempt, a cancellation or ErrBodyTooLarge, when no connection
+// could be had, or about a request whose body is a stream.
+type RetryIfErrFunc func(request *message.Request, attempts int, err error) (resetTimeout bool, retry bool)
+
+// A RetryIfErrUpstreamFunc is a RetryIfErrFunc that is also told the server's address, if that is known.
+type RetryIfErrUpstreamFunc func(request *message.Request, attempts int, err error, upstream string) (resetTimeout bool, retry bool)
+
+// A RoundTripper makes one attempt at a call. With an error it reports whether another could help;
+// the client's retry rules then decide. req.GetTimeOut is the time that the call has left, or zero.
+type RoundTripper interface {
+	RoundTrip(hc *HostClient, req *message.Request, resp *message.Response) (retry bool, err error)
+}
+
+// DefaultTransport speaks HTTP/1.1 over the HostClient's pool. A RoundTripper that hands
+// its request on to it hands on the call's context too.
+var DefaultTransport RoundTripper = &transport{}
+
+type transport struct{}
+
+func (*transport) RoundTrip(hc *HostClient, req *message.Request, resp *message.Response) (retry bool, err error) {
+	call := callUnder(msg.Of(req).Context, req)
+	call.traceBy(hc.Trace)
+	resetResponse(resp)
+	return hc.roundTrip(&call, req, resp)
+}
+
+// retry makes attempts until one succeeds or the rules say stop.
+func (h *HostClient) retry(call *call, req *message.Request, resp *message.Response) error {
+	once := msg.Of(req).Body.Stream != nil
+	for attempts := 1; ; attempts++ {
+		curable, err := h.attempt(call, req, resp)
+		if err == nil {
+			return nil
+		}
+		again := curable && !once && attempts < orDefault(h.MaxIdemponentCallAttempts, DefaultMaxIdemponentCallAttempts)
+		if call.done != nil && call.ctx.Err() != nil {
+			return call.ctx.Err()
+		}
+		if !again || !h.allowRetry(call, req, resp, attempts, err) {
+			if err == io.EOF {
+				return ErrConnectionClosed
+			}
+			return err
+		}
+		if err := call.ended(); err != nil {
+			return err
+		}
+		call.fresh = call.reused // its neighbours in the pool may be dead too
+	}
+}
+
+func (h *HostClient) attempt(call *call, req *message.Request, resp *message.Response) (curable bool, err error) {
+	resetResponse(resp)
+	custom := h.Transport
+	if custom == nil {
+		custom = hook.Value(&DefaultTransport)
+	}
+	if _, ours := custom.(*transport); ours {
+		return h.roundTrip(call, req, resp)
+	}
+
+	state, timeout := msg.Of(req), req.GetTimeOut()
+	outer := state.Context
+	defer func() {
+		state.Context = outer
+		req.SetTimeout(timeout)
+	}()
+	state.Context = call.ctx
+	req.SetTimeout(call.remaining())
+	if curable, err = custom.RoundTrip(h, req, resp); err == ErrTimeout && call.done != nil {
+		if ended := call.ended(); ended != nil {
+			err = ended // the timeout may have been the context's
+		}
+	}
+	return curable, err
+}
+
+// allowRetry applies the hooks or the default rule, and waits out any back-off.
+func (h *HostClient) allowRetry(call *call, req *message.Request, resp *message.Response, attempts int, err error) bool {
+	var renew, again bool
+	switch {
+	case h.RetryIfErrUpstream != nil:
+		var upstream string
+		if addr := resp.RemoteAddr(); addr != nil {
+			upstream = addr.String()
+		}
+		renew, again = h.RetryIfErrUpstream(req, attempts, err, upstream)
+	case h.RetryIfErr != nil:
+		renew, again = h.RetryIfErr(req, attempts, err)
+	case h.RetryIf != nil:
+		return h.RetryIf(req) && call.backOff(attempts)
+	default:
+		return isIdempotent(req) && isPassing(err) && call.backOff(attempts)
+	}
+	if renew && call.deadline != never {
+		call.deadline = now().add(call.timeout)
+	}
+	return again
+}
+
+// isIdempotent reports whether sending req twice means what sending it once does (RFC 9110, 9.2.2).
+func isIdempotent(req *message.Request) bool {
+	switch string(req.Header.Method()) {
+	case message.MethodGet, message.MethodHead, message.MethodPut, message.MethodDelete, message.MethodOptions, message.MethodTrace:
+		return true
+	}
+	return false
+}
+
+// isPassing reports whether a second try may fare better. A server that is slow or speaks badly will be so again.
+func isPassing(err error) bool { return !isTimeout(err) && !isMalformed(err) }
+
+// backOff pauses before a retry, and reports false if the deadline leaves no time for one.
+// A pooled connection that was closed as the request left says nothing of the server, so that retry is immediate.
+func (c *call) backOff(attempts int) bool {
+	if attempts == 1 && c.reused {
+		return true
+	}
+	pause := min(minBackoff<<min(attempts-1, 16), maxBackoff)
+	pause -= rand.N(pause / 2)
+	if now().add(pause) >= c.deadline {
+		return false
+	}
+	select {
+	case <-time.After(pause):
+	case <-c.done:
+	}
+	return true
+}

@@ -1,0 +1,11 @@
+//go:build !unix
+
+package client
+
+// A socket is never made on this system, where a descriptor cannot be read without waiting.
+type socket struct{}
+
+func newSocket(*conn) *socket { return nil }
+
+func (*socket) isQuiet() bool      { return false }
+func (*socket) sendAndWait() error { return errStale }

@@ -1,0 +1,75 @@
+//go:build unix
+
+package client
+
+import (
+	"net"
+	"syscall"
+)
+
+// A socket notices a stale connection at no cost in system calls.
+//
+// The usual order is write, read in vain, wait, read. Here the read that is expected to find
+// nothing comes before the write, where it proves that the server has neither closed nor spoken.
+// The poller is armed before both, so the answer cannot be missed.
+type socket struct {
+	conn *conn
+	raw  syscall.RawConn
+
+	// Bound once, because a closure for each request would allocate.
+	onSend, onCheck func(fd uintptr) bool
+
+	sent    bool
+	err     error
+	scratch [1]byte
+}
+
+// newSocket returns nil for a wrapped connection, whose bytes may not be its descriptor's.
+func newSocket(c *conn) *socket {
+	switch c.net.(type) {
+	case *net.TCPConn, *net.UnixConn:
+	default:
+		return nil
+	}
+	raw, err := c.net.(syscall.Conn).SyscallConn()
+	if err != nil {
+		return nil
+	}
+	s := &socket{conn: c, raw: raw}
+	s.onSend, s.onCheck = s.sendStep, s.check
+	return s
+}
+
+// check sets err to errStale if there is anything to read, be it only the end.
+func (s *socket) check(fd uintptr) bool {
+	if s.err = nil; !wouldBlock(fd, s.scratch[:]) {
+		s.err = errStale
+	}
+	return true
+}
+
+func (s *socket) isQuiet() bool { return s.raw.Read(s.onCheck) == nil && s.err == nil }
+
+// sendAndWait is conn.write on a pooled connection, which it checks first. It returns when there is something to read.
+func (s *socket) sendAndWait() error {
+	s.sent = false
+	if err := s.raw.Read(s.onSend); err != nil && !s.sent {
+		return errStale
+	}
+	return s.err // a failure while waiting shows again in the read
+}
+
+func (s *socket) sendStep(fd uintptr) (done bool) {
+	if s.sent {
+		return true
+	}
+	if s.check(fd); s.err == nil {
+		s.sent, s.err = true, s.conn.write()
+	}
+	return s.err != nil
+}
+
+func wouldBlock(fd uintptr, p []byte) bool {
+	_, err := syscall.Read(int(fd), p)
+	return err == syscall.EAGAIN
+}

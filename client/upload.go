@@ -1,0 +1,215 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"math"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/msg"
+)
+
+const (
+	// continueTimeout is how long a body waits for "100 Continue" before it goes anyway.
+	continueTimeout = time.Second
+
+	// After a whole response, an unfinished upload gets this long if it was accepted, or else refused.
+	acceptedGrace = time.Second
+	refusedGrace  = 10 * time.Millisecond
+
+	// stuckAfter is how long the end of a call waits for a body stream that is in a Read.
+	stuckAfter = 100 * time.Millisecond
+
+	// lastWords is how long an answer is awaited on a connection that has failed a write.
+	lastWords = 5 * time.Second
+)
+
+var errUploadStopped = errors.New("brisk: the call ended before its body was sent")
+
+// An upload sends a large or streamed request on a goroutine of its own, so that the caller can read an early answer.
+type upload struct {
+	conn     *conn
+	length   int
+	body     msg.Body  // taken, copied or borrowed from the request
+	source   io.Reader // of body
+	verdict  chan bool // whether to send the body; nil unless the request asked
+	accepted bool      // the answer was a success; the caller's alone
+
+	mu     sync.Mutex
+	header *fields.Header // the request's, for trailers that the stream sets, until detach
+	tail   []byte         // the end of a chunked body, from then on
+
+	releaseOnce sync.Once
+
+	writing  atomic.Bool
+	writeErr error
+	done     chan struct{}
+	err      error // set before done is closed
+}
+
+// startUpload sends the head in c.out, and then body. It takes a stream away from the request.
+func startUpload(c *conn, head *fields.RequestHeader, body *msg.Body, waits, outlivesCall bool) *upload {
+	u := &upload{conn: c, length: head.Length, header: &head.Header, done: make(chan struct{})}
+	switch {
+	case body.Stream != nil:
+		u.body.Stream, body.Stream = body.Stream, nil
+		u.source = u.body.Stream
+	case body.Spool != nil:
+		body.CopyTo(&u.body)
+		u.source = u.body.Spool.Reader()
+	case outlivesCall:
+		body.CopyTo(&u.body)
+		u.source = bytes.NewReader(u.body.Bytes())
+	default:
+		u.source = bytes.NewReader(body.Bytes())
+	}
+	if waits {
+		u.verdict = make(chan bool, 1)
+	}
+	go u.run()
+	return u
+}
+
+func (u *upload) run() {
+	defer close(u.done)
+	c := u.conn
+	c.startWriting()
+	u.err = u.send()
+	u.release(u.err)
+	switch {
+	case u.err == nil || u.err == errUploadStopped:
+		c.stopWriting(nil)
+	case u.writeErr == nil:
+		c.watchdog.abort(u.err) // the stream failed, and the server would wait for the rest
+	case isTimeout(u.writeErr):
+		c.watchdog.abort(ErrTimeout)
+	default:
+		c.stopWriting(u.writeErr)
+	}
+}
+
+func (u *upload) send() (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = errs.NewStreamPanic(value)
+		}
+	}()
+	c := u.conn
+	_, err = u.Write(c.out)
+	if c.trimOut(); err != nil {
+		return err
+	}
+	if u.verdict != nil {
+		select {
+		case proceed := <-u.verdict:
+			if !proceed {
+				return errUploadStopped
+			}
+		case <-time.After(continueTimeout):
+		}
+	}
+
+	if u.length >= 0 {
+		return msg.Pour(u, u.source, u.length)
+	}
+	w := c.host.writerTo(u)
+	defer c.host.ReleaseWriter(w)
+	if err := msg.PourChunks(w, u.source); err != nil {
+		return err
+	}
+	u.detach()
+	_, err = u.Write(u.tail)
+	return err
+}
+
+// Write tells a failure of the connection apart from one of the stream.
+func (u *upload) Write(p []byte) (int, error) {
+	u.writing.Store(true)
+	n, err := u.conn.net.Write(p)
+	u.writing.Store(false)
+	u.writeErr = cmp.Or(u.writeErr, err)
+	return n, err
+}
+
+// release closes the stream or gives up the copy, once.
+func (u *upload) release(cause error) {
+	u.releaseOnce.Do(func() {
+		_ = u.body.CloseStream(cause) // the content is whole, or cause says why not
+		u.body.Reset(false, math.MaxInt)
+	})
+}
+
+// detach takes the last thing that the upload needs from the request.
+func (u *upload) detach() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.header != nil && u.length == fields.Chunked {
+		u.tail = http1.AppendLastChunk(nil, u.header)
+	}
+	u.header = nil
+}
+
+// decide tells a body that waits for leave whether to go. Only the first verdict counts.
+func (u *upload) decide(proceed bool) {
+	select {
+	case u.verdict <- proceed:
+	default:
+	}
+}
+
+// end waits for the upload or stops it, and reports whether all of it was sent.
+func (u *upload) end(answered bool) bool {
+	u.decide(false)
+	if answered {
+		grace := refusedGrace
+		if u.accepted {
+			grace = acceptedGrace
+		}
+		if u.endsWithin(grace) {
+			return u.err == nil
+		}
+	}
+	u.conn.watchdog.abort(errUploadStopped)
+	u.detach()
+	if _, ok := u.source.(msg.Interrupter); ok {
+		u.release(errUploadStopped)
+	}
+	for !u.endsWithin(stuckAfter) {
+		// Nothing can interrupt a plain Read. Closing the stream may, and the goroutine ends when it returns.
+		if !u.writing.Load() && mayBlock(u.source) {
+			u.release(errUploadStopped)
+			break
+		}
+	}
+	return false
+}
+
+func (u *upload) endsWithin(d time.Duration) bool {
+	select {
+	case <-u.done:
+		return true
+	default:
+	}
+	select {
+	case <-u.done:
+		return true
+	case <-time.After(d):
+		return false
+	}
+}
+
+func mayBlock(source io.Reader) bool {
+	switch source.(type) {
+	case *bytes.Reader, *bytes.Buffer, *strings.Reader, *io.SectionReader:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,110 @@
+package proxydial
+
+import (
+	"cmp"
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	socks "golang.org/x/net/proxy"
+
+	"github.com/brisk/brisk/client"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/http1"
+)
+
+// maxAnswer bounds all that an HTTP proxy says before the tunnel opens.
+const maxAnswer = 16 << 10
+
+// tunnel connects to proxy and has it connect to target.
+func (d *Dialer) tunnel(network string, proxy *url.URL, target string) (net.Conn, error) {
+	if strings.ContainsFunc(target, func(r rune) bool { return r <= ' ' || r == 0x7f }) {
+		return nil, fmt.Errorf("brisk: invalid address %q", target)
+	}
+	addr := net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), defaultPorts[proxy.Scheme]))
+	conn, err := d.Dial(network, addr)
+	if err != nil {
+		return nil, err
+	}
+
+	timeout := d.ConnectTimeout
+	if timeout <= 0 {
+		timeout = defaultConnectTimeout
+	}
+	conn.SetDeadline(time.Now().Add(timeout))
+	switch proxy.Scheme {
+	case "https":
+		// The wrapper hides the Handshake method, from which a client would infer TLS to the target.
+		conn = struct{ net.Conn }{tls.Client(conn, &tls.Config{ServerName: proxy.Hostname()})}
+		fallthrough
+	case "http":
+		err = askHTTP(conn, proxy.User, target)
+	default:
+		err = askSOCKS(conn, addr, proxy.User, target)
+	}
+	if err == nil {
+		conn.SetDeadline(time.Time{})
+		return conn, nil
+	}
+	conn.Close()
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, client.ErrDialTimeout
+	}
+	return nil, fmt.Errorf("brisk: proxy %s opened no tunnel to %s: %w", addr, target, err)
+}
+
+func askHTTP(conn io.ReadWriter, user *url.Userinfo, target string) error {
+	request := "CONNECT " + target + " HTTP/1.1\r\nHost: " + target + "\r\n"
+	if user != nil {
+		password, _ := user.Password()
+		request += "Proxy-Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)) + "\r\n"
+	}
+	if _, err := io.WriteString(conn, request+"\r\n"); err != nil {
+		return err
+	}
+	for budget := maxAnswer; ; {
+		status, size, err := readHead(conn, budget)
+		switch budget -= size; {
+		case err != nil:
+			return err
+		case status >= 300:
+			return fmt.Errorf("it answered %d %s", status, http1.StatusText(status))
+		case status >= 200:
+			return nil
+		}
+	}
+}
+
+// readHead reads a byte at a time, because what follows the head belongs to the tunnel.
+func readHead(conn io.Reader, limit int) (status, size int, err error) {
+	var parser http1.Parser
+	var head fields.ResponseHeader
+	for in := []byte(nil); size == 0 && err == nil; {
+		in = append(in, 0)
+		if _, err := io.ReadFull(conn, in[len(in)-1:]); err != nil {
+			return 0, 0, err
+		}
+		size, err = parser.Response(&head, in, limit)
+	}
+	return head.Status, size, err
+}
+
+func askSOCKS(conn net.Conn, addr string, user *url.Userinfo, target string) error {
+	var auth *socks.Auth
+	if user != nil {
+		auth = &socks.Auth{User: user.Username()}
+		auth.Password, _ = user.Password()
+	}
+	dialer, err := socks.SOCKS5("tcp", addr, auth, DialerFunc(func(_, _ string) (net.Conn, error) { return conn, nil }))
+	if err == nil {
+		_, err = dialer.Dial("tcp", target)
+	}
+	return err
+}
