@@ -15,6 +15,7 @@ require (
 	github.com/brisk/brisk v0.0.0
 	golang.org/x/net v0.63.0 // indirect
 	golang.org/x/sys v0.50.0
+	golang.org/x/text v0.44.0 // indirect
 )
 
 // This counts only for commands that are run in this folder.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/client"
 	"github.com/brisk/brisk/compress"
 	"github.com/brisk/brisk/hook"
 	"github.com/brisk/brisk/message"
@@ -112,9 +113,6 @@ func Serve(ln net.Listener, handler RequestHandler) error { return brisk.Serve(l
 
 // ServeConn serves handler on c, with a Server's defaults.
 func ServeConn(c net.Conn, handler RequestHandler) error { return brisk.ServeConn(c, handler) }
-
-// Logger receives log lines. A *log.Logger is one.
-type Logger = brisk.Logger
 
 // ServeFile answers with the named file, or a listing of the named directory. It honours ranges, dates and
 // Accept-Encoding as an [FS] does, and so may save a compressed copy beside the file.
@@ -948,10 +946,222 @@ func WriteZstdLevel(w io.Writer, p []byte, level int) (int, error) {
 	return compress.WriteZstdLevel(w, p, level)
 }
 
+// DefaultLBClientTimeout bounds LBClient.Do, unless its Timeout is set.
+const DefaultLBClientTimeout = client.DefaultLBClientTimeout
+
+// A BalancingClient is a backend of an LBClient, such as a *HostClient or a *PipelineClient.
+// If it has their DoContext method too, LBClient.DoContext can interrupt it.
+type BalancingClient = client.BalancingClient
+
+// An LBClient gives each call to the backend with the fewest pending, and takes equals in turn.
+//
+// A backend that fails is set aside for 250 ms, and for twice as long with each further failure, up to 8 s.
+// Then one call tries it. When all are set aside they are used anyway. A call that could not
+// connect goes to another backend, since nothing was sent.
+//
+// It is safe for concurrent use. It must not be copied, and its fields must not change after the first call.
+type LBClient = client.LBClient
+
+// A Client calls any host, over http or https. It makes a HostClient for each, with the settings
+// below, which HostClient describes in full. It drops one that has no connections left.
+//
+// It is safe for concurrent use. It must not be copied, and its fields must not change after the first call.
+// It needs no closing: idle connections expire, and then nothing of it is left running.
+type Client = client.Client
+
+// AcquireTimer returns a timer from a pool, set to fire after timeout.
+func AcquireTimer(timeout time.Duration) *time.Timer { return client.AcquireTimer(timeout) }
+
+// ReleaseTimer stops t and returns it to the pool. Neither t nor its channel may be used afterwards.
+func ReleaseTimer(t *time.Timer) { client.ReleaseTimer(t) }
+
+// Do is Client.Do on a shared Client with the default settings.
+func Do(req *Request, resp *Response) error { return client.Do(req, resp) }
+
+// DoTimeout is Client.DoTimeout on the shared Client.
+func DoTimeout(req *Request, resp *Response, timeout time.Duration) error {
+	return client.DoTimeout(req, resp, timeout)
+}
+
+// DoDeadline is Client.DoDeadline on the shared Client.
+func DoDeadline(req *Request, resp *Response, deadline time.Time) error {
+	return client.DoDeadline(req, resp, deadline)
+}
+
+// DoRedirects is Client.DoRedirects on the shared Client.
+func DoRedirects(req *Request, resp *Response, maxRedirectsCount int) error {
+	return client.DoRedirects(req, resp, maxRedirectsCount)
+}
+
+// Get is Client.Get on the shared Client.
+func Get(dst []byte, url string) (statusCode int, body []byte, err error) {
+	return client.Get(dst, url)
+}
+
+// GetTimeout is Client.GetTimeout on the shared Client.
+func GetTimeout(dst []byte, url string, timeout time.Duration) (statusCode int, body []byte, err error) {
+	return client.GetTimeout(dst, url, timeout)
+}
+
+// GetDeadline is Client.GetDeadline on the shared Client.
+func GetDeadline(dst []byte, url string, deadline time.Time) (statusCode int, body []byte, err error) {
+	return client.GetDeadline(dst, url, deadline)
+}
+
+// Post is Client.Post on the shared Client.
+func Post(dst []byte, url string, postArgs *Args) (statusCode int, body []byte, err error) {
+	return client.Post(dst, url, postArgs)
+}
+
+const (
+	// DefaultDialTimeout is how long a dial may take, lookup included, when no timeout is given.
+	DefaultDialTimeout = client.DefaultDialTimeout
+	// DefaultDNSCacheDuration is how long a TCPDialer remembers the addresses of a name.
+	DefaultDNSCacheDuration = client.DefaultDNSCacheDuration
+)
+
+// A DialFunc connects to addr. The client adds TLS where it is due, unless the connection has a Handshake method.
+// A Client always passes host:port; the other clients pass their Addr as it is.
+type DialFunc = client.DialFunc
+
+// A DialFuncWithTimeout is a DialFunc that is told how long the call has left. Zero means that it has no deadline.
+type DialFuncWithTimeout = client.DialFuncWithTimeout
+
+// A Resolver finds the addresses of a host name. A *net.Resolver is one.
+type Resolver = client.Resolver
+
+// A TCPDialer connects to host:port addresses, and caches lookups.
+//
+// Successive dials start from successive addresses of a name. When one fails, or is silent for
+// 250 ms, the next is tried alongside, IPv4 and IPv6 in turn (RFC 8305).
+// It is safe for concurrent use, and its fields must not change after the first dial.
+type TCPDialer = client.TCPDialer
+
+// Dial is TCPDialer.Dial on the dialer that clients use by default.
+func Dial(addr string) (net.Conn, error) { return client.Dial(addr) }
+
+// DialTimeout is TCPDialer.DialTimeout on the dialer that clients use by default.
+func DialTimeout(addr string, timeout time.Duration) (net.Conn, error) {
+	return client.DialTimeout(addr, timeout)
+}
+
+// DialDualStack is TCPDialer.DialDualStack on the dialer that clients use by default.
+func DialDualStack(addr string) (net.Conn, error) { return client.DialDualStack(addr) }
+
+// DialDualStackTimeout is TCPDialer.DialDualStackTimeout on the dialer that clients use by default.
+func DialDualStackTimeout(addr string, timeout time.Duration) (net.Conn, error) {
+	return client.DialDualStackTimeout(addr, timeout)
+}
+
+// FlushDNSCache empties the cache of the dialer that clients use by default.
+func FlushDNSCache() { client.FlushDNSCache() }
+
+// AddMissingPort returns addr with port 80, or 443 for TLS, if it has none.
+// An IPv6 address must be in brackets. An empty addr stays empty.
+func AddMissingPort(addr string, isTLS bool) string { return client.AddMissingPort(addr, isTLS) }
+
+// These are returned as they are, never wrapped, so == finds them.
+var (
+	// ErrTimeout means that a call's deadline, ReadTimeout or WriteTimeout passed. It is a net.Error.
+	ErrTimeout = client.ErrTimeout
+	// ErrDialTimeout means that a dialer's own time ran out. It is a net.Error.
+	ErrDialTimeout = client.ErrDialTimeout
+	// ErrTLSHandshakeTimeout means that a handshake outlasted WriteTimeout, or 10 s without one. It is a net.Error.
+	ErrTLSHandshakeTimeout = client.ErrTLSHandshakeTimeout
+	// ErrNoFreeConns means that all the connections allowed to a host are busy.
+	// Raise that limit, or set MaxConnWaitTimeout to wait for one.
+	ErrNoFreeConns = client.ErrNoFreeConns
+	// ErrConnectionClosed means that the server hung up without a byte of response.
+	ErrConnectionClosed = client.ErrConnectionClosed
+	// ErrConnPoolStrategyNotImpl means that ConnPoolStrategy is neither FIFO nor LIFO.
+	ErrConnPoolStrategyNotImpl = client.ErrConnPoolStrategyNotImpl
+	// ErrMissingLocation means that a redirect did not say where to.
+	ErrMissingLocation = client.ErrMissingLocation
+	// ErrTooManyRedirects means that a call was redirected more often than it allowed.
+	ErrTooManyRedirects = client.ErrTooManyRedirects
+	// ErrRedirectBodyStream means that a redirect asked for the body again, and it was a stream.
+	ErrRedirectBodyStream = client.ErrRedirectBodyStream
+	// ErrHostClientRedirectToDifferentScheme means that a URL's scheme does not go with HostClient.IsTLS.
+	ErrHostClientRedirectToDifferentScheme = client.ErrHostClientRedirectToDifferentScheme
+	// ErrPipelineOverflow means that a PipelineClient's queue is full. Raise MaxConns or MaxPendingRequests.
+	ErrPipelineOverflow = client.ErrPipelineOverflow
+	// ErrNoAvailableClients means that an LBClient has no backend.
+	ErrNoAvailableClients = client.ErrNoAvailableClients
+)
+
+// ErrDialWithUpstream is a failure to resolve or connect. Nothing was sent. It is returned as a pointer.
+type ErrDialWithUpstream = client.ErrDialWithUpstream
+
+// A HostClient makes calls to Addr, whatever host their URLs name, over a pool of connections.
+//
+// It is safe for concurrent use. It must not be copied, and its fields must not change after the first call.
+// It needs no closing: idle connections expire, and then nothing of it is left running.
+type HostClient = client.HostClient
+
+// DefaultMaxPendingRequests is the most unanswered requests on a connection of a PipelineClient, unless it says otherwise.
+const DefaultMaxPendingRequests = client.DefaultMaxPendingRequests
+
+// A Logger receives log lines, from several goroutines at once. A *log.Logger is one.
+type Logger = client.Logger
+
+// A PipelineClient sends requests to Addr without waiting for the answers to earlier ones, so that many
+// share a write and a read. That suits small, quick calls: one slow answer holds up those behind it.
+//
+// Bodies are held in memory, both ways. If a connection breaks, idempotent requests are sent again,
+// and others fail. Its goroutines run only while calls are pending.
+//
+// It is safe for concurrent use. It must not be copied, and its fields must not change after the first call.
+type PipelineClient = client.PipelineClient
+
+const (
+	// DefaultMaxConnsPerHost is the most connections to one host, unless a client says otherwise.
+	DefaultMaxConnsPerHost = client.DefaultMaxConnsPerHost
+	// DefaultMaxIdleConnDuration is how long an unused connection is kept, unless a client says otherwise.
+	DefaultMaxIdleConnDuration = client.DefaultMaxIdleConnDuration
+)
+
+// ConnPoolStrategyType says which idle connection a call takes.
+type ConnPoolStrategyType = client.ConnPoolStrategyType
+
+const (
+	// FIFO takes the connection that has been idle longest, which spreads calls over all of them.
+	FIFO = client.FIFO
+	// LIFO takes the connection that was used last, which lets spare ones expire.
+	LIFO = client.LIFO
+)
+
+// DefaultMaxRedirectsCount is how many redirects Get and Post follow.
+const DefaultMaxRedirectsCount = client.DefaultMaxRedirectsCount
+
+// DefaultMaxIdemponentCallAttempts is the most attempts that a call makes, unless a client says otherwise.
+const DefaultMaxIdemponentCallAttempts = client.DefaultMaxIdemponentCallAttempts
+
+// A RetryIfFunc reports whether a request that failed should be sent again.
+type RetryIfFunc = client.RetryIfFunc
+
+// A RetryIfErrFunc decides whether a request is sent again, at once, after attempts of them have failed.
+// With resetTimeout the call gets its whole timeout anew. err is io.EOF where the caller would get ErrConnectionClosed.
+//
+// It is not asked after the last attempt, a cancellation or ErrBodyTooLarge, when no connection
+// could be had, or about a request whose body is a stream.
+type RetryIfErrFunc = client.RetryIfErrFunc
+
+// A RetryIfErrUpstreamFunc is a RetryIfErrFunc that is also told the server's address, if that is known.
+type RetryIfErrUpstreamFunc = client.RetryIfErrUpstreamFunc
+
+// A RoundTripper makes one attempt at a call. With an error it reports whether another could help;
+// the client's retry rules then decide. req.GetTimeOut is the time that the call has left, or zero.
+type RoundTripper = client.RoundTripper
+
+// DefaultTransport speaks HTTP/1.1 over the HostClient's pool. A RoundTripper that hands
+// its request on to it hands on the call's context too.
+var DefaultTransport = client.DefaultTransport
+
 // An assignment to one of these copies takes effect in the package that owns the variable.
 func init() {
 	hook.Register(&brisk.NetHttpFormValueFunc, &NetHttpFormValueFunc)
 	hook.Register(&brisk.FSCompressedFileSuffixes, &FSCompressedFileSuffixes)
 	hook.Register(&message.CookieExpireDelete, &CookieExpireDelete)
 	hook.Register(&message.CookieExpireUnlimited, &CookieExpireUnlimited)
+	hook.Register(&client.DefaultTransport, &DefaultTransport)
 }
