@@ -4,7 +4,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"time"
 )
 
@@ -58,47 +57,49 @@ func (l load) measure(t *trial) (sample, error) {
 
 // window measures the steady middle of a run, without the cost of opening and closing connections.
 // wrk reports only totals, but it sends a request for each response, and the kernel counts what it sends.
-func (l load) window(t *trial, server, wrk *process) (sample, error) {
-	batchBytes := len(l.batch(t.addr))
+func (l load) window(t *trial, server, wrk *process) (s sample, err error) {
 	if err := t.sleep(warmUp); err != nil {
 		return nil, err
 	}
+	family, batchBytes := server.family(), len(l.batch(t.addr))
 	if l.tls {
 		batchBytes += tlsRecordOverhead
-		if err := awaitHandshakes(t, wrk, batchBytes); err != nil {
-			return nil, err
+	}
+	// With TLS, a window counts only if every write in it, and for some turns before, was a batch.
+	var steadyBatches int
+	err = t.await("the TLS handshakes to end", 0, func() (bool, error) {
+		length, settled := *duration+l.extraTime, !l.tls || steadyBatches >= 3*l.connections
+		if !settled {
+			length = warmUp / 4
 		}
+		used, err := watch(t, family, wrk, length)
+		if l.tls && used.bytes != used.writes*batchBytes {
+			steadyBatches = 0
+			return false, err
+		}
+		steadyBatches += used.writes
+		requests := float64(used.bytes) / float64(batchBytes) * float64(l.depth())
+		s = sample{perSecond: requests / used.wall.Seconds(), perCPUSecond: requests / used.cpu.Seconds()}
+		return settled, err
+	})
+	if err == nil && s[perSecond] == 0 {
+		err = errors.New("no request was completed")
 	}
-	family := server.family()
-	start := time.Now()
-	cpuBefore, err1 := cpuTime(family)
-	sentBefore, err2 := wrk.bytesWritten()
-	err3 := t.sleep(*duration + l.extraTime)
-	cpuAfter, err4 := cpuTime(family)
-	sentAfter, err5 := wrk.bytesWritten()
-	elapsed := time.Since(start)
-	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
-		return nil, err
-	}
-	requests := float64(sentAfter-sentBefore) / float64(batchBytes) * float64(l.depth())
-	if requests == 0 {
-		return nil, fmt.Errorf("no request was completed in %v", elapsed)
-	}
-	return sample{perSecond: requests / elapsed.Seconds(), perCPUSecond: requests / (cpuAfter - cpuBefore).Seconds()}, nil
+	return s, err
 }
 
-// awaitHandshakes returns once each of wrk's writes has been a batch for a while.
-func awaitHandshakes(t *trial, wrk *process, batchBytes int) error {
-	var lastSent, lastWrites, steady int
-	return t.await("the TLS handshakes to end", 30*time.Millisecond, func() (bool, error) {
-		sent, err1 := wrk.bytesWritten()
-		writes, err2 := wrk.writeCalls()
-		// The two counts are read a moment apart, so they agree only roughly.
-		batches, rest := (sent-lastSent)/batchBytes, (sent-lastSent)%batchBytes
-		if steady++; batches == 0 || rest != 0 || batches > 2*(writes-lastWrites) {
-			steady = 0
-		}
-		lastSent, lastWrites = sent, writes
-		return steady == 3, errors.Join(err1, err2)
-	})
+// usage is what the server spent and wrk wrote in a stretch of time.
+type usage struct {
+	wall, cpu     time.Duration
+	bytes, writes int
+}
+
+func watch(t *trial, server []int, wrk *process, length time.Duration) (usage, error) {
+	start := time.Now()
+	cpuBefore, err1 := cpuTime(server)
+	bytesBefore, writesBefore, err2 := wrk.written()
+	err3 := t.sleep(length)
+	cpu, err4 := cpuTime(server)
+	bytes, writes, err5 := wrk.written()
+	return usage{time.Since(start), cpu - cpuBefore, bytes - bytesBefore, writes - writesBefore}, errors.Join(err1, err2, err3, err4, err5)
 }

@@ -76,10 +76,11 @@ func (p *process) output() string {
 // family returns the ids of the process and its children, such as nginx's worker.
 func (p *process) family() []int {
 	ids := []int{p.cmd.Process.Pid}
-	entries, _ := os.ReadDir("/proc") // bytesWritten reports a /proc that can't be read
+	entries, _ := os.ReadDir("/proc") // written reports a /proc that can't be read
 	for _, entry := range entries {
 		if id, err := strconv.Atoi(entry.Name()); err == nil {
-			if parent, err := procNumber(id, "status", "PPid:"); err == nil && parent == ids[0] {
+			var parent int
+			if scanProc(id, "status", "PPid: %d", &parent) == nil && parent == ids[0] {
 				ids = append(ids, id)
 			}
 		}
@@ -87,26 +88,31 @@ func (p *process) family() []int {
 	return ids
 }
 
-func (p *process) bytesWritten() (int, error) { return procNumber(p.cmd.Process.Pid, "io", "wchar:") }
-func (p *process) writeCalls() (int, error)   { return procNumber(p.cmd.Process.Pid, "io", "syscw:") }
+// written returns how many bytes the process has written, and in how many calls.
+func (p *process) written() (bytes, calls int, err error) {
+	err = scanProc(p.cmd.Process.Pid, "io", "wchar: %d\nsyscr: %d\nsyscw: %d", &bytes, new(int), &calls)
+	return bytes, calls, err
+}
 
 func (p *process) residentBytes() (int, error) {
-	kilobytes, err := procNumber(p.cmd.Process.Pid, "smaps_rollup", "Rss:")
+	var kilobytes int
+	err := scanProc(p.cmd.Process.Pid, "smaps_rollup", "Rss: %d", &kilobytes)
 	return kilobytes << 10, err
 }
 
-// procNumber returns the number that follows a label in one of a process's files in /proc.
-func procNumber(pid int, file, label string) (n int, err error) {
+// scanProc scans one of a process's files in /proc, from where the format's first word stands in it.
+func scanProc(pid int, file, format string, into ...any) error {
 	name := fmt.Sprintf("/proc/%d/%s", pid, file)
 	text, err := os.ReadFile(name)
 	if err != nil {
-		return 0, err
+		return err
 	}
+	label, _, _ := strings.Cut(format, " ")
 	_, rest, _ := strings.Cut(string(text), label)
-	if _, err := fmt.Sscan(rest, &n); err != nil {
-		return 0, fmt.Errorf("reading %s in %s: %w", label, name, err)
+	if _, err := fmt.Sscanf(label+rest, format, into...); err != nil {
+		return fmt.Errorf("reading %s in %s: %w", label, name, err)
 	}
-	return n, nil
+	return nil
 }
 
 // cpuTime sums the processes' CPU clocks, which count user and system time in nanoseconds.

@@ -35,7 +35,7 @@ func (l load) runWrk(t *trial, cores string, during func(wrk *process) error) (r
 		return report, err
 	}
 	err = t.await("wrk to send", 10*time.Millisecond, func() (bool, error) {
-		sent, err := wrk.bytesWritten()
+		sent, _, err := wrk.written()
 		return sent >= len(l.batch(t.addr))*l.connections, err
 	})
 	if err == nil {
