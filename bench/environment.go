@@ -39,7 +39,7 @@ func prepare(ctx context.Context, rows []row) (*environment, error) {
 		return nil, err
 	}
 	built := map[string]bool{}
-	for _, r := range rows {
+	for _, r := range append(backendRows(rows), rows...) {
 		for _, server := range r.servers {
 			if binary := env.binary(r.program, server); server != nginx && !built[binary] {
 				built[binary] = true
@@ -70,7 +70,7 @@ func (env *environment) findTools(rows []row) error {
 		return ""
 	}
 	env.taskset = find("taskset", "util-linux")
-	if slices.ContainsFunc(rows, func(r row) bool { _, ok := r.work.(load); return ok }) {
+	if slices.ContainsFunc(rows, func(r row) bool { return usesWrk(r.work) }) {
 		env.wrk = find("wrk", "wrk")
 	}
 	if slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.servers, nginx) }) {
@@ -111,4 +111,12 @@ func describeMachine() string {
 	_, model, _ := strings.Cut(string(info), "model name\t:")
 	model, _, _ = strings.Cut(model, "\n")
 	return fmt.Sprintf("%s, %s/%s, %d cores%s", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), model)
+}
+
+func usesWrk(w work) bool {
+	if wrapped, ok := w.(withBackend); ok {
+		w = wrapped.work
+	}
+	_, ok := w.(load)
+	return ok
 }

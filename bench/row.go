@@ -23,7 +23,9 @@ var (
 	withFloor  = []string{brisk, fasthttp, nethttp, floor}
 )
 
-func allRows() []row { return slices.Concat(socketRows, transportRows, contentRows, memoryRows()) }
+func allRows() []row {
+	return slices.Concat(socketRows, transportRows, contentRows, memoryRows(), clientRows())
+}
 
 // A row is one kind of work, and what brisk must show at it.
 type row struct {
