@@ -46,7 +46,9 @@ func (h *header) SetConnectionClose() { h.common().Close = true }
 func (h *header) ResetConnectionClose() {
 	if c := h.common(); c.Close {
 		c.Close = false
-		c.Fields.Remove(fields.Connection)
+		c.Fields.RemoveFunc(func(f *fields.Field) bool {
+			return f.Kind == fields.Connection && fields.HasToken(mem.String(f.Value), "close")
+		})
 	}
 }
 

@@ -65,7 +65,7 @@ func (h *header) peek(kind fields.Kind, name string) []byte {
 		return h.lengthText()
 	case kind == fields.TransferEncoding && c.Length != fields.Chunked:
 		return nil
-	case kind == fields.Connection && c.ImpliesClose():
+	case kind == fields.Connection && c.Close && !c.Fields.Has(kind):
 		return valueClose
 	case kind == fields.Trailer:
 		return h.trailerText()
@@ -93,7 +93,9 @@ func (h *header) peekAll(kind fields.Kind, name string, first []byte, single fie
 	c := h.common()
 	values := c.Extra().Values[:0]
 	switch {
-	case (single | derived).Has(kind) || kind == fields.Connection && c.ImpliesClose():
+	case kind == fields.Connection:
+		h.visitListed(always(func(_, value []byte) { values = append(values, value) }), ^fields.Kinds(1<<kind))
+	case (single | derived).Has(kind):
 		if len(first) > 0 {
 			values = append(values, first)
 		}

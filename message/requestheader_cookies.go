@@ -1,8 +1,10 @@
 package message
 
 import (
+	"bytes"
 	"iter"
 
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
@@ -27,12 +29,11 @@ func (h *RequestHeader) cookies() *fields.List {
 
 // viewVerbatimCookies lists the pairs of the caller's own Cookie fields, which stay where they are.
 func (h *RequestHeader) viewVerbatimCookies(list *fields.List) {
-	values := h.head().AppendValues(nil, &h.head().Fields, fields.Other, HeaderCookie)
-	if len(values) > 0 {
-		list.Reset()
-	}
-	for _, field := range values {
-		addCookies(list, field)
+	list.Reset()
+	for _, f := range h.head().Fields.All {
+		if bytesconv.IsWord(f.Name, "cookie") {
+			addCookies(list, f.Value)
+		}
 	}
 }
 
@@ -70,7 +71,7 @@ func (h *RequestHeader) Cookie(key string) []byte {
 // CookieBytes is Cookie for bytes.
 func (h *RequestHeader) CookieBytes(key []byte) []byte { return h.Cookie(mem.String(key)) }
 
-// SetCookie sets the first cookie with the given name, or adds one. CR, LF, NUL and ';' become spaces.
+// SetCookie makes value the only cookie with the given name. CR, LF, NUL and ';' become spaces.
 func (h *RequestHeader) SetCookie(key, value string) {
 	list, arena := h.cookies(), &h.head().Arena
 	pair := findCookie(list, key)
@@ -84,6 +85,7 @@ func (h *RequestHeader) SetCookie(key, value string) {
 	if string(pair.Value) != value {
 		pair.Value = blankCookieBreaks(mem.Copy(arena, value))
 	}
+	list.RemoveFunc(func(other *fields.Field) bool { return other != pair && bytes.Equal(other.Name, pair.Name) })
 }
 
 // SetCookieBytesK is SetCookie for a name in bytes.

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A difference is one way in which the headers are meant to differ from fasthttp's.
@@ -17,7 +18,7 @@ type difference struct {
 var headerDifferences = []difference{
 	{
 		why:   "removing a field keeps the order of the others; fasthttp moves the last one into the gap",
-		calls: `Del|Trailer|trailer|Set|Add|Reset|Cookie|cookie`, reordered: true,
+		calls: `Del|[Tt]railer|[Cc]ookie: |[Cc]onnection|Length\(-[12]\)|chunked|(Add|Read)\w*\(.*Set`, reordered: true,
 	},
 	{
 		why:   "the framing that is written follows from the length alone",
@@ -32,14 +33,15 @@ var headerDifferences = []difference{
 	{why: "a peer's announcement does not move a field that the program sets", calls: `([Tt]railer: |ReadTrailer).*(Set|Add)`},
 	{why: "fields with a meaning to brisk are found in any case, even when names keep theirs", calls: `DisableNormalizing.*"(connection|content-TYPE|host)"|DisableNormalizing.*Read\(`},
 	{why: "a name is found in any case once normalising is back on", calls: `DisableNormalizing.*EnableNormalizing`},
-	{why: "a Set-Cookie is known by the name that a client reads from it", calls: `SetCookie\(\{[^\n]*Set(Key|Value)|DelClientCookie\w*\("(a\\nb)?"`},
-	{why: "RawHeaders is what was received; fasthttp unfolds lines in place", calls: `\\r\\n 2.*RawHeaders\(\)$`},
-	{why: "\"close\" overrules the other Connection fields that came with it", calls: `Connection: close.*[Cc]onnection: |[Cc]onnection: .*Connection: close`, peer: `(?i)keep-alive`},
+	{why: "a Set-Cookie is known by the name that a client reads from it", calls: `Cookie\(\{[^\n]*Set(Key|Value)|DelClientCookie\w*\("(a\\nb)?"`},
+	{why: "RawHeaders is what was received; in fasthttp AllInOrder rewrites it", calls: `AllInOrder.*(RawHeaders|AllInOrder)`},
+	{why: "\"close\" overrules the other Connection fields that came with it", calls: `Connection: close.*[Cc]onnection: |[Cc]onnection: .*Connection: close`},
 	{why: "a received length is kept whatever the status was", calls: `HTTP/1.1 (101|204|304).*SetStatusCode`},
-	{why: "a body that runs until the close has no Content-Length", calls: `SetContentLength\(-2\)`, peer: `Content-Length|^\[?"?\d`},
-	{why: "a negative status is sent as 200, and so is framed like one", calls: `SetStatusCode\(-1\).*Length`},
+	{why: "a body that runs until the close has no Content-Length", calls: `SetContentLength\(-2\)`, peer: `Content-Length|chunked|^\[?"?\d`},
+	{why: "a negative status is sent as 200, and so is framed like one", calls: `SetStatusCode\(-1\)`, ours: `Length|chunked|Content-Type|\d`},
 	{why: "announcing a field that has a place of its own does not lose it", calls: `Trailer[^\n]*(User-Agent|Server|Date)`},
-	{why: "ResetConnectionClose removes every Connection field", calls: `Read\(.*ResetConnectionClose`, peer: `(?i)keep-alive`},
+	{why: "a received trailer never becomes a field of the header", calls: `ReadTrailer.*"Trailer"`},
+	{why: "SetTrailer keeps a name that it lists in any case", calls: `DisableNormalizing.*(SetTrailer|"Trailer")`},
 	{why: "see TestVerbatimRequestsMatch", calls: `DisableSpecialHeader`},
 }
 
@@ -51,8 +53,15 @@ func knownOfHeaders(calls []string, ours, peer string) bool {
 	})
 }
 
+var patterns sync.Map
+
 func matches(pattern, text string) bool {
-	return regexp.MustCompile("(?s)" + pattern).MatchString(text)
+	compiled, ok := patterns.Load(pattern)
+	if !ok {
+		compiled = regexp.MustCompile("(?s)" + pattern)
+		patterns.Store(pattern, compiled)
+	}
+	return compiled.(*regexp.Regexp).MatchString(text)
 }
 
 var word = regexp.MustCompile(`\\[rn]|[\w-]+`)

@@ -1,8 +1,11 @@
 package differential
 
 import (
+	"bufio"
 	"fmt"
+	"iter"
 	"math"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -103,6 +106,45 @@ func parsing[H any, P interface {
 		h := P(new(H))
 		h.Set(name, value)
 		return get(h, arg)
+	}
+}
+
+// The two most usual lives of a header are compared with no excuses.
+func TestHeadersAreWrittenAlike(t *testing.T) {
+	type header interface {
+		Set(key, value string)
+		Read(r *bufio.Reader) error
+		All() iter.Seq2[[]byte, []byte]
+		String() string
+	}
+	built := func(h header, names string) (string, iter.Seq2[[]byte, []byte]) {
+		for i, name := range strings.Fields(names) {
+			h.Set(name, strconv.Itoa(i+1))
+		}
+		return h.String(), h.All()
+	}
+	relayed := func(h header, r *bufio.Reader) string {
+		if h.Read(r) != nil {
+			return "refused"
+		}
+		return h.String()
+	}
+	names := maker{text: []source{upTo(8, joined(fieldName, oneOf(" ")))}}
+	lines := upTo(6, either(plainLine, oneOf("user-agent: u\r\n", "cookie: a=b\r\n", "server: s\r\n", "set-cookie: a=b\r\n")))
+	for _, side := range []struct {
+		ours, peer func() header
+		start      string
+	}{
+		{func() header { return new(message.RequestHeader) }, func() header { return new(fasthttp.RequestHeader) }, "PUT /a HTTP/1.1\r\nhost: h\r\n"},
+		{func() header { return new(message.ResponseHeader) }, func() header { return new(fasthttp.ResponseHeader) }, "HTTP/1.1 200 OK\r\n"},
+	} {
+		compareFuncs(t, "built",
+			func(names string) (string, iter.Seq2[[]byte, []byte]) { return built(side.ours(), names) },
+			func(names string) (string, iter.Seq2[[]byte, []byte]) { return built(side.peer(), names) }, names, 2000)
+		compareFuncs(t, "relayed",
+			func(r *bufio.Reader) string { return relayed(side.ours(), r) },
+			func(r *bufio.Reader) string { return relayed(side.peer(), r) },
+			maker{text: []source{joined(oneOf(side.start), lines, framing, lines, lineEnd)}}, 2000)
 	}
 }
 

@@ -111,10 +111,18 @@ func (h *Header) AppendValues(dst [][]byte, list *List, kind Kind, name string) 
 
 // Add appends a field to list. A field with no name cannot be written, and is left out.
 func (h *Header) Add(list *List, kind Kind, name, value string) {
-	if name != "" {
-		spelled := h.spell(name)
-		list.appendLocal(kind, spelled, h.Clean(value))
+	if name == "" {
+		return
 	}
+	both := h.Arena.Keep(append(append(h.Arena.Room(len(name)+len(value)), name...), value...))
+	ownName, ownValue := both[:len(name):len(name)], both[len(name):]
+	if !isPlainlyNormal(mem.Bytes(name)) {
+		h.spell(ownName, name)
+	}
+	if mayBreakLine(mem.Bytes(value)) {
+		blankLineBreaks(ownValue)
+	}
+	list.appendLocal(kind, ownName, ownValue)
 }
 
 // Set makes value the only field of list with this kind and name, in the place of the first.

@@ -1,6 +1,10 @@
 package fields
 
-import "github.com/brisk/brisk/internal/mem"
+import (
+	"bytes"
+
+	"github.com/brisk/brisk/internal/mem"
+)
 
 // maxKeptText is the largest scratch buffer that survives a reset.
 const maxKeptText = 16 << 10
@@ -61,7 +65,7 @@ func (h *RequestHeader) AppendCookies(dst []byte) []byte {
 		if i > 0 {
 			dst = append(dst, "; "...)
 		}
-		if len(pair.Name) > 0 {
+		if len(pair.Name) > 0 || bytes.IndexByte(pair.Value, '=') >= 0 { // else the value would pose as a name
 			dst = append(append(dst, pair.Name...), '=')
 		}
 		dst = append(dst, pair.Value...)

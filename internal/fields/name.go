@@ -75,14 +75,12 @@ func asToken(name string) string {
 	return string(b)
 }
 
-// spell returns a copy of name in the arena, as it will be shown.
-func (h *Header) spell(name string) []byte {
-	b := mem.Copy(&h.Arena, name)
-	if !isPlainlyNormal(mem.Bytes(name)) && (h.KeepNameCase || !normalize(b, name)) {
-		copy(b, name)
-		h.renamed = MakeToken(b) || h.renamed
+// spell turns own, a copy of name, into the name as it will be shown.
+func (h *Header) spell(own []byte, name string) {
+	if h.KeepNameCase || !normalize(own, name) {
+		copy(own, name)
+		h.renamed = MakeToken(own) || h.renamed
 	}
-	return b
 }
 
 // Name returns the name of f as it is shown. Raw is left as it was received.

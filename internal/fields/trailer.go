@@ -62,7 +62,9 @@ func (h *Header) announce(name string) *Field {
 		if i = len(list.All); i == MaxTrailerNames || !MayTrail(name) {
 			return nil
 		}
-		list.Append(Other, h.spell(name), nil)
+		own := mem.Copy(&h.Arena, name)
+		h.spell(own, name)
+		list.Append(Other, own, nil)
 	}
 	return &list.All[i]
 }
