@@ -39,24 +39,24 @@ func (req *Request) MayContinue() bool { return req.head().ExpectsContinue() }
 // A multipart body over 4 MB goes to a temporary file, unless preParseMultipartForm is false.
 // Either way the form is parsed on first use.
 func (req *Request) ContinueReadBody(r *bufio.Reader, maxBodySize int, preParseMultipartForm ...bool) error {
-	length := req.declaredLength()
-	if length == 0 {
-		req.ResetBody()
+	if req.unframed() {
 		return nil
 	}
 	spool := (len(preParseMultipartForm) == 0 || preParseMultipartForm[0]) && len(req.Header.MultipartFormBoundary()) > 0
-	return req.receive(r, length, maxBodySize, spool)
+	return req.receive(r, req.head().Length, maxBodySize, spool)
 }
 
-// declaredLength returns the length of the body that follows the header. Without framing there is none (RFC 9112, 6.3).
-func (req *Request) declaredLength() int {
-	length := req.head().Length
-	if length == 0 || length == fields.UntilClose {
-		if length = 0; !req.Header.IsGet() && !req.Header.IsHead() {
-			req.Header.SetContentLength(0)
-		}
+// unframed reports whether the header declares no body, in which case there is none (RFC 9112, 6.3).
+// It then makes the request say so.
+func (req *Request) unframed() bool {
+	if req.Header.ContentLength() != fields.UntilClose {
+		return false
 	}
-	return length
+	req.ResetBody()
+	if !req.Header.IsGet() && !req.Header.IsHead() {
+		req.Header.SetContentLength(0)
+	}
+	return true
 }
 
 // ContinueReadBodyStream is ContinueReadBody, but makes a body of any size a stream: see BodyStream.
@@ -65,39 +65,38 @@ func (req *Request) declaredLength() int {
 // be left alone until the stream has ended. MultipartForm reads from the stream and keeps a large
 // body on disk, so preParseMultipartForm has nothing to decide here.
 func (req *Request) ContinueReadBodyStream(r *bufio.Reader, maxBodySize int, preParseMultipartForm ...bool) error {
-	req.ResetBody()
-	length, body := req.declaredLength(), req.body()
-	switch {
-	case length == 0:
-	case length < 0 || length > maxPrefetch || maxBodySize > 0 && length > maxBodySize:
-		body.Stream = newWireStream(r, &req.head().Header, length)
-	default:
-		if err := req.receive(r, length, 0, false); err != nil {
-			return err
-		}
-		req.setStream(bytes.NewReader(body.Lend()), length)
+	if req.unframed() {
+		return nil
 	}
-	return nil
+	length := req.head().Length
+	if length < 0 || length > maxPrefetch || maxBodySize > 0 && length > maxBodySize {
+		req.setStream(newWireStream(r, &req.head().Header, length), length)
+		return nil
+	}
+	err := req.receive(r, length, 0, false)
+	if err == nil {
+		req.SetBodyStream(bytes.NewReader(req.Body()), length)
+	}
+	return err
 }
 
 // ReadBody reads a body of contentLength bytes into memory, whatever the header says.
 // A length of -1 means chunks, and -2 all of r. Its errors are those of ContinueReadBody.
 func (req *Request) ReadBody(r *bufio.Reader, contentLength, maxBodySize int) (err error) {
-	contentLength = max(contentLength, fields.UntilClose)
-	if err = req.receive(r, contentLength, maxBodySize, false); err == nil && contentLength == fields.UntilClose {
-		req.Header.SetContentLength(req.body().Size())
-	}
-	return err
+	return req.receive(r, max(contentLength, fields.UntilClose), maxBodySize, false)
 }
 
 func (req *Request) receive(r *bufio.Reader, length, limit int, spool bool) error {
 	var reader msg.BodyReader
 	reader.Start(r, &req.head().Header, length)
 	err := req.body().Receive(&reader, limit, spool)
-	if err == ErrBodyTooLarge {
+	switch size := req.body().Size(); {
+	case err == ErrBodyTooLarge:
 		req.ResetBody()
-	} else if err != nil {
+	case err != nil:
 		req.Reset()
+	case length == fields.UntilClose, length == fields.Chunked && size == 0:
+		req.Header.SetContentLength(size)
 	}
 	return err
 }

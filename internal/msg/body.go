@@ -153,9 +153,8 @@ func (b *Body) recycle(keep bool, poolLimit int) {
 // Abandon drops a raw body, and leaves a buffer with a capacity over size to the collector.
 func (b *Body) Abandon(size int) {
 	b.Raw = nil
-	if b.Buffer != nil && cap(b.Buffer) > size {
-		b.Clear()
-		b.Buffer, b.retired, b.lent = nil, nil, false
+	if cap(b.Buffer) > size {
+		b.Buffer, b.retired, b.lent, b.present = nil, nil, false, false
 	}
 }
 

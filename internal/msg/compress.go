@@ -40,20 +40,23 @@ func Compress(h *fields.ResponseHeader, b *Body, coding codec.Coding, level int)
 	if !Compressible(h, b) {
 		return
 	}
-	h.VaryByEncoding()
-	if coding == codec.Identity {
-		return
+	if coding != codec.Identity {
+		h.Put(fields.ContentEncoding, coding.String())
+		h.SetLength(b.encode(h.Length, coding, level))
 	}
-	h.Put(fields.ContentEncoding, coding.String())
+	h.VaryByEncoding()
+}
+
+// encode compresses a body that was declared with the given length, and returns its new one.
+func (b *Body) encode(length int, coding codec.Coding, level int) int {
 	if b.Stream != nil {
-		b.Stream = &encodedStream{source: b.Stream, size: h.Length, coding: coding, level: level}
-		h.SetLength(fields.Chunked)
-		return
+		b.Stream = &encodedStream{source: b.Stream, size: length, coding: coding, level: level}
+		return fields.Chunked
 	}
 	plain := b.Bytes()
 	b.replaceBuffer(coding.Append(mem.Get(len(plain)/2), plain, level))
 	b.Raw = nil
-	h.SetLength(len(b.Buffer))
+	return len(b.Buffer)
 }
 
 // An encodedStream compresses another stream on its reader's goroutine.
