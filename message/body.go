@@ -93,9 +93,10 @@ func (c *content) ReleaseBody(size int) { c.body().Abandon(size) }
 
 // BodyStream returns the stream that is the body, or nil if the body is no stream.
 // CloseBodyStream, or resetting or releasing the message, closes it.
+// After MultipartForm has used up a stream, it returns one that starts again.
 func (c *content) BodyStream() io.Reader {
 	if !c.IsBodyStream() {
-		return nil
+		return c.body().Replay()
 	}
 	return c.body().Stream
 }

@@ -70,6 +70,10 @@ func TestFormIsParsedAndTheBodyStaysAsSent(t *testing.T) {
 			wantError(t, body, err, nil)
 			wantText(t, "form", summary(t, form), browserSummary)
 			wantText(t, "body", req.Body(), body)
+			if streamed {
+				replayed, _ := io.ReadAll(req.BodyStream())
+				wantText(t, "stream", replayed, body)
+			}
 			if again, _ := req.MultipartForm(); again != form {
 				t.Error("the form was parsed twice")
 			}

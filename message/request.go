@@ -128,7 +128,7 @@ func (req *Request) RequestURI() []byte {
 	if req.uriParsed {
 		req.Header.SetRequestURIBytes(req.uri.RequestURI())
 		// The header takes over again, unless the URI knows more than it does.
-		req.uriParsed = len(req.uri.host) > 0 && len(req.Header.Host()) == 0
+		req.uriParsed = len(req.uri.Host()) > 0 && len(req.Header.Host()) == 0
 	}
 	return req.Header.RequestURI()
 }
@@ -167,8 +167,8 @@ func (req *Request) PostArgs() *Args {
 
 // SetBodyStream makes bodyStream the body. It is closed, if it is an io.Closer, when it has been read or is replaced.
 //
-// It must give exactly bodySize bytes. With a negative size it is read to its end and sent
-// in chunks, unless it is an *io.LimitedReader, whose limit then is the size.
+// It must give exactly bodySize bytes; only an *os.File may have more, which are not sent. With a negative size
+// it is read to its end and sent in chunks, unless it is an *io.LimitedReader, whose limit then is the size.
 func (req *Request) SetBodyStream(bodyStream io.Reader, bodySize int) {
 	req.Header.SetContentLength(req.setStream(bodyStream, bodySize))
 }

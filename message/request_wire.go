@@ -52,7 +52,6 @@ func (req *Request) unframed() bool {
 	if req.Header.ContentLength() != fields.UntilClose {
 		return false
 	}
-	req.ResetBody()
 	if !req.Header.IsGet() && !req.Header.IsHead() {
 		req.Header.SetContentLength(0)
 	}

@@ -103,8 +103,8 @@ func (resp *Response) LocalAddr() net.Addr { return resp.state().Local }
 
 // SetBodyStream makes bodyStream the body. It is closed, if it is an io.Closer, when it has been read or is replaced.
 //
-// It must give exactly bodySize bytes. With a negative size it is read to its end and sent
-// in chunks, unless it is an *io.LimitedReader, whose limit then is the size.
+// It must give exactly bodySize bytes; only an *os.File may have more, which are not sent. With a negative size
+// it is read to its end and sent in chunks, unless it is an *io.LimitedReader, whose limit then is the size.
 func (resp *Response) SetBodyStream(bodyStream io.Reader, bodySize int) {
 	// Not by SetContentLength, which heeds the status: that may yet change.
 	head := resp.head()

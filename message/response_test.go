@@ -113,6 +113,17 @@ func TestSendFile(t *testing.T) {
 		"Last-Modified: Fri, 02 Jan 1970 00:00:00 GMT\r\n\r\ncontent")
 	_, err := file.Read(make([]byte, 1))
 	wantError(t, "file after writing", err, fs.ErrClosed)
+
+	for _, write := range []func(*bufio.Writer) error{resp.Write, resp.WriteGzip} {
+		var text strings.Builder
+		var received message.Response
+		w := bufio.NewWriter(&text)
+		wantError(t, "SendFile", resp.SendFile(path), nil)
+		resp.Header.SetContentLength(4)
+		wantError(t, "part of a file", errors.Join(write(w), w.Flush(), received.Read(wire(text.String()))), nil)
+		body, _ := received.BodyUncompressed()
+		wantText(t, "part of a file", body, "cont")
+	}
 }
 
 func TestWriteGzipCompressesWhatIsWorthIt(t *testing.T) {

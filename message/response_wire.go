@@ -69,12 +69,11 @@ func (resp *Response) ReadBody(r *bufio.Reader, maxBodySize int) (err error) {
 // It first sets the header's length from the body. With SkipBody, an empty body leaves that length alone.
 func (resp *Response) Write(w *bufio.Writer) error {
 	head, body := resp.head(), resp.body()
-	if length := body.FramedLength(&head.Header); body.Stream != nil {
-		if length != head.Length {
-			resp.Header.SetContentLength(length)
-		}
-	} else if !resp.bodiless() || body.Size() > 0 {
-		resp.Header.SetContentLength(length)
+	switch {
+	case body.Stream != nil || !resp.bodiless():
+		resp.Header.SetContentLength(body.FramedLength(&head.Header))
+	case body.Size() > 0:
+		resp.Header.SetContentLength(body.Size())
 	}
 	err := resp.Header.Write(w)
 	if err == nil && resp.ImmediateHeaderFlush && body.Stream != nil {

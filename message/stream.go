@@ -14,7 +14,7 @@ import (
 //
 // What it writes is passed on when it calls w.Flush, fills w or returns. It waits while the reader
 // is behind. It must return when a write or flush fails, which means that the reader has gone.
-// A panic in it ends the stream with an *ErrBodyStreamWritePanic.
+// A panic in it ends the stream with an *ErrBodyStreamWritePanic, or is logged if nobody reads that far.
 type StreamWriter func(w *bufio.Writer)
 
 // ErrBodyStreamWritePanic is the error, as a pointer, for a panic in a StreamWriter, or in a body stream

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"log"
 	"net/http"
 	"runtime"
 	"strings"
@@ -67,6 +68,27 @@ func TestPanicInAStreamBecomesAnError(t *testing.T) {
 	var resp message.Response
 	resp.SetBodyStreamWriter(func(*bufio.Writer) { panic("boom") })
 	wantText(t, "body, without the stack", resp.Body(), "brisk: panic in a body stream: boom")
+}
+
+func TestPanicThatNobodyReadsIsLogged(t *testing.T) {
+	defer log.SetOutput(log.Writer())
+	for _, closeFirst := range []bool{true, false} {
+		var logged strings.Builder
+		log.SetOutput(&logged)
+		synctest.Test(t, func(*testing.T) {
+			start := make(chan struct{})
+			r := message.NewStreamReader(func(*bufio.Writer) { <-start; panic("boom") })
+			if closeFirst {
+				r.Close()
+			}
+			close(start)
+			synctest.Wait()
+			r.Close()
+		})
+		if n := strings.Count(logged.String(), "boom"); n != 1 {
+			t.Errorf("logged %d times: %s", n, &logged)
+		}
+	}
 }
 
 func TestStreamWriterWaitsForItsReaderAndLearnsThatItLeft(t *testing.T) {

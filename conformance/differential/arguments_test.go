@@ -69,7 +69,11 @@ func (m *maker) call(name string, f reflect.Value, nilMatters bool) (call, outco
 			outcome = "panic"
 		}
 	}()
-	outcome = describeAll(f.Call(args), nilMatters)
+	invoke := f.Call
+	if f.Type().IsVariadic() {
+		invoke = f.CallSlice
+	}
+	outcome = describeAll(invoke(args), nilMatters)
 	for _, effect := range m.effects {
 		outcome += " | " + effect()
 	}
@@ -77,6 +81,9 @@ func (m *maker) call(name string, f reflect.Value, nilMatters bool) (call, outco
 }
 
 func (m *maker) argument(t reflect.Type) (arg any, shown string) {
+	if arg, shown, ok := m.messageArgument(t); ok {
+		return arg, shown
+	}
 	switch t {
 	case reflect.TypeFor[time.Time]():
 		when := pick(m.r, []time.Time{{}, time.Unix(m.r.Int64N(1<<33), 5), time.Unix(m.r.Int64N(1<<40)-1<<39, 0)})

@@ -46,8 +46,12 @@ var headerDifferences = []difference{
 }
 
 func knownOfHeaders(calls []string, ours, peer string) bool {
+	return excused(headerDifferences, calls, ours, peer)
+}
+
+func excused(differences []difference, calls []string, ours, peer string) bool {
 	all := strings.Join(calls, "\n")
-	return slices.ContainsFunc(headerDifferences, func(d difference) bool {
+	return slices.ContainsFunc(differences, func(d difference) bool {
 		return matches(d.calls, all) && matches(d.ours, ours) && matches(d.peer, peer) &&
 			(!d.reordered || slices.Equal(sortedWords(ours), sortedWords(peer)))
 	})

@@ -19,6 +19,8 @@ var errorTwins = map[string][2]error{
 	"EOF":                   {io.EOF, io.EOF},
 	"ErrNoArgValue":         {message.ErrNoArgValue, fasthttp.ErrNoArgValue},
 	"ErrBadTrailer":         {message.ErrBadTrailer, fasthttp.ErrBadTrailer},
+	"ErrBodyTooLarge":       {message.ErrBodyTooLarge, fasthttp.ErrBodyTooLarge},
+	"ErrNoMultipartForm":    {message.ErrNoMultipartForm, fasthttp.ErrNoMultipartForm},
 	"ErrNoCookies":          {message.ErrNoCookies, fasthttp.ErrNoCookies},
 	"ErrInvalidCookieValue": {message.ErrInvalidCookieValue, fasthttp.ErrInvalidCookieValue},
 	"ErrorInvalidURI":       {message.ErrorInvalidURI, fasthttp.ErrorInvalidURI},
@@ -37,12 +39,18 @@ func describeAll(values []reflect.Value, nilMatters bool) string {
 
 // describe gives a result as text that does not depend on the library it came from.
 func describe(v reflect.Value, nilMatters bool) string {
+	if text, ok := describeDynamic(v.Interface()); ok {
+		return text
+	}
 	switch x := v.Interface().(type) {
 	case error:
 		return describeError(x)
 	case time.Time:
 		return x.Format(time.RFC3339Nano)
 	case string:
+		if errorText.MatchString(x) {
+			return "error"
+		}
 		return fmt.Sprintf("%q", withoutDate(x))
 	}
 	switch s := subjects[v.Type()]; {
@@ -107,6 +115,9 @@ func recorder(t reflect.Type, stop int) (f reflect.Value, seen func() string) {
 	})
 	return f, func() string { return strings.Join(calls, " ") }
 }
+
+// errorText matches what String gives for a message that cannot be written, in either library's words.
+var errorText = regexp.MustCompile(`^(brisk: |fasthttp: |missing required host|copied \d+ bytes)`)
 
 var dateField = regexp.MustCompile(`\nDate: [^\r]* GMT\r`)
 

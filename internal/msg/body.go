@@ -19,6 +19,7 @@ type Body struct {
 	Spool  *Spool    // a large upload, on disk
 
 	form    *multipart.Form // parsed from the body, whose end is that of its files
+	replay  io.Reader       // stands in for the stream that the form has used up
 	retired []byte          // an earlier Buffer that the user may still hold
 	lent    bool            // the user may hold a slice of Buffer
 	present bool            // a body was set, if only an empty one

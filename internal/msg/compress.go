@@ -68,6 +68,7 @@ type encodedStream struct {
 
 	mu      sync.Mutex    // held by Read
 	encoder *codec.Writer // from the first Read to the end
+	content io.Reader     // the part of the source that is the body
 	input   io.Writer     // leads to the encoder
 	output  bytes.Buffer
 	err     error
@@ -91,13 +92,13 @@ func (s *encodedStream) Read(p []byte) (int, error) {
 func (s *encodedStream) encodeMore() error {
 	if s.encoder == nil {
 		s.encoder = s.coding.NewWriter(&s.output, s.level)
-		if s.input = s.encoder; s.size >= 0 {
-			s.input = &sizedWriter{s.encoder, s.size}
+		if s.content, s.input = s.source, s.encoder; s.size >= 0 {
+			s.content, s.input = declaredPart(s.source, s.size), &sizedWriter{s.encoder, s.size}
 		}
 	}
 	buf := mem.Get(copySize)[:copySize]
 	defer mem.Put(buf)
-	n, readErr := readSome(s.source, buf)
+	n, readErr := readSome(s.content, buf)
 	if _, err := s.input.Write(buf[:n]); err != nil {
 		return err
 	}

@@ -23,11 +23,14 @@ const (
 // Form returns the form that ParseForm has made, or nil.
 func (b *Body) Form() *multipart.Form { return b.form }
 
+// Replay returns a reader of the body if ParseForm has used up its stream, and otherwise nil.
+func (b *Body) Replay() io.Reader { return b.replay }
+
 // RemoveForm forgets the form, and deletes its temporary files.
 func (b *Body) RemoveForm() {
 	if b.form != nil {
 		_ = b.form.RemoveAll() // nobody is left to tell
-		b.form = nil
+		b.form, b.replay = nil, nil
 	}
 }
 
@@ -72,6 +75,9 @@ func (b *Body) parseStream(parser formParser) (*multipart.Form, error) {
 		return form, err
 	}
 	_ = b.CloseStream(nil) // the content is whole
+	if b.replay = bytes.NewReader(b.Lend()); b.Spool != nil {
+		b.replay = b.Spool.Reader()
+	}
 	return form, nil
 }
 

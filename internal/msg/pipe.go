@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"log"
 	"sync"
 
 	"github.com/brisk/brisk/internal/errs"
@@ -25,12 +26,14 @@ type Pipe struct {
 	filling  []byte
 	readErr  error // what follows the last byte; once it is set, writes fail
 	canceled bool  // CloseWithError has set readErr, for good
+	unseen   error // a panic of the writer that no Read has returned
 
 	// The reader's alone.
 	block, unread []byte
 }
 
-// NewPipe starts write. If that panics or exits its goroutine, the stream ends in an *errs.StreamPanicError.
+// NewPipe starts write. If that panics or exits its goroutine, the stream ends in an *errs.StreamPanicError,
+// which goes to the standard logger if the stream is closed without having given it.
 func NewPipe(write func(*bufio.Writer)) *Pipe {
 	p := new(Pipe)
 	p.changed.L = &p.mu
@@ -44,42 +47,44 @@ func (p *Pipe) run(write func(*bufio.Writer)) {
 	returned := false
 	defer func() {
 		if !returned {
-			p.end(errs.NewStreamPanic(recover()))
+			p.crash(errs.NewStreamPanic(recover()))
 		}
 	}()
 	write(w)
 	returned = true
 	_ = w.Flush() // it fails only if the reader has gone
-	p.end(io.EOF)
+	p.Close()
 }
 
-func (p *Pipe) end(err error) {
+func (p *Pipe) crash(err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.readErr == nil {
-		p.readErr = err
+	if p.readErr != nil {
+		log.Print(err)
+		return
 	}
+	p.readErr, p.unseen = err, err
 	p.changed.Broadcast()
 }
 
 // Close makes writes fail. What was written before can still be read.
-func (p *Pipe) Close() error {
-	p.end(io.EOF)
-	return nil
-}
+func (p *Pipe) Close() error { return p.CloseWithError(nil) }
 
-// CloseWithError makes writes fail, drops what waits to be read and makes reads return err. With nil it is Close.
+// CloseWithError is Close, but unless err is nil it drops what waits to be read, and makes reads return err.
 func (p *Pipe) CloseWithError(err error) error {
-	if err == nil {
-		return p.Close()
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.canceled {
+	if p.unseen != nil {
+		log.Print(p.unseen)
+		p.unseen = nil
+	}
+	if err != nil && !p.canceled {
 		mem.Put(p.filling)
 		p.filling, p.readErr, p.canceled = nil, err, true
-		p.changed.Broadcast()
+	} else if p.readErr == nil {
+		p.readErr = io.EOF
 	}
+	p.changed.Broadcast()
 	return nil
 }
 
@@ -123,6 +128,7 @@ func (p *Pipe) nextBlock() error {
 	defer p.mu.Unlock()
 	for len(p.filling) == 0 {
 		if p.readErr != nil {
+			p.unseen = nil
 			return p.readErr
 		}
 		p.changed.Wait()

@@ -39,15 +39,25 @@ func (s *State) Prepare(h *fields.RequestHeader, uri Address, keepHost bool) (*B
 		body = s.encodedArgs
 		body.Raw = s.PostArgs.QueryString()
 	}
-	length := body.FramedLength(&h.Header)
-	switch {
-	case length == 0 && h.Length == 0 && safeMethod(h.Method):
-	case length >= 0 && h.Length >= 0 && h.Verbatim:
-		h.Length, h.Sized = length, true // a field that the user set keeps its place
-	default:
-		h.SetLength(length)
-	}
+	frame(h, body)
 	return body, nil
+}
+
+func frame(h *fields.RequestHeader, body *Body) {
+	length, size := body.FramedLength(&h.Header), body.Size()
+	if body.Stream == nil && size == 0 && safeMethod(h.Method) {
+		if length = 0; h.Length == 0 {
+			return
+		}
+	}
+	if length == fields.Chunked && size > 0 && !h.NoContentType && !h.Fields.Has(fields.ContentType) {
+		h.Put(fields.ContentType, "application/octet-stream") // as it would be without trailers
+	}
+	if length >= 0 && h.Length >= 0 && h.Verbatim {
+		h.Length, h.Sized = length, true // a field that the user set keeps its place
+		return
+	}
+	h.SetLength(length)
 }
 
 // safeMethod reports whether a request without a body goes without a length (RFC 9110, 8.6).
@@ -67,14 +77,14 @@ func (b *Body) FramedLength(h *fields.Header) int {
 }
 
 func address(h *fields.RequestHeader, uri Address, keepHost bool) error {
-	if declared := h.Fields.First(fields.Host); len(declared) == 0 || !keepHost {
-		host := uri.Host()
-		switch {
-		case len(host) == 0:
-			return errMissingHost
-		case bytes.ContainsFunc(host, func(c rune) bool { return c <= ' ' || c == 0x7f }):
-			return fmt.Errorf("brisk: invalid host %.64q", string(host))
-		}
+	host := uri.Host()
+	switch declared := len(h.Fields.First(fields.Host)) > 0; {
+	case declared && (keepHost || len(host) == 0):
+	case len(host) == 0:
+		return errMissingHost
+	case bytes.ContainsFunc(host, func(c rune) bool { return c <= ' ' || c == 0x7f }):
+		return fmt.Errorf("brisk: invalid host %.64q", string(host))
+	default:
 		h.Put(fields.Host, mem.String(host))
 	}
 	if !pathless(h) {

@@ -61,23 +61,30 @@ func PourChunks(w *bufio.Writer, stream io.Reader) error {
 }
 
 func sendSized(w *bufio.Writer, stream io.Reader, size int) error {
-	if file, ok := stream.(*os.File); ok {
+	if _, ok := stream.(*os.File); ok {
 		// This is the shape in which a socket under w recognises a file, and has the kernel send it.
-		n, err := w.ReadFrom(io.LimitReader(file, int64(size)))
-		if err != nil {
+		n, err := w.ReadFrom(declaredPart(stream, size))
+		if size -= int(n); err != nil || size == 0 {
 			return err
 		}
-		stream, size = io.LimitReader(file, 1), size-int(n)
 	}
 	return Pour(w, stream, size)
 }
 
-// Pour writes all of stream to w. Unless size is negative, a stream of any other size is an error, and w never gets more.
+// declaredPart returns the part of a stream that is a body of the given size. Only a file may go on after it.
+func declaredPart(stream io.Reader, size int) io.Reader {
+	if _, ok := stream.(*os.File); ok {
+		return io.LimitReader(stream, int64(size))
+	}
+	return stream
+}
+
+// Pour writes all of stream to w. Unless size is negative, a declaredPart of any other size is an error, and w never gets more.
 func Pour(w io.Writer, stream io.Reader, size int) error {
 	if size >= 0 {
 		sized := sizedWriters.Get().(*sizedWriter)
 		*sized = sizedWriter{w, size}
-		err := copyStream(sized, stream)
+		err := copyStream(sized, declaredPart(stream, size))
 		if err == nil {
 			err = sized.end()
 		}
