@@ -215,7 +215,7 @@ func BenchmarkJSON16K(b *testing.B) {
 		})
 		b.Run("decode/"+c.String(), func(b *testing.B) {
 			for b.Loop() {
-				c.AppendDecoded(buf, packed, 0)
+				_, _ = c.AppendDecoded(buf, packed, 0)
 			}
 		})
 	}

@@ -1,5 +1,5 @@
 // Package codec puts HTTP's content codings behind one pooled API, and chooses among them.
-// Nothing in it keeps a goroutine running. It imports the compression libraries, mem and errs.
+// Nothing in it keeps a goroutine running. It imports the compression libraries, bytesconv, mem and errs.
 package codec
 
 import (

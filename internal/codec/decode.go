@@ -19,6 +19,9 @@ const (
 // or over the limit rounded up to a multiple of 8 MB.
 func (c Coding) AppendDecoded(dst, src []byte, limit int) ([]byte, error) {
 	r, err := c.open(src, limit)
+	if err != nil {
+		return dst, err
+	}
 	defer r.Close()
 	for err == nil {
 		if len(dst) == cap(dst) {
@@ -36,17 +39,17 @@ func (c Coding) AppendDecoded(dst, src []byte, limit int) ([]byte, error) {
 // WriteDecoded is AppendDecoded to a writer. It returns the number of bytes written.
 func (c Coding) WriteDecoded(w io.Writer, src []byte, limit int) (int, error) {
 	r, err := c.open(src, limit)
-	defer r.Close()
 	if err != nil {
 		return 0, err
 	}
+	defer r.Close()
 	buf := mem.Get(copySize)
 	defer mem.Put(buf)
 	n, err := io.CopyBuffer(w, r, buf[:copySize])
 	return int(n), err
 }
 
-// open returns a started Reader of src, to be closed even after an error.
+// open returns a started Reader of src.
 func (c Coding) open(src []byte, limit int) (*Reader, error) {
 	var r *Reader
 	if c == Zstd && needsWideWindow(src) {
@@ -57,7 +60,11 @@ func (c Coding) open(src []byte, limit int) (*Reader, error) {
 	}
 	r.memory.Reset(src)
 	r.started = true
-	return r, r.start(&r.memory)
+	if err := r.start(&r.memory); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
 }
 
 func zstdWindow(limit int) int {

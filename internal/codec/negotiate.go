@@ -1,6 +1,10 @@
 package codec
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/brisk/brisk/internal/bytesconv"
+)
 
 // Weights are q-values in thousandths.
 const (
@@ -88,17 +92,7 @@ func parseQValue(q []byte) int {
 func cut(s []byte, sep byte) (before, after []byte) {
 	i := bytes.IndexByte(s, sep)
 	if i < 0 {
-		return trim(s), nil
+		return bytesconv.TrimBlanks(s), nil
 	}
-	return trim(s[:i]), trim(s[i+1:])
-}
-
-func trim(s []byte) []byte {
-	for len(s) > 0 && (s[0] == ' ' || s[0] == '\t') {
-		s = s[1:]
-	}
-	for len(s) > 0 && (s[len(s)-1] == ' ' || s[len(s)-1] == '\t') {
-		s = s[:len(s)-1]
-	}
-	return s
+	return bytesconv.TrimBlanks(s[:i]), bytesconv.TrimBlanks(s[i+1:])
 }
