@@ -2,8 +2,8 @@ package message
 
 import (
 	"errors"
-	"fmt"
 	"io"
+	"strings"
 
 	"github.com/brisk/brisk/internal/errs"
 )
@@ -58,5 +58,13 @@ func whileReading(phase, err error) error {
 	if err == io.EOF { //nolint:errorlint // likewise
 		return err
 	}
-	return fmt.Errorf("%w: %w", phase, err)
+	return &readError{phase, err}
 }
+
+type readError struct{ phase, cause error }
+
+func (e *readError) Error() string {
+	return e.phase.Error() + ": " + strings.TrimPrefix(e.cause.Error(), "brisk: ")
+}
+
+func (e *readError) Unwrap() []error { return []error{e.phase, e.cause} }

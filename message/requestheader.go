@@ -21,10 +21,10 @@ type RequestHeader struct {
 	noCopy nocopy.Marker
 
 	header
-	requestHeaderState
+	requestHeaderState //nolint:unused // head reaches it through an interface
 }
 
-type requestHeaderState = msg.RequestHeader
+type requestHeaderState = msg.RequestHeader //nolint:unused // embedded above
 
 func (h *RequestHeader) head() *fields.RequestHeader { return msg.RequestHeadOf(h) }
 

@@ -23,10 +23,10 @@ type ResponseHeader struct {
 	noCopy nocopy.Marker
 
 	header
-	responseHeaderState
+	responseHeaderState //nolint:unused // head reaches it through an interface
 }
 
-type responseHeaderState = msg.ResponseHeader
+type responseHeaderState = msg.ResponseHeader //nolint:unused // embedded above
 
 func (h *ResponseHeader) head() *fields.ResponseHeader { return msg.ResponseHeadOf(h) }
 
