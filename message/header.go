@@ -7,14 +7,15 @@ import (
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msg"
 )
 
 // header gives RequestHeader and ResponseHeader the methods that they have in common.
-// It takes no space, and stands at the address of the fields.Header that starts the state of both.
+// It takes no space, and stands at the address of the msg.Header that starts the state of both.
 type header struct{}
 
 func (h *header) common() *fields.Header {
-	return (*fields.Header)(unsafe.Pointer(h)) // sound: TestCommonMethodsSeeTheSameState holds the layout
+	return (*msg.Header)(unsafe.Pointer(h)).Head() // sound: TestCommonMethodsSeeTheSameState holds the layout
 }
 
 // What getters return for a part that was not set.

@@ -10,6 +10,19 @@ import (
 	"github.com/brisk/brisk/internal/fields"
 )
 
+// Header is the layout that RequestHeader and ResponseHeader both start with. Package message
+// views either as a Header, so a field that goes before head in one must go there in all three.
+type Header struct {
+	tombstone
+	head fields.Header
+}
+
+// Head returns the fields that requests and responses have in common.
+func (h *Header) Head() *fields.Header {
+	h.check()
+	return &h.head
+}
+
 // RequestHeader is the state of a message.RequestHeader.
 type RequestHeader struct {
 	tombstone
