@@ -57,13 +57,12 @@ func (resp *Response) head() *fields.ResponseHeader { return msg.ResponseHeadOf(
 
 // Reset empties resp, and closes its stream.
 func (resp *Response) Reset() {
-	resp.resetBody()
-	resp.Header.Reset()
+	state := resp.state()
+	state.Body.Reset(resp.KeepBodyBuffer, responsePoolLimit.get())
+	state.Remote, state.Local = nil, nil
 	resp.ImmediateHeaderFlush, resp.StreamBody, resp.SkipBody = false, false, false
-	resp.state().Remote, resp.state().Local = nil, nil
+	resp.Header.Reset()
 }
-
-func (resp *Response) resetBody() { resp.body().Reset(resp.KeepBodyBuffer, responsePoolLimit.get()) }
 
 // CopyTo makes dst a copy of resp that shares no memory with it. Of the settings it copies only SkipBody.
 // It leaves out a body stream: call Body first to have that copied.

@@ -25,7 +25,7 @@ func (resp *Response) Read(r *bufio.Reader) error { return resp.ReadLimitBody(r,
 //
 // Unless SkipBody is set or the status rules out a body, it goes on as ReadBody.
 func (resp *Response) ReadLimitBody(r *bufio.Reader, maxBodySize int) error {
-	resp.resetBody()
+	resp.body().Reset(resp.KeepBodyBuffer, responsePoolLimit.get())
 	for interim := 0; ; interim++ {
 		if err := resp.Header.Read(r); err == io.EOF && interim > 0 {
 			return io.ErrUnexpectedEOF

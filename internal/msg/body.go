@@ -52,13 +52,17 @@ func (b *Body) InMemory() bool { return b.Stream == nil && b.Spool == nil }
 
 // Set makes the body a copy of s, which may be a part of it.
 func (b *Body) Set(s string) {
-	b.Clear()
-	b.add(s)
+	if b.hasResources() || cap(b.Buffer) < len(s) {
+		b.Clear()
+		b.add(s)
+		return
+	}
+	b.Buffer, b.Raw, b.present = append(b.Buffer[:0], s...), nil, true
 }
 
 // Append adds s to a body that the message owns. It replaces a stream or a raw body.
 func (b *Body) Append(s string) {
-	if !b.InMemory() || b.form != nil {
+	if b.hasResources() {
 		if b.Spool != nil && b.Load() != nil {
 			return
 		}
@@ -106,11 +110,14 @@ func (b *Body) Swap(next []byte) []byte {
 
 // Clear empties the body: it closes a stream and removes files. It keeps the buffer.
 func (b *Body) Clear() {
-	if !b.InMemory() || b.form != nil {
+	if b.hasResources() {
 		b.release()
 	}
 	b.Buffer, b.Raw, b.present = b.Buffer[:0], nil, false
 }
+
+// hasResources reports whether there is anything to close or remove.
+func (b *Body) hasResources() bool { return b.Stream != nil || b.Spool != nil || b.form != nil }
 
 func (b *Body) release() {
 	b.RemoveForm()
@@ -128,14 +135,14 @@ func (b *Body) removeSpool() {
 // Reset is Clear for a message whose bytes nobody holds any more. Unless keep is set, a large buffer
 // goes back to the pool, and one with a capacity over poolLimit to the collector.
 func (b *Body) Reset(keep bool, poolLimit int) {
-	b.Clear()
-	b.lent = false
-	if mem.Debug || b.retired != nil || cap(b.Buffer) > min(maxKeptBuffer, poolLimit) {
+	if mem.Debug || b.hasResources() || b.retired != nil || cap(b.Buffer) > min(maxKeptBuffer, poolLimit) {
 		b.recycle(keep, poolLimit)
 	}
+	b.Buffer, b.Raw, b.present, b.lent = b.Buffer[:0], nil, false, false
 }
 
 func (b *Body) recycle(keep bool, poolLimit int) {
+	b.release()
 	if cap(b.retired) <= poolLimit {
 		mem.Put(b.retired)
 	}

@@ -121,12 +121,12 @@ func (w *bufferWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// A spillingWriter is a bufferWriter that turns to the spool at SpoolThreshold.
+// A spillingWriter is a bufferWriter that turns to the spool as soon as a form turns to files.
 type spillingWriter Body
 
 func (w *spillingWriter) Write(p []byte) (int, error) {
 	b := (*Body)(w)
-	if len(b.Buffer)+len(p) > SpoolThreshold {
+	if len(b.Buffer)+len(p) > formMemory {
 		if err := b.spill(); err != nil {
 			return 0, err
 		}
