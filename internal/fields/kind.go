@@ -77,6 +77,9 @@ var candidates = func() (table [32][32]Kind) {
 	return table
 }()
 
+// MayHaveKind rules out most names of kind Other by their length and first byte.
+func MayHaveKind(length int, first byte) bool { return candidates[uint(length)%32][first%32] != Other }
+
 // KindOf returns the kind of a field name in any case.
 func KindOf(name string) Kind {
 	if name == "" {

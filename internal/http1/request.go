@@ -80,7 +80,10 @@ func (s *scanner) requestLine(h *fields.RequestHeader) error {
 func (s *scanner) plainRequestLine(h *fields.RequestHeader) bool {
 	const tail = " HTTP/1.1\r\n"
 	in := s.in
-	space := fields.Token.Skip(in, 0)
+	space := len("GET")
+	if len(in) < 4 || string(in[:4]) != "GET " {
+		space = fields.Token.Skip(in, 0)
+	}
 	end := skipASCII(in, space+1, ' '+1)
 	if space == 0 || end == space+1 || end+len(tail) > len(in) || in[space] != ' ' || string(in[end:end+len(tail)]) != tail {
 		return false

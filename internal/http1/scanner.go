@@ -70,25 +70,6 @@ func (s *scanner) fields(list *fields.List) error {
 	}
 }
 
-// plainFields takes lines for as long as they are "Name: value" in ASCII, with no other space around
-// the value and a CRLF after it. It leaves any other to field. BenchmarkParseBrowserRequest pays for it.
-func (s *scanner) plainFields(list *fields.List) {
-	in := s.in
-	for {
-		start := s.pos
-		colon := fields.SkipName(in, start)
-		if colon == start || colon+3 > len(in) || string(in[colon:colon+2]) != ": " || in[colon+2] == ' ' {
-			return
-		}
-		end := skipASCII(in, colon+2, ' ')
-		if end+3 > len(in) || string(in[end:end+2]) != "\r\n" || in[end-1] == ' ' || fields.IsSpace(in[end+2]) {
-			return
-		}
-		s.pos = end + 2
-		list.Append(fields.KindOf(mem.String(in[start:colon])), s.cut(start, colon), s.cut(colon+2, end))
-	}
-}
-
 // field scans one field, in any form that is allowed.
 func (s *scanner) field(list *fields.List) (err error) {
 	in, start := s.in, s.pos

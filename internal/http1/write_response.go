@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
 )
 
 // Continue is the interim response that asks for a request's body.
@@ -26,6 +27,11 @@ func AppendStatedResponseHead(dst []byte, h *fields.ResponseHeader, date []byte)
 }
 
 func appendResponseHead(dst []byte, h *fields.ResponseHeader, date []byte, framed bool) []byte {
+	return appendAfterPreamble(appendPreamble(dst, h, date), h, framed)
+}
+
+// appendPreamble appends the status line, Server, Date and Content-Type.
+func appendPreamble(dst []byte, h *fields.ResponseHeader, date []byte) []byte {
 	list := &h.Fields
 	dst = appendStatusLine(dst, h)
 	server := h.DefaultServer
@@ -40,11 +46,24 @@ func appendResponseHead(dst []byte, h *fields.ResponseHeader, date []byte, frame
 	} else if !h.NoDate && len(date) > 0 {
 		dst = appendValue(append(dst, "Date: "...), date)
 	}
-	if contentType := list.Last(fields.ContentType); len(contentType) > 0 {
-		dst = appendValue(append(dst, "Content-Type: "...), contentType)
-	} else if h.Length != 0 && !h.NoContentType && !h.Bodiless() {
-		dst = append(dst, "Content-Type: "+DefaultContentType+"\r\n"...)
+	if contentType := contentTypeOf(h); contentType != "" {
+		dst = append(append(append(dst, "Content-Type: "...), contentType...), "\r\n"...)
 	}
+	return dst
+}
+
+func contentTypeOf(h *fields.ResponseHeader) string {
+	if contentType := h.Fields.Last(fields.ContentType); len(contentType) > 0 {
+		return mem.String(contentType)
+	}
+	if h.Length != 0 && !h.NoContentType && !h.Bodiless() {
+		return DefaultContentType
+	}
+	return ""
+}
+
+func appendAfterPreamble(dst []byte, h *fields.ResponseHeader, framed bool) []byte {
+	list := &h.Fields
 	if list.Has(fields.ContentEncoding) {
 		dst = appendSlot(dst, list, fields.ContentEncoding)
 	}

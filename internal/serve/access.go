@@ -109,8 +109,11 @@ func (x *Exchange) Number() uint64 { return x.number }
 
 // Time returns when the handler was called or, if that was not noted, when Time was first called.
 func (x *Exchange) Time() time.Time {
-	if x.started.IsZero() && x.nc != nil {
-		x.started = time.Now()
+	if x.started.tick == nil {
+		if x.epoch.Load() == nil {
+			return x.connTime // no Server has called a handler
+		}
+		x.started = momentAt(time.Now())
 	}
-	return x.started
+	return x.started.time()
 }

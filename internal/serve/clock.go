@@ -20,11 +20,20 @@ type clock struct {
 	timer   *time.Timer // nil when stopped; guarded by Server.mu
 }
 
-// now is time.Now at half the cost: it reads only the monotonic clock.
-func (c *clock) now() time.Time {
-	at := c.current.Load().at
-	return at.Add(time.Since(at))
+// A moment is a time.Time that costs less to take: one reading of the monotonic clock. The zero value is none.
+type moment struct {
+	tick  *tick
+	after time.Duration
 }
+
+func (c *clock) now() moment {
+	tick := c.current.Load()
+	return moment{tick, time.Since(tick.at)}
+}
+
+func momentAt(t time.Time) moment { return moment{tick: &tick{at: t}} }
+
+func (m moment) time() time.Time { return m.tick.at.Add(m.after) }
 
 // wind makes sure that the clock is running. It needs s.mu.
 func (s *Server) wind(now time.Time) {

@@ -170,6 +170,8 @@ func (c *conn) awaitRequest() error {
 				return errParked
 			}
 			c.borrowWorkspace()
+		case err == io.EOF:
+			return errDone
 		case isTimeout(err) && c.phase.Load() == phaseEvicted:
 			// A read whose deadline has passed fails without looking, and a request may have come in time.
 			if lookedAgain || c.onEngine() {
@@ -179,7 +181,7 @@ func (c *conn) awaitRequest() error {
 			c.nc.SetReadDeadline(time.Now().Add(lastLook))
 		case isTimeout(err) && c.phase.Load() == phaseNew && c.config.ReadTimeout > 0:
 			return c.refuse(err)
-		case err == io.EOF || isTimeout(err):
+		case isTimeout(err):
 			return errDone
 		default:
 			return err

@@ -51,24 +51,27 @@ type deadline struct {
 	others  atomic.Uint32
 }
 
-// next returns the deadline for a wait that starts now, or false if the one that is set will do.
+// holds reports whether the deadline that is set will do for a wait that starts now.
+func (d *deadline) holds(t timeout, tick *tick) bool {
+	return d.tick == tick && d.timeout == t && t.set <= 0 && d.others.Load() == untouched
+}
+
+// next returns the deadline for a wait that starts now, or false if a handler's stands in the way.
 func (d *deadline) next(t timeout, tick *tick) (time.Time, bool) {
-	if t.set <= 0 && d.timeout == t && d.tick == tick && d.others.Load() == untouched {
-		return time.Time{}, false
-	}
-	if t.set > 0 {
-		d.others.Store(untouched)
-	} else if !d.others.CompareAndSwap(changed, untouched) && d.others.Load() == pinned {
+	others := d.others.Load()
+	if others == pinned && t.set <= 0 || others != untouched && !d.others.CompareAndSwap(others, untouched) {
 		return time.Time{}, false
 	}
 	d.timeout, d.tick = t, tick
 	switch {
 	case t.set > 0:
 		return time.Now().Add(t.set), true
-	case t.set == 0:
+	case t.set < 0:
+		return time.Time{}, true
+	case others == changed: // perhaps because it has just passed, so don't count on the tick being on time
 		return time.Now().Add(t.otherwise + slack), true
 	}
-	return time.Time{}, true
+	return tick.at.Add(t.otherwise + slack), true
 }
 
 // forget notes a change that bypassed next, and reports false if a handler's deadline stands in its way.
@@ -84,8 +87,10 @@ func (d *deadline) unpin() {
 }
 
 func (c *conn) armRead(t timeout) {
-	if at, ok := c.reads.next(t, c.server.clock.current.Load()); ok {
-		c.nc.SetReadDeadline(at)
+	if tick := c.server.clock.current.Load(); !c.reads.holds(t, tick) {
+		if at, ok := c.reads.next(t, tick); ok {
+			c.nc.SetReadDeadline(at)
+		}
 	}
 }
 
@@ -112,8 +117,11 @@ func (c *conn) armWrite() {
 		return
 	}
 	c.writeTimed = true
-	if at, ok := c.writes.next(timeout{c.limits.WriteTimeout, c.writeProbe()}, c.server.clock.current.Load()); ok {
-		c.nc.SetWriteDeadline(at)
+	t := timeout{c.limits.WriteTimeout, c.writeProbe()}
+	if tick := c.server.clock.current.Load(); !c.writes.holds(t, tick) {
+		if at, ok := c.writes.next(t, tick); ok {
+			c.nc.SetWriteDeadline(at)
+		}
 	}
 }
 

@@ -33,7 +33,7 @@ type Exchange struct {
 	connID   uint64
 	connTime time.Time
 	number   uint64
-	started  time.Time // when the handler was called; zero until that is known
+	started  moment // when the handler was called; zero until that is known
 
 	// A handler that has been abandoned, or a context made from the RequestCtx, may use these at any time.
 	epoch        atomic.Pointer[epoch]
@@ -56,7 +56,7 @@ func (x *Exchange) Bind(owner any, req *message.Request, resp *message.Response)
 // Adopt makes x the exchange of a connection that no Server drives.
 func (x *Exchange) Adopt(nc net.Conn) {
 	x.nc, x.connID, x.connTime, x.number = nc, lastConnID.Add(1), time.Now(), 0
-	x.started, x.conn, x.cause = x.connTime, nil, nil
+	x.started, x.conn, x.cause = moment{}, nil, nil
 	x.Remote, x.Hijacker, x.HijackSilently = nil, nil, false
 	x.late.Store(nil)
 	x.context.Store(nil)
@@ -74,7 +74,7 @@ func (x *Exchange) attach(c *conn) {
 
 func (x *Exchange) begin(number uint64, serverName []byte) {
 	cfg := x.conn.config
-	x.number, x.started, x.requestState.TLS = number, time.Time{}, x.conn.secure
+	x.number, x.started.tick, x.requestState.TLS = number, nil, x.conn.secure
 	x.requestHead.KeepNameCase, x.responseHead.KeepNameCase = cfg.KeepNameCase, cfg.KeepNameCase
 	x.responseHead.DefaultServer, x.responseHead.NoDate, x.responseHead.NoContentType = serverName, cfg.NoDate, cfg.NoContentType
 }

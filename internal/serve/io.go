@@ -17,8 +17,8 @@ const (
 // read returns either bytes or an error.
 func (c *conn) read(p []byte) (int, error) {
 	if w := c.watcher.Load(); w != nil {
-		defer c.watcher.Store(nil)
-		if n, err := w.Read(p); n > 0 || !isTimeout(err) {
+		n, err := w.Read(p)
+		if c.watcher.Store(nil); n > 0 || !isTimeout(err) {
 			return n, err
 		}
 	}
@@ -54,14 +54,31 @@ func (c *conn) fillIdle() error {
 		c.socket.SetPolling(false)
 		return err
 	}
-	if c.config.ReduceMemory {
-		c.returnWorkspace()
-		n, err := c.read(c.firstByte[:])
-		c.borrowWorkspace()
-		c.work.in = append(c.work.in, c.firstByte[:n]...)
-		return err
+	if c.config.ReduceMemory || c.server.crowded.Load() {
+		return c.fillUnburdened()
 	}
 	return c.fill(c.work)
+}
+
+// fillUnburdened waits with nothing but a buffer, so that many connections share a few
+// workspaces that stay in the cache. To reduce memory further, that buffer is a single byte.
+func (c *conn) fillUnburdened() error {
+	var in []byte
+	if c.config.ReduceMemory {
+		in = c.firstByte[:0]
+	} else {
+		in, c.work.in = mem.Grow(c.work.in[:0], c.config.ReadBufferSize), nil
+	}
+	c.returnWorkspace()
+	n, err := c.read(in[:cap(in)])
+	c.borrowWorkspace()
+	if w := c.work; c.config.ReduceMemory {
+		w.in = append(w.in, in[:n]...)
+	} else {
+		mem.Put(w.in)
+		w.in = in[:n]
+	}
+	return err
 }
 
 // skipBlankLine drops the one CRLF that some clients send after a body, so that it doesn't count as a request.

@@ -51,6 +51,7 @@ func Serving(addr net.Addr) (servers []*Server) {
 // Serve accepts connections until ln is closed, for which it returns nil, or fails for good.
 // The connections outlive it. It keeps cfg.
 func (s *Server) Serve(ln net.Listener, cfg *Config) error {
+	cfg.cleanName()
 	l := &listener{Listener: ln, server: s, config: cfg, complained: map[string]time.Time{}}
 	if !l.register() {
 		ln.Close()

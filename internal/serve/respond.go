@@ -82,7 +82,7 @@ func (c *conn) respond() error {
 	if r.head && !h.Bodiless() {
 		w.out = http1.AppendStatedResponseHead(w.out, h, date)
 	} else {
-		w.out = http1.AppendResponseHead(w.out, h, date)
+		w.out = w.heads.AppendHead(w.out, h, date)
 	}
 	switch {
 	case skipped:

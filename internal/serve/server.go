@@ -8,8 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/brisk/brisk/internal/mem"
 )
 
 // The errors of a connection that is over a limit.
@@ -21,11 +19,15 @@ var (
 // maxRefusals is how many connections over a limit are being told so at a time. Further ones are just closed.
 const maxRefusals = 1024
 
+// fewConns is how many connections can each keep a workspace without crowding the cache.
+const fewConns = 32
+
 // A Server holds what the connections of one server share. The zero value is ready to use.
 type Server struct {
 	clock      clock
 	counters   counters
 	workspaces sync.Pool
+	crowded    atomic.Bool // more than fewConns are open
 
 	mu        sync.Mutex
 	epoch     *epoch
@@ -69,7 +71,7 @@ func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if c.overLimit = s.open >= cfg.Concurrency; !c.overLimit {
-		s.open++
+		s.addOpen(1)
 	} else if s.counters.rejectedConcurrency.Add(1); s.refusing < maxRefusals {
 		s.refusing++
 	} else {
@@ -87,6 +89,14 @@ func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
 	return true
 }
 
+// addOpen needs s.mu.
+func (s *Server) addOpen(n int) {
+	s.open += n
+	if crowded := s.open > fewConns; crowded != s.crowded.Load() {
+		s.crowded.Store(crowded)
+	}
+}
+
 // admitAddress counts c against its address. It runs on c's goroutine, because RemoteAddr may block.
 func (s *Server) admitAddress(c *conn) error {
 	tcp, ok := c.nc.RemoteAddr().(*net.TCPAddr)
@@ -99,7 +109,8 @@ func (s *Server) admitAddress(c *conn) error {
 	if s.perIP[address] >= c.config.MaxConnsPerIP {
 		s.counters.rejectedPerIP.Add(1)
 		if !c.overLimit {
-			c.overLimit, s.open, s.refusing = true, s.open-1, s.refusing+1
+			c.overLimit, s.refusing = true, s.refusing+1
+			s.addOpen(-1)
 		}
 		return ErrPerIPConnLimit
 	}
@@ -119,7 +130,7 @@ func (s *Server) dismiss(c *conn) {
 	if c.overLimit {
 		s.refusing--
 	} else {
-		s.open--
+		s.addOpen(-1)
 	}
 	if c.address.IsValid() {
 		if s.perIP[c.address]--; s.perIP[c.address] == 0 {
@@ -150,6 +161,7 @@ var portableConns = sync.Pool{New: func() any { return new(portableConn) }}
 func (s *Server) ServeConn(nc net.Conn, cfg *Config) error {
 	c := portableConns.Get().(*portableConn)
 	c.settings = *cfg
+	c.settings.cleanName()
 	if !s.admit(&c.conn, nc, &c.settings, nil) {
 		nc.Close()
 		return ErrConcurrencyLimit
@@ -166,12 +178,12 @@ func (c *portableConn) recycle() {
 	}
 }
 
-// serverName returns cfg.Name as a field value.
-func (cfg *Config) serverName() []byte {
+// cleanName makes cfg.Name fit for a field value.
+func (cfg *Config) cleanName() {
 	for i := range len(cfg.Name) {
 		if cfg.Name[i] < ' ' {
-			return []byte(strings.Map(func(r rune) rune { return max(r, ' ') }, cfg.Name))
+			cfg.Name = strings.Map(func(r rune) rune { return max(r, ' ') }, cfg.Name)
+			return
 		}
 	}
-	return mem.Bytes(cfg.Name) // the header only reads it
 }

@@ -43,7 +43,7 @@ func (c *conn) handshake() error {
 }
 
 func (c *conn) handshakeDeadline() time.Time {
-	at, _ := new(deadline).next(timeout{c.config.ReadTimeout, defaults.header}, nil)
+	at, _ := new(deadline).next(timeout{c.config.ReadTimeout, defaults.header}, c.server.clock.current.Load())
 	return at
 }
 

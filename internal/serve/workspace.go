@@ -17,8 +17,9 @@ type workspace struct {
 	crowded  bool // the last read filled in
 	out      []byte
 	parser   http1.Parser
+	heads    http1.ResponseWriter
 	body     http1.BodyDecoder
-	name     []byte // the default Server field
+	name     []byte // the default Server field, which is only ever read
 	keep     int    // the largest input buffer that trim leaves
 	spoiled  bool   // another goroutine may still be reading, so the workspace is never reused
 
@@ -35,7 +36,7 @@ func (w *workspace) trim() {
 	}
 	if cap(w.out) > 4*keptBuffer {
 		mem.Put(w.out)
-		w.out = nil
+		w.out = mem.Get(0)
 	}
 }
 
@@ -44,7 +45,7 @@ func (c *conn) borrowWorkspace() {
 	if !ok {
 		w = &workspace{x: c.config.App.NewExchange()}
 	}
-	c.work, w.name, w.keep = w, c.config.serverName(), max(keptBuffer, 2*c.config.ReadBufferSize)
+	c.work, w.name, w.keep = w, mem.Bytes(c.config.Name), max(keptBuffer, 2*c.config.ReadBufferSize)
 	w.x.attach(c)
 }
 
