@@ -81,8 +81,27 @@ func acceptEncoding(h *RequestHeader) []byte {
 
 func forbidsTransform(h *ResponseHeader) bool {
 	return slices.ContainsFunc(h.PeekAll(HeaderCacheControl), func(line []byte) bool {
-		return fields.HasToken(mem.String(line), "no-transform")
+		return hasDirective(mem.String(line), "no-transform")
 	})
+}
+
+// hasDirective searches a Cache-Control value, in whose quoted arguments a comma separates nothing.
+func hasDirective(list, directive string) bool {
+	start, quoted := 0, false
+	for i := 0; i <= len(list); i++ {
+		switch {
+		case i == len(list) || list[i] == ',' && !quoted:
+			if fields.EqualFold(fields.TrimSpace(list[start:i]), directive) {
+				return true
+			}
+			start = i + 1
+		case list[i] == '"':
+			quoted = !quoted
+		case list[i] == '\\' && quoted:
+			i++
+		}
+	}
+	return false
 }
 
 // weakenETag withdraws a strong tag's promise of the very same bytes (RFC 9110, 8.8.1).

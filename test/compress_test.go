@@ -150,3 +150,17 @@ func TestCompressingFilesLeavesTheirCacheIntact(t *testing.T) {
 		}
 	})
 }
+
+func TestNoTransformCountsOnlyAsADirective(t *testing.T) {
+	for value, want := range map[string]string{
+		`private="a, no-transform, b"`:  "gzip",
+		`private="\", no-transform, b"`: "gzip",
+		`private="a, no-transform\`:     "gzip",
+		`x-no-transform`:                "gzip",
+		`private="a\\" , no-transform`:  "",
+		`no-transform,private="a, b"`:   "",
+	} {
+		resp := brisktest.Get(t, brisk.CompressHandler(pageWith(200, "Cache-Control: "+value)), "/", "Accept-Encoding: gzip")
+		equal(t, value, string(resp.Header.ContentEncoding()), want)
+	}
+}
