@@ -23,15 +23,15 @@ const (
 var layers = [][]string{
 	{"cmd", "examples", "test", "internal/gen"},
 	{"middleware", "proxy"},
-	{"router", "websocket", "prefork", "adaptor", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
-	{"."},
+	{"router", "websocket", "prefork", "shared", "adaptor", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
+	{".", "internal/link"},
 	{"client", "internal/serve", "internal/static"},
 	{"message", "internal/engine"},
 	{"internal/msg"},
 	{"internal/http1", "internal/http2"},
-	{"compress", "reuseport", "memconn", "shared"},
+	{"compress", "reuseport", "memconn"},
 	{"internal/fields", "internal/codec", "internal/certs"},
-	{"internal/bytesconv"},
+	{"internal/bytesconv", "internal/shm"},
 	{"hook", "internal/certs", "internal/errs", "internal/mem", "internal/nocopy"},
 }
 

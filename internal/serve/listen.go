@@ -38,10 +38,16 @@ type listener struct {
 var serving sync.Map // of *listener
 
 // Serving returns the servers that are accepting on a listener with the given address.
-func Serving(addr net.Addr) (servers []*Server) {
+func Serving(addr net.Addr) []*Server {
+	return serversOf(func(own net.Addr) bool { return own != nil && own.String() == addr.String() })
+}
+
+// Accepting returns the servers that are accepting on any listener.
+func Accepting() []*Server { return serversOf(func(net.Addr) bool { return true }) }
+
+func serversOf(wanted func(net.Addr) bool) (servers []*Server) {
 	for key := range serving.Range {
-		l := key.(*listener)
-		if own := l.Addr(); own != nil && own.String() == addr.String() && !slices.Contains(servers, l.server) {
+		if l := key.(*listener); wanted(l.Addr()) && !slices.Contains(servers, l.server) {
 			servers = append(servers, l.server)
 		}
 	}

@@ -1,0 +1,22 @@
+package shared
+
+import (
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/link"
+)
+
+// Stats adds up the statistics of the servers in all workers, whether a worker or the master asks.
+// Totals include workers that have gone, less up to a second's worth for one that crashed. A worker
+// that takes over half a second to answer counts with its last report. Without prefork, Stats covers
+// the servers of this process that are accepting connections. It works on Windows too.
+func Stats() (brisk.Stats, error) {
+	m, err := master()
+	if err != nil {
+		return brisk.Stats{}, err
+	}
+	if m == nil {
+		return brisk.Stats(link.Sum().Stats()), nil
+	}
+	sum, err := m.Sum()
+	return brisk.Stats(sum.Stats()), err
+}
