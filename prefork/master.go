@@ -1,0 +1,213 @@
+package prefork
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/shm"
+)
+
+// pipeWait is how long a CommandProducer's pipes may outlast their worker, whose children may hold them.
+const pipeWait = time.Second
+
+// A master is the real system beneath a supervisor.
+type master struct {
+	*Prefork
+	address  string
+	sockets  *sockets
+	path     string
+	binaries map[int]*binary // by generation
+}
+
+func (p *Prefork) runMaster(addr string) error {
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer signal.Stop(signals)
+
+	size := p.Workers
+	if size == 0 {
+		size = defaultWorkers()
+	}
+	sockets, err := p.openSockets(addr, size)
+	if err != nil {
+		return err
+	}
+	defer sockets.close()
+	defer reapOrphans(p.intervals().beat)()
+
+	m := &master{Prefork: p, address: p.address(addr), sockets: sockets, binaries: map[int]*binary{}}
+	defer m.closeBinaries(0)
+	return newSupervisor(p, size, system{
+		start:         m.start,
+		prepare:       m.prepare,
+		settle:        m.settle,
+		steer:         m.steer,
+		announce:      m.announce,
+		stopListening: sockets.close,
+		signals:       signals,
+	}).run()
+}
+
+func (m *master) prepare(generation int) (err error) {
+	if m.CommandProducer != nil {
+		return nil
+	}
+	if m.path == "" {
+		if m.path, err = programPath(); err != nil {
+			return fmt.Errorf("brisk: prefork cannot find its program: %w", err)
+		}
+	}
+	m.binaries[generation] = holdBinary(m.path, generation == 1)
+	return nil
+}
+
+func (m *master) settle(generation int) {
+	m.closeBinaries(generation)
+	shm.Owned.Settle(generation)
+}
+
+func (m *master) closeBinaries(except int) {
+	for generation, b := range m.binaries {
+		if generation != except {
+			b.close()
+			delete(m.binaries, generation)
+		}
+	}
+}
+
+func (m *master) steer(indexes []int) {
+	if err := m.sockets.steer(indexes); err != nil {
+		m.logf("some new connections will wait for a worker that is being replaced: %v", err)
+	}
+}
+
+func (m *master) announce(state serviceState) {
+	if err := notifyServiceManager(state); err != nil {
+		m.logf("cannot notify the service manager: %v", err)
+	}
+}
+
+func (m *master) start(w *worker) (process, error) {
+	t := m.intervals()
+	host := link.Host{
+		Welcome:  link.Welcome{Index: w.index, Address: m.address, Inherited: !m.Reuseport, Beat: t.beat, Stop: t.stop},
+		Listener: m.sockets.of(w.index),
+		Heard:    w.heard,
+		Memory:   func(spec shm.Spec) (*os.File, error) { return m.memory(spec, w.generation) },
+	}
+	var files []*os.File
+	if !m.Reuseport {
+		file, err := inheritable(host.Listener)
+		if err != nil {
+			return nil, fmt.Errorf("brisk: prefork cannot pass on its listener: %w", err)
+		}
+		defer file.Close()
+		files, host.Listener = []*os.File{file}, nil
+	}
+	line, err := link.Invite(host)
+	if err != nil {
+		return nil, err
+	}
+	var cmd *exec.Cmd
+	if m.CommandProducer != nil {
+		cmd, err = m.produce(files, line.Invitation())
+	} else {
+		cmd, err = execute(m.binaries[w.generation].name(), files, line.Invitation())
+	}
+	if err != nil {
+		line.Close()
+		return nil, err
+	}
+	return &child{cmd, line, t.stop}, nil
+}
+
+func (m *master) memory(spec shm.Spec, generation int) (*os.File, error) {
+	file, other, err := shm.Owned.File(spec, generation)
+	if other != "" {
+		m.logf("shared %s starts empty: a worker asks for the layout (%s), and the memory has (%s)", spec.Name, spec.Layout, other)
+	}
+	return file, err
+}
+
+func execute(path string, files []*os.File, invitation string) (*exec.Cmd, error) {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(serviceVariables, name)
+	})
+	cmd := &exec.Cmd{
+		Path:       path,
+		Args:       os.Args,
+		Env:        append(env, link.ChildVariable+"=1", link.Variable+"="+invitation),
+		Stdout:     os.Stdout,
+		Stderr:     os.Stderr,
+		ExtraFiles: files,
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("brisk: prefork cannot start a worker: %w", err)
+	}
+	return cmd, nil
+}
+
+// producing guards link.Variable in this process's environment, the only way to reach a CommandProducer's child.
+var producing sync.Mutex
+
+func (m *master) produce(files []*os.File, invitation string) (*exec.Cmd, error) {
+	producing.Lock()
+	defer producing.Unlock()
+	if err := os.Setenv(link.Variable, invitation); err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.Unsetenv(link.Variable) }()
+
+	cmd, err := m.CommandProducer(files)
+	started := cmd != nil && cmd.Process != nil
+	if started && cmd.WaitDelay == 0 && cmd.Cancel == nil { // with Cancel, another goroutine reads the field
+		cmd.WaitDelay = pipeWait
+	}
+	switch {
+	case err != nil:
+		if started {
+			_ = cmd.Process.Kill()
+			_ = cmd.Wait()
+		}
+		return nil, fmt.Errorf("brisk: prefork's CommandProducer failed: %w", err)
+	case cmd == nil:
+		return nil, ErrCommandProducerNilCmd
+	case !started:
+		return nil, ErrCommandProducerNotStarted
+	}
+	return cmd, nil
+}
+
+// A child is a real process. A signal fails only if it has ended, which wait reports.
+type child struct {
+	cmd  *exec.Cmd
+	link *link.Worker
+	stop link.Limits
+}
+
+func (c *child) pid() int                      { return c.cmd.Process.Pid }
+func (c *child) order(limits link.Limits) bool { return c.link.Drain(limits) }
+func (c *child) kill()                         { _ = c.cmd.Process.Kill() }
+
+func (c *child) terminate() {
+	if c.cmd.Process.Signal(syscall.SIGTERM) != nil && !c.order(c.stop) { // Windows has no such signal
+		c.kill()
+	}
+}
+
+func (c *child) wait() string {
+	defer c.link.Close()
+	if err := c.cmd.Wait(); err != nil {
+		return err.Error()
+	}
+	return "exit status 0"
+}

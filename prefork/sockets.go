@@ -1,0 +1,67 @@
+package prefork
+
+import (
+	"fmt"
+	"net"
+	"runtime"
+	"syscall"
+)
+
+// A socket is a listener that the master keeps open and never accepts on.
+type socket interface {
+	net.Listener
+	syscall.Conn
+}
+
+// sockets outlive the workers, so that no queued connection is reset when one of those goes.
+// There is one for each worker, or one for all, or none if the workers must bind their own.
+type sockets struct {
+	list    []socket
+	steered bool
+}
+
+func (p *Prefork) openSockets(addr string, workers int) (*sockets, error) {
+	s := new(sockets)
+	activated, err := activatedSocket(addr)
+	switch {
+	case err != nil:
+	case activated != nil:
+		p.logf("serving %v, from the service manager", activated.Addr())
+		s.list = []socket{activated}
+	case runtime.GOOS == "linux":
+		// Workers that race for one queue get very uneven shares, so each has its own in both modes.
+		err = s.openGroup(p.network(), addr, workers, p.Reuseport)
+	case p.Reuseport:
+		_, err = net.ResolveTCPAddr(p.network(), addr)
+	default:
+		err = s.add(net.Listen(p.network(), addr))
+	}
+	if err != nil {
+		s.close()
+		return nil, fmt.Errorf("brisk: prefork cannot listen: %w", err)
+	}
+	return s, nil
+}
+
+func (s *sockets) add(ln net.Listener, err error) error {
+	if err == nil {
+		s.list = append(s.list, ln.(socket))
+	}
+	return err
+}
+
+// of returns a worker's socket, or nil.
+func (s *sockets) of(index int) syscall.Conn {
+	if len(s.list) == 0 {
+		return nil
+	}
+	return s.list[index%len(s.list)]
+}
+
+func (s *sockets) close() {
+	_ = s.steer(nil) // another program may go on with the port
+	for _, socket := range s.list {
+		socket.Close()
+	}
+	s.list = nil
+}

@@ -1,0 +1,158 @@
+package prefork
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/reuseport"
+)
+
+const (
+	inheritedListener = 3
+	parentPoll        = 200 * time.Millisecond
+)
+
+var (
+	parentAtStart = os.Getppid()
+	// listenerTaken is set by the call that gets the master's listener. A worker has only one.
+	listenerTaken atomic.Bool
+)
+
+// A worker joins its master at once, so that it has a heartbeat however long its main function prepares,
+// and does not outlive the master whatever that function does. ListenAndServe reports a failure.
+func init() {
+	master, _ := link.Join()
+	if master == nil {
+		return
+	}
+	if master.Inherited {
+		keepFromChildren(inheritedListener)
+	}
+	go func() {
+		<-master.Gone
+		exitWithin(master.Stop.Total)
+	}()
+}
+
+// exitWithin does for an orphan what its master would have done at the end of the grace period.
+func exitWithin(grace time.Duration) { time.AfterFunc(grace/10*9, func() { os.Exit(1) }) }
+
+// A shift is one call of ListenAndServe in a worker.
+type shift struct {
+	*Prefork
+	master   *link.Master // nil if there is no link
+	primary  bool         // it serves the address that the master supervises it for
+	stop     link.Limits
+	listener net.Listener
+	servers  []*serve.Server
+
+	signals  chan os.Signal
+	ordered  <-chan struct{}
+	orphaned <-chan struct{}
+	returned chan error // from the serve function
+}
+
+func (p *Prefork) runWorker(addr string, serveFunc func(net.Listener) error) error {
+	master, err := link.Join()
+	if err != nil {
+		return err
+	}
+	s := &shift{Prefork: p, master: master, signals: make(chan os.Signal, 1), returned: make(chan error, 1)}
+	signal.Notify(s.signals, syscall.SIGTERM, syscall.SIGINT)
+	if master != nil {
+		// The signals stay caught, since the master's SIGTERM may come while main is cleaning up.
+		// SIGHUP is for the master, but may be sent to its whole group.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+		s.stop, s.ordered, s.orphaned = master.Stop, master.Ordered, master.Gone
+	} else {
+		defer signal.Stop(s.signals)
+		s.stop = p.intervals().stop
+		defer s.watchParent()()
+	}
+	if err := s.takeCore(); err != nil {
+		return fmt.Errorf("brisk: prefork cannot pin a worker: %w", err)
+	}
+	if s.listener, err = s.listen(addr); err != nil {
+		return fmt.Errorf("brisk: prefork worker cannot listen: %w", err)
+	}
+	defer s.listener.Close()
+
+	s.report(link.Listening)
+	defer s.report(link.Drained)
+	go func() { s.returned <- serveFunc(s.listener) }()
+	err = s.work()
+	select {
+	case <-s.orphaned:
+		if p.OnMasterDeath != nil {
+			p.OnMasterDeath()
+		}
+	default:
+	}
+	return err
+}
+
+func (s *shift) watchParent() (stop func()) {
+	orphaned, cancel := make(chan struct{}), make(chan struct{})
+	s.orphaned = orphaned
+	go func() {
+		if awaitParentDeath(parentAtStart, parentPoll, cancel) {
+			exitWithin(s.stop.Total - parentPoll)
+			close(orphaned)
+		}
+	}()
+	return func() { close(cancel) }
+}
+
+func (s *shift) takeCore() error {
+	runtime.GOMAXPROCS(1)
+	switch {
+	case !s.PinWorkers:
+		return nil
+	case s.master == nil:
+		return errors.New("it has no link to its master, so it does not know its index")
+	}
+	return pin(s.master.Index)
+}
+
+func (s *shift) listen(addr string) (net.Listener, error) {
+	master := s.master
+	switch {
+	case master == nil && !s.Reuseport, master != nil && master.Inherited && (!s.Reuseport || master.Address == s.address(addr)):
+		if listenerTaken.Swap(true) {
+			return nil, errors.New("its listener is in use: a second address needs Reuseport")
+		}
+		if !isSocket(inheritedListener) {
+			return nil, errors.New("descriptor 3 is not a socket: a CommandProducer must pass on its files as ExtraFiles")
+		}
+		s.primary = master != nil
+		return listenerOf(os.NewFile(inheritedListener, "inherited listener"))
+	case master != nil && master.Address != s.address(addr):
+		s.logf("worker %d was started for %s, and listens on %s by itself", master.Index, master.Address, s.address(addr))
+	case master != nil:
+		if s.primary = !listenerTaken.Swap(true); s.primary && master.Listener != nil {
+			return listenerOf(master.Listener)
+		}
+	}
+	return reuseport.Listen(s.network(), addr)
+}
+
+// listenerOf closes file.
+func listenerOf(file *os.File) (net.Listener, error) {
+	defer file.Close()
+	return net.FileListener(file)
+}
+
+func (s *shift) report(state link.State) {
+	if s.primary {
+		s.master.Report(state)
+	}
+}
