@@ -524,7 +524,7 @@ func StatusCodeIsRedirect(statusCode int) bool { return message.StatusCodeIsRedi
 //
 // What it writes is passed on when it calls w.Flush, fills w or returns. It waits while the reader
 // is behind. It must return when a write or flush fails, which means that the reader has gone.
-// A panic in it ends the stream with an *ErrBodyStreamWritePanic.
+// A panic in it ends the stream with an *ErrBodyStreamWritePanic, or is logged if nobody reads that far.
 type StreamWriter = message.StreamWriter
 
 // ErrBodyStreamWritePanic is the error, as a pointer, for a panic in a StreamWriter, or in a body stream

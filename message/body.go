@@ -23,11 +23,11 @@ var (
 // ErrBrokenChunk is the error for a chunked body whose framing is malformed.
 type ErrBrokenChunk = errs.BrokenChunkError
 
-type messageState = msg.Message
+type messageState = msg.Message //nolint:unused // embedded below
 
 // content is what requests and responses have in common: the body and its methods.
 type content struct {
-	messageState
+	messageState //nolint:unused // state reaches it through an interface
 }
 
 func (c *content) state() *msg.State { return msg.Of(c) }
