@@ -1,8 +1,6 @@
 package http1
 
 import (
-	"math/bits"
-
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
@@ -19,31 +17,20 @@ func (s *scanner) plainFields(list *fields.List) {
 	var lines plainLines
 	for n := len(lines); n == len(lines); {
 		n = findPlainLines(s.in, s.pos, &lines)
-		if n > 0 {
-			s.addPlainLines(list, lines[:n])
+		if n == 0 {
+			return
 		}
-	}
-}
-
-// addPlainLines makes no call in its first loop, which keeps that in registers.
-func (s *scanner) addPlainLines(list *fields.List, lines []plainLine) {
-	added := list.Extend(len(lines))[:len(lines)]
-	start, own := s.pos, s.own[:len(s.in)]
-	var suspects uint // a bit for each field that may be of a kind
-	for i, line := range lines {
-		f := &added[i]
-		f.Kind, f.Spelled, f.Local = fields.Other, false, false
-		f.Name, f.Value = own[start:line.colon:line.colon], own[line.colon+2:line.end:line.end]
-		if fields.MayHaveKind(line.colon-start, s.in[start]) {
-			suspects |= 1 << (i % 8)
+		start, added := s.pos, list.Extend(n)
+		for i := range added {
+			f, colon, end := &added[i], lines[i].colon, lines[i].end
+			f.Name, f.Value = s.cut(start, colon), s.cut(colon+2, end)
+			f.Kind, f.Spelled, f.Local = fields.Other, false, false
+			if fields.MayHaveKind(colon-start, s.in[start]) {
+				list.SetKind(f, fields.KindOf(mem.String(s.in[start:colon])))
+			}
+			start = end + 2
 		}
-		start = line.end + 2
-	}
-	s.pos = start
-	for ; suspects != 0; suspects &= suspects - 1 {
-		i := bits.TrailingZeros(suspects)
-		f, colon := &added[i], lines[i].colon
-		list.SetKind(f, fields.KindOf(mem.String(s.in[colon-len(f.Name):colon])))
+		s.pos = start
 	}
 }
 

@@ -37,14 +37,17 @@ func (c *conn) fill(w *workspace) error {
 	if w.consumed > 0 {
 		w.in, w.consumed = w.in[:copy(w.in, w.buffered())], 0
 	}
-	if room := cap(w.in) - len(w.in); room == 0 || w.crowded && cap(w.in) < keptBuffer {
+	if room := cap(w.in) - len(w.in); room == 0 || w.filled && cap(w.in) < keptBuffer && c.mayReadMore() {
 		w.in = mem.Grow(w.in, max(room+1, c.config.ReadBufferSize))
 	}
 	n, err := c.read(w.in[len(w.in):cap(w.in)])
 	w.in = w.in[:len(w.in)+n]
-	w.crowded = len(w.in) == cap(w.in)
+	w.filled = len(w.in) == cap(w.in)
 	return err
 }
+
+// mayReadMore reports whether a larger buffer pays: not if each of many connections would keep one.
+func (c *conn) mayReadMore() bool { return c.onEngine() || !c.server.crowded.Load() }
 
 // fillIdle is fill between requests. On the engine it returns engine.ErrWouldBlock rather than wait.
 func (c *conn) fillIdle() error {

@@ -14,7 +14,7 @@ type workspace struct {
 	x        *Exchange
 	in       []byte
 	consumed int  // the bytes of in that have been used
-	crowded  bool // the last read filled in
+	filled   bool // the last read filled in
 	out      []byte
 	parser   http1.Parser
 	heads    http1.ResponseWriter
