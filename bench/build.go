@@ -41,7 +41,7 @@ func (env *environment) build(ctx context.Context, program, server string) error
 	return checkLibrary(binary, server)
 }
 
-// writeBriskModfile writes this module's go.mod with the two lines that move a program to brisk.
+// writeBriskModfile writes this module's go.mod with fasthttp replaced by compat. It replaces brisk itself already.
 func (env *environment) writeBriskModfile() (string, error) {
 	mod, err1 := os.ReadFile("go.mod")
 	sums, err2 := os.ReadFile("go.sum")
@@ -49,8 +49,7 @@ func (env *environment) writeBriskModfile() (string, error) {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return "", err
 	}
-	mod = fmt.Appendf(mod, "\nreplace %s => %q\nreplace %s => %q\n",
-		fasthttpModule, filepath.Join(env.checkout, "compat"), briskModule, env.checkout)
+	mod = fmt.Appendf(mod, "\nreplace %s => %q\n", fasthttpModule, filepath.Join(env.checkout, "compat"))
 	base := filepath.Join(env.cache, "brisk")
 	return base + ".mod", errors.Join(os.WriteFile(base+".mod", mod, 0o644), os.WriteFile(base+".sum", append(sums, briskSums...), 0o644))
 }

@@ -12,3 +12,7 @@ require (
 	github.com/molecule-man/go-brrr v1.3.1 // indirect
 	github.com/valyala/bytebufferpool v1.0.0 // indirect
 )
+
+require github.com/brisk/brisk v0.0.0
+
+replace github.com/brisk/brisk => ../

@@ -24,7 +24,7 @@ var (
 )
 
 func allRows() []row {
-	return slices.Concat(socketRows, transportRows, contentRows, memoryRows(), clientRows())
+	return slices.Concat(socketRows, transportRows, contentRows, memoryRows(), clientRows(), preforkRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.
@@ -54,9 +54,10 @@ const (
 	allocations   metric = "allocs/req"
 	residentBytes metric = "B/conn"
 	responseBytes metric = "B/response"
+	nanoseconds   metric = "ns/op"
 )
 
-var allMetrics = []metric{perSecond, perCPUSecond, p50, p99, allocations, residentBytes, responseBytes}
+var allMetrics = []metric{perSecond, perCPUSecond, p50, p99, allocations, residentBytes, responseBytes, nanoseconds}
 
 // A sample is one measurement of one server.
 type sample map[metric]float64

@@ -98,19 +98,20 @@ func (m *master) announce(state serviceState) {
 func (m *master) start(w *worker) (process, error) {
 	t := m.intervals()
 	host := link.Host{
-		Welcome:  link.Welcome{Index: w.index, Address: m.address, Inherited: !m.Reuseport, Beat: t.beat, Stop: t.stop},
-		Listener: m.sockets.of(w.index),
-		Heard:    w.heard,
-		Memory:   func(spec shm.Spec) (*os.File, error) { return m.memory(spec, w.generation) },
+		Welcome: link.Welcome{Index: w.index, Address: m.address, Inherited: !m.Reuseport, Beat: t.beat, Stop: t.stop},
+		Heard:   w.heard,
+		Memory:  func(spec shm.Spec) (*os.File, error) { return m.memory(spec, w.generation) },
 	}
 	var files []*os.File
-	if !m.Reuseport {
-		file, err := inheritable(host.Listener)
+	if m.Reuseport {
+		host.Listener = func() syscall.Conn { return m.sockets.of(w.index) }
+	} else {
+		file, err := inheritable(m.sockets.of(w.index))
 		if err != nil {
 			return nil, fmt.Errorf("brisk: prefork cannot pass on its listener: %w", err)
 		}
 		defer file.Close()
-		files, host.Listener = []*os.File{file}, nil
+		files = []*os.File{file}
 	}
 	line, err := link.Invite(host)
 	if err != nil {

@@ -324,6 +324,20 @@ func TestAProducerGetsTheListenerAndNothingElse(t *testing.T) {
 	})
 }
 
+func TestAChildThatBindsItsOwnSocketGetsEveryConnection(t *testing.T) {
+	t.Parallel()
+	// A socket that is bound and doesn't listen keeps the port for the test.
+	fd := must(syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0))
+	defer syscall.Close(fd)
+	check(syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	check(sharePort(fd))
+	addr := fmt.Sprint("127.0.0.1:", must(syscall.Getsockname(fd)).(*syscall.SockaddrInet4).Port)
+	s := start(t, program{Reuseport: true, Producer: "unlinked", Addr: addr})
+	for i := 0; i < 30 && !t.Failed(); i++ {
+		s.expect("/index", "-1 of GOMAXPROCS 1")
+	}
+}
+
 func TestSystemdPassesTheSocketAndHearsTheState(t *testing.T) {
 	eachMode(t, func(t *testing.T, p program) {
 		p.Activated = true

@@ -2,6 +2,7 @@ package prefork
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
@@ -31,7 +32,7 @@ type program struct {
 	Workers        int
 	Producer       string // "linked" or "unlinked"
 	Serve          string // "framework", "net/http", "embed", "key first" or "certificate first"
-	Dir            string
+	Dir, Addr      string
 	FrozenBeats    int
 	Grace          time.Duration
 	ExitAtDeath    bool
@@ -111,7 +112,7 @@ func (p program) produce(files []*os.File) (*exec.Cmd, error) {
 }
 
 func (p program) serve(pre *Prefork, server *brisk.Server) error {
-	const addr = "127.0.0.1:0"
+	addr := cmp.Or(p.Addr, "127.0.0.1:0")
 	announced := func(ln net.Listener) net.Listener { fmt.Println("listening", ln.Addr()); return ln }
 	certificate, key := p.Dir+"/certificate", p.Dir+"/key"
 	pre.ServeFunc = func(ln net.Listener) error { return server.Serve(announced(ln)) }

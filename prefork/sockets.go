@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"runtime"
+	"sync"
 	"syscall"
 )
 
@@ -16,8 +17,11 @@ type socket interface {
 // sockets outlive the workers, so that no queued connection is reset when one of those goes.
 // There is one for each worker, or one for all, or none if the workers must bind their own.
 type sockets struct {
+	mu      sync.Mutex
 	list    []socket
 	steered bool
+	// openLate, if set, opens them when the first worker asks.
+	openLate func() error
 }
 
 func (p *Prefork) openSockets(addr string, workers int) (*sockets, error) {
@@ -28,6 +32,10 @@ func (p *Prefork) openSockets(addr string, workers int) (*sockets, error) {
 	case activated != nil:
 		p.logf("serving %v, from the service manager", activated.Addr())
 		s.list = []socket{activated}
+	case runtime.GOOS == "linux" && p.Reuseport && p.CommandProducer != nil:
+		// Such children may bind their own, and then nobody would accept what the kernel gave to ours.
+		s.openLate = func() error { return s.openGroup(p.network(), addr, workers, true) }
+		_, err = net.ResolveTCPAddr(p.network(), addr)
 	case runtime.GOOS == "linux":
 		// Workers that race for one queue get very uneven shares, so each has its own in both modes.
 		err = s.openGroup(p.network(), addr, workers, p.Reuseport)
@@ -52,6 +60,15 @@ func (s *sockets) add(ln net.Listener, err error) error {
 
 // of returns a worker's socket, or nil.
 func (s *sockets) of(index int) syscall.Conn {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.openLate != nil {
+		if s.openLate() != nil {
+			s.closeAll()
+			return nil // the worker tries by itself, and reports why that fails
+		}
+		s.openLate = nil
+	}
 	if len(s.list) == 0 {
 		return nil
 	}
@@ -60,6 +77,13 @@ func (s *sockets) of(index int) syscall.Conn {
 
 func (s *sockets) close() {
 	_ = s.steer(nil) // another program may go on with the port
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.openLate = nil
+	s.closeAll()
+}
+
+func (s *sockets) closeAll() {
 	for _, socket := range s.list {
 		socket.Close()
 	}

@@ -67,6 +67,8 @@ func control(raw syscall.RawConn, setOption func(fd int) error) (err error) {
 
 // steer sends new connections only to the sockets with these indexes, or to all if there are none.
 func (s *sockets) steer(indexes []int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if len(s.list) < 2 || len(indexes) == 0 && !s.steered {
 		return nil
 	}

@@ -229,9 +229,9 @@ func (s *supervisor) ready(w *worker) bool {
 	return w.reached() == link.Serving || s.mute(w) && time.Since(w.started) >= s.timing.stable
 }
 
-// stayedUp is false for a program that never gets as far as serving, however long it takes to fail.
+// stayedUp is false if our own program never gets as far as serving, however long it takes to fail.
 func (s *supervisor) stayedUp(w *worker, age time.Duration) bool {
-	return age >= s.timing.stable && (w.reached() >= link.Listening || s.mute(w))
+	return age >= s.timing.stable && (w.reached() >= link.Listening || s.settings.CommandProducer != nil)
 }
 
 // all reports whether a generation is complete, and every worker of it passes the test.
@@ -275,6 +275,7 @@ func (s *supervisor) stop(err error) {
 	s.system.announce(serviceStopping)
 	s.system.stopListening()
 	for _, w := range s.workers {
+		w.order(s.timing.stop) // a program that is still starting may swallow the signal
 		w.terminateOnce()
 		s.dismiss(w, s.timing.stop.Total)
 	}
@@ -282,7 +283,7 @@ func (s *supervisor) stop(err error) {
 
 // retire drains w while the service goes on.
 func (s *supervisor) retire(w *worker) {
-	if w.reached() < link.Listening || !w.order(s.timing.retire) {
+	if !w.order(s.timing.retire) || w.reached() < link.Listening {
 		w.terminateOnce()
 	}
 	s.dismiss(w, s.timing.retire.Total)

@@ -34,6 +34,7 @@ func init() {
 	if master == nil {
 		return
 	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // it is for the master, but may be sent to its whole group
 	if master.Inherited {
 		keepFromChildren(inheritedListener)
 	}
@@ -70,8 +71,6 @@ func (p *Prefork) runWorker(addr string, serveFunc func(net.Listener) error) err
 	signal.Notify(s.signals, syscall.SIGTERM, syscall.SIGINT)
 	if master != nil {
 		// The signals stay caught, since the master's SIGTERM may come while main is cleaning up.
-		// SIGHUP is for the master, but may be sent to its whole group.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 		s.stop, s.ordered, s.orphaned = master.Stop, master.Ordered, master.Gone
 	} else {
 		defer signal.Stop(s.signals)

@@ -15,8 +15,8 @@ const lastWords = time.Second
 // A Host is what the master offers one worker. Its functions are called on the link's goroutine.
 type Host struct {
 	Welcome Welcome
-	// Listener, if not nil, is passed with the welcome.
-	Listener syscall.Conn
+	// Listener, if it is set, gives a socket to pass with the welcome, or nil.
+	Listener func() syscall.Conn
 	// Heard is called for each message, with Silent if it names no state. It must not block.
 	Heard  func(State)
 	Memory func(shm.Spec) (*os.File, error)
@@ -63,7 +63,11 @@ func (w *Worker) run() {
 		return
 	}
 	defer c.socket.Close()
-	if c.send(message{Welcome: &w.host.Welcome}, w.host.Listener) != nil {
+	var listener syscall.Conn
+	if w.host.Listener != nil {
+		listener = w.host.Listener()
+	}
+	if c.send(message{Welcome: &w.host.Welcome}, listener) != nil {
 		return
 	}
 	w.conn.Store(c)
