@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/brisk/brisk/internal/msg"
 	"github.com/brisk/brisk/internal/nocopy"
 	"github.com/brisk/brisk/message"
 )
@@ -75,7 +76,7 @@ func (lb *LBClient) DoDeadline(req *message.Request, resp *message.Response, dea
 // DoContext is Do that returns ctx.Err() as soon as ctx ends. A cancellation is not held against the backend.
 func (lb *LBClient) DoContext(ctx context.Context, req *message.Request, resp *message.Response) error {
 	call := callUnder(ctx, req)
-	if call.remaining() == 0 {
+	if call.start = now(); call.remaining() == 0 {
 		call.deadline = call.start.add(orDefault(lb.Timeout, DefaultLBClientTimeout))
 	}
 	return lb.do(call, req, resp)
@@ -89,7 +90,7 @@ func (lb *LBClient) do(call call, req *message.Request, resp *message.Response) 
 	for t := call.start; len(backends) > 0; t = now() {
 		i := lb.choose(backends, t)
 		b := backends[i]
-		if err = b.do(&call, req, resp); err == context.Canceled || err == errNoHost {
+		if err = b.do(&call, req, resp); err == context.Canceled || err == msg.ErrMissingHost {
 			return err
 		}
 		healthy := err == nil

@@ -13,7 +13,7 @@ type call struct {
 	done  <-chan struct{} // ctx.Done()
 	trace *Trace
 
-	start    instant
+	start    instant // left to the HostClient if there is no deadline
 	deadline instant
 	timeout  time.Duration // from start to the first deadline; zero if there is none
 
@@ -30,7 +30,7 @@ func callFor(req *message.Request) call {
 	return unbounded()
 }
 
-func unbounded() call { return call{start: now(), deadline: never} }
+func unbounded() call { return call{deadline: never} }
 
 func callWithin(timeout time.Duration) call {
 	start := now()

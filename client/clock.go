@@ -3,6 +3,7 @@ package client
 import (
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -44,6 +45,38 @@ func after(timeout time.Duration) instant {
 		return never
 	}
 	return now().add(timeout)
+}
+
+const (
+	// A roughClock that is read twice within busyGap repeats that reading for roughness.
+	busyGap   = 20 * time.Microsecond
+	roughness = 5 * time.Millisecond
+)
+
+// A roughClock tells the time where a few milliseconds don't matter. It is exact, and sets no timer,
+// until it is read so often that reading is a cost, which BenchmarkCannedCall pays for.
+type roughClock struct {
+	held   atomic.Bool
+	latest atomic.Int64
+	timer  *time.Timer // belongs to whoever set held
+}
+
+func (c *roughClock) now() instant {
+	if c.held.Load() {
+		return instant(c.latest.Load())
+	}
+	return c.read()
+}
+
+func (c *roughClock) read() instant {
+	t := now()
+	if t.since(instant(c.latest.Swap(int64(t)))).Abs() < busyGap && c.held.CompareAndSwap(false, true) {
+		if c.timer == nil {
+			c.timer = time.AfterFunc(time.Hour, func() { c.held.Store(false) })
+		}
+		c.timer.Reset(roughness)
+	}
+	return t
 }
 
 // orDefault returns a setting if it is positive, and otherwise its default.

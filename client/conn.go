@@ -115,7 +115,7 @@ func (h *HostClient) AcquireConn(reqTimeout time.Duration, connectionClose bool)
 	if reqTimeout > 0 {
 		call = callWithin(reqTimeout)
 	}
-	call.traceBy(h.Trace)
+	h.begin(&call)
 	if cc, err = h.acquireLive(&call); err == nil {
 		cc.lastRequest = connectionClose
 	}

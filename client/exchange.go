@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
 
@@ -51,8 +50,6 @@ func (h *HostClient) roundTrip(call *call, req *message.Request, resp *message.R
 	return false, nil
 }
 
-var errNoHost = errors.New("brisk: the request has no host: give it a whole URL or a Host header")
-
 func parseURI(req *message.Request) (*message.URI, error) {
 	uri := req.URI()
 	return uri, msg.Of(req).URIError
@@ -60,11 +57,7 @@ func parseURI(req *message.Request) (*message.URI, error) {
 
 // prepare brings the request's header up to date, and returns the body to send.
 func prepare(req *message.Request) (*msg.Body, error) {
-	uri := req.URI()
-	if len(uri.Host()) == 0 && len(req.Header.Host()) == 0 {
-		return nil, errNoHost
-	}
-	body, err := msg.Of(req).Prepare(msg.RequestHeadOf(&req.Header), uri, req.UseHostHeader)
+	body, err := msg.Of(req).Prepare(msg.RequestHeadOf(&req.Header), req.URI(), req.UseHostHeader)
 	if err == nil && body.Stream != nil && body.Failed() {
 		err = body.WriteContent(io.Discard)
 	}

@@ -124,7 +124,7 @@ type HostClient struct {
 	pool      pool
 	buffers   bufferPools
 	pending   atomic.Int64
-	lastUse   atomic.Int64 // an instant
+	clock     roughClock
 	upstreams upstreams
 	sessions  tls.ClientSessionCache // a Client's, which outlasts its hosts
 }
@@ -178,9 +178,9 @@ func (h *HostClient) Post(dst []byte, url string, postArgs *message.Args) (statu
 // PendingRequests returns how many calls are in progress.
 func (h *HostClient) PendingRequests() int { return int(max(h.pending.Load(), 0)) }
 
-// LastUseTime returns when the latest call began, to a millisecond. It is zero before the first.
+// LastUseTime returns roughly when the client was last used. It is zero before the first call.
 func (h *HostClient) LastUseTime() time.Time {
-	if t := instant(h.lastUse.Load()); t != 0 {
+	if t := instant(h.clock.latest.Load()); t != 0 {
 		return t.time()
 	}
 	return time.Time{}
@@ -197,10 +197,7 @@ func (h *HostClient) serve(call *call, req *message.Request, resp *message.Respo
 	if err := call.endedBy(call.start); err != nil {
 		return err
 	}
-	if call.start.since(instant(h.lastUse.Load())).Abs() > time.Millisecond {
-		h.lastUse.Store(int64(call.start))
-	}
-	call.traceBy(h.Trace)
+	h.begin(call)
 
 	uri, err := parseURI(req)
 	if err != nil {
@@ -220,6 +217,18 @@ func (h *HostClient) serve(call *call, req *message.Request, resp *message.Respo
 		return h.withExtras(call, req, resp)
 	}
 	return h.retry(call, req, resp)
+}
+
+// begin gives a call its trace, and its start if it has none.
+func (h *HostClient) begin(call *call) {
+	call.traceBy(h.Trace)
+	switch rough := h.clock.now(); {
+	case call.deadline != never:
+	case call.trace.FirstByte != nil || h.MaxConnDuration > 0:
+		call.start = now()
+	default:
+		call.start = rough
+	}
 }
 
 // defaultUserAgent names this library to servers.

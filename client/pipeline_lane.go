@@ -122,7 +122,7 @@ func (l *lane) write() {
 func (l *lane) connect() {
 	l.mu.Unlock()
 	call := unbounded()
-	call.traceBy(nil)
+	l.client.host.begin(&call)
 	c, err := l.client.host.acquireLive(&call)
 	if err != nil {
 		l.client.logFailure(err)

@@ -46,7 +46,7 @@ type transport struct{}
 
 func (*transport) RoundTrip(hc *HostClient, req *message.Request, resp *message.Response) (retry bool, err error) {
 	call := callUnder(msg.Of(req).Context, req)
-	call.traceBy(hc.Trace)
+	hc.begin(&call)
 	resetResponse(resp)
 	return hc.roundTrip(&call, req, resp)
 }

@@ -28,7 +28,7 @@ func (x *exchange) send(call *call, req *message.Request, body *msg.Body, outliv
 	head.Close = asked
 
 	waits := head.Length != 0 && head.ExpectsContinue()
-	if waits || !body.InMemory() || body.Size() > maxInlineBody {
+	if waits || !body.InMemory() || len(body.Bytes()) > maxInlineBody {
 		if c.reused && !c.isLive(call.start, false) {
 			return errStale
 		}
@@ -36,15 +36,17 @@ func (x *exchange) send(call *call, req *message.Request, body *msg.Body, outliv
 		return nil
 	}
 
-	c.out = appendBody(c.out, &head.Header, body.Bytes())
+	if head.Length != 0 {
+		c.out = appendBody(c.out, &head.Header, body.Bytes())
+	}
 	var err error
 	switch {
 	case !c.reused:
-		err = c.write()
+		err = c.write(0)
 	case c.socket != nil && !c.holdsTLSData():
 		err = c.socket.sendAndWait()
 	case c.socket == nil && c.isLive(call.start, isIdempotent(req)):
-		err = c.write()
+		err = c.write(0)
 	default:
 		err = errStale
 	}
@@ -63,19 +65,22 @@ func appendBody(dst []byte, h *fields.Header, content []byte) []byte {
 	return append(mem.Grow(dst, len(content)), content...)
 }
 
-// write sends c.out within WriteTimeout, and starts ReadTimeout.
-func (c *conn) write() error {
-	c.startWriting()
-	n, err := c.net.Write(c.out)
-	if err == nil && n < len(c.out) {
-		err = io.ErrShortWrite
+// write sends what is left of c.out within WriteTimeout, and starts ReadTimeout.
+func (c *conn) write(sent int) (err error) {
+	if sent < len(c.out) {
+		c.startWriting()
+		var n int
+		n, err = c.net.Write(c.out[sent:])
+		if sent += n; err == nil && sent < len(c.out) {
+			err = io.ErrShortWrite
+		}
 	}
 	c.trimOut()
 	c.stopWriting(err)
 	switch {
 	case err == nil || isTimeout(err):
 		return err
-	case n > 0:
+	case sent > 0:
 		return errCutOff
 	case c.reused:
 		return errStale

@@ -63,13 +63,13 @@ func (s *socket) sendStep(fd uintptr) (done bool) {
 	if s.sent {
 		return true
 	}
-	if s.check(fd); s.err == nil {
-		s.sent, s.err = true, s.conn.write()
+	if s.check(fd); s.err != nil {
+		return true
 	}
+	c, sent := s.conn, 0
+	if c.gate == nil {
+		sent = trySend(fd, c.out)
+	}
+	s.sent, s.err = true, c.write(sent)
 	return s.err != nil
-}
-
-func wouldBlock(fd uintptr, p []byte) bool {
-	_, err := syscall.Read(int(fd), p)
-	return err == syscall.EAGAIN
 }

@@ -66,10 +66,9 @@ func (g *gate) Read(p []byte) (int, error) {
 }
 
 // holdsTLSData reports whether data or a close arrived along with the last response.
-func (c *conn) holdsTLSData() bool {
-	if c.gate == nil {
-		return false
-	}
+func (c *conn) holdsTLSData() bool { return c.gate != nil && c.readsWithGateShut() }
+
+func (c *conn) readsWithGateShut() bool {
 	c.gate.shut = true
 	_, err := c.net.Read(c.gate.scratch[:])
 	c.gate.shut = false

@@ -8,6 +8,9 @@ import (
 
 // RequestURI returns the encoded path and query, as they stand in a request line.
 func (u *URI) RequestURI() []byte {
+	if u.isOrdinary() && bytesconv.IsPlainPath(u.Path()) {
+		return u.line[len(u.line):u.targetEnd:u.targetEnd] // as it came, which the client's BenchmarkCannedCall pays for
+	}
 	return u.requestURI.keep(u.storage(), u.appendRequestURI(u.requestURI.room(&u.arena)))
 }
 

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"strings"
 	"time"
 
 	socks "golang.org/x/net/proxy"
@@ -25,7 +24,7 @@ const maxAnswer = 16 << 10
 
 // tunnel connects to proxy and has it connect to target.
 func (d *Dialer) tunnel(network string, proxy *url.URL, target string) (net.Conn, error) {
-	if strings.ContainsFunc(target, func(r rune) bool { return r <= ' ' || r == 0x7f }) {
+	if !http1.IsOneWord([]byte(target)) {
 		return nil, fmt.Errorf("brisk: invalid address %q", target)
 	}
 	addr := net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), defaultPorts[proxy.Scheme]))

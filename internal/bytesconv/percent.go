@@ -34,6 +34,9 @@ func AppendQuotedPath(dst, src []byte) []byte {
 	}
 }
 
+// IsPlainPath reports whether AppendQuotedPath would leave b as it is.
+func IsPlainPath(b []byte) bool { return plainInPath.Span(b) == len(b) }
+
 // AppendQuotedControls appends src with only its control characters encoded.
 func AppendQuotedControls(dst, src []byte) []byte {
 	start := 0

@@ -15,8 +15,12 @@ func AppendRequestHead(dst []byte, h *fields.RequestHeader) []byte {
 		return appendVerbatim(dst, &h.Header)
 	}
 	list := &h.Fields
-	dst = appendSlot(dst, list, fields.UserAgent)
-	dst = appendSlot(dst, list, fields.Host)
+	if agent := list.Last(fields.UserAgent); len(agent) > 0 {
+		dst = appendValue(append(dst, "User-Agent: "...), agent)
+	}
+	if host := list.Last(fields.Host); len(host) > 0 {
+		dst = appendValue(append(dst, "Host: "...), host)
+	}
 	if len(list.Last(fields.ContentType)) > 0 {
 		dst = appendSlot(dst, list, fields.ContentType)
 	} else if h.Length > 0 && !h.NoContentType {
@@ -35,11 +39,15 @@ func AppendRequestHead(dst []byte, h *fields.RequestHeader) []byte {
 // appendRequestLine keeps the line to three words, whatever the method and the target hold.
 func appendRequestLine(dst []byte, h *fields.RequestHeader) []byte {
 	if len(h.Method) == 0 {
-		dst = append(dst, "GET"...)
+		dst = append(dst, "GET "...)
+	} else {
+		dst = append(dst, h.Method...)
+		fields.MakeToken(dst[len(dst)-len(h.Method):])
+		dst = append(dst, ' ')
 	}
-	dst = append(dst, h.Method...)
-	fields.MakeToken(dst[len(dst)-len(h.Method):])
-	dst = appendTarget(append(dst, ' '), h.Target)
+	if dst = appendTarget(dst, h.Target); len(h.Protocol) == 0 {
+		return append(dst, " HTTP/1.1\r\n"...)
+	}
 	return append(appendProtocol(append(dst, ' '), &h.Header), "\r\n"...)
 }
 
@@ -56,6 +64,9 @@ func appendTarget(dst, target []byte) []byte {
 		dst, target = append(dst, '%', hex[target[i]>>4], hex[target[i]&15]), target[i+1:]
 	}
 }
+
+// IsOneWord reports whether b has no space and no control character.
+func IsOneWord(b []byte) bool { return skipText(b, 0, ' '+1) == len(b) }
 
 // appendVerbatim appends the fields as the user named and ordered them. It adds only the framing that a body needs.
 func appendVerbatim(dst []byte, h *fields.Header) []byte {

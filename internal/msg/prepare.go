@@ -7,10 +7,12 @@ import (
 	"fmt"
 
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
 )
 
-var errMissingHost = errors.New("brisk: missing required host header in request")
+// ErrMissingHost means that neither the URL of a request nor its header names a host.
+var ErrMissingHost = errors.New("brisk: missing required host header in request")
 
 // An Address is a *message.URI.
 type Address interface {
@@ -77,14 +79,13 @@ func (b *Body) FramedLength(h *fields.Header) int {
 }
 
 func address(h *fields.RequestHeader, uri Address, keepHost bool) error {
-	host := uri.Host()
-	switch declared := len(h.Fields.First(fields.Host)) > 0; {
-	case declared && (keepHost || len(host) == 0):
+	switch host, declared := uri.Host(), h.Fields.First(fields.Host); {
+	case len(declared) > 0 && (keepHost || len(host) == 0):
 	case len(host) == 0:
-		return errMissingHost
-	case bytes.ContainsFunc(host, func(c rune) bool { return c <= ' ' || c == 0x7f }):
+		return ErrMissingHost
+	case !http1.IsOneWord(host):
 		return fmt.Errorf("brisk: invalid host %.64q", string(host))
-	default:
+	case string(host) != string(declared) || h.Fields.Repeats(fields.Host):
 		h.Put(fields.Host, mem.String(host))
 	}
 	if !pathless(h) {
