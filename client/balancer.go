@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -49,13 +50,14 @@ type LBClient struct {
 
 	mu       sync.Mutex                 // held to replace backends
 	backends atomic.Pointer[[]*backend] // the slice is never changed
-	turn     atomic.Uint32
+	turns    atomic.Uint64
 }
 
 type backend struct {
 	client    BalancingClient
-	rest      atomic.Int64 // how long it was last set aside; zero while it is healthy
-	restUntil atomic.Int64 // an instant
+	lastTurn  atomic.Uint64 // when it was last chosen
+	rest      atomic.Int64  // how long it was last set aside; zero while it is healthy
+	restUntil atomic.Int64  // an instant
 }
 
 // Do makes the call on one of the backends, within Timeout.
@@ -108,22 +110,21 @@ func (lb *LBClient) do(call call, req *message.Request, resp *message.Response) 
 
 // choose returns the index of the least loaded backend, among those not set aside if there are any.
 func (lb *LBClient) choose(backends []*backend, t instant) int {
-	best, bestLoad, bestResting := -1, 0, false
-	first := int(lb.turn.Add(1) % uint32(len(backends)))
-	for n := range backends {
-		i := (first + n) % len(backends)
-		b, resting := backends[i], false
+	best, bestLoad, bestTurn := 0, int64(math.MaxInt64), uint64(0)
+	for i, b := range backends {
+		load := int64(b.client.PendingRequests())
 		if rest := b.rest.Load(); rest > 0 {
 			// Once its rest is over, the one call that manages to extend it is its trial.
 			if until := b.restUntil.Load(); int64(t) >= until && b.restUntil.CompareAndSwap(until, int64(t)+rest) {
 				return i
 			}
-			resting = true
+			load += math.MaxInt32
 		}
-		if load := b.client.PendingRequests(); best < 0 || bestResting && !resting || bestResting == resting && load < bestLoad {
-			best, bestLoad, bestResting = i, load, resting
+		if turn := b.lastTurn.Load(); load < bestLoad || load == bestLoad && turn < bestTurn {
+			best, bestLoad, bestTurn = i, load, turn
 		}
 	}
+	backends[best].lastTurn.Store(lb.turns.Add(1))
 	return best
 }
 

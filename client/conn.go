@@ -10,7 +10,10 @@ import (
 	"github.com/brisk/brisk/internal/mem"
 )
 
-const defaultBufferSize = 4 << 10
+const (
+	defaultBufferSize = 4 << 10
+	usualRequestSize  = 1 << 10
+)
 
 // A conn is one connection of a pool. It belongs to the pool or to one call, and has no goroutine.
 type conn struct {
@@ -50,9 +53,9 @@ func (c *conn) ready() {
 
 // trimOut gives up a write buffer that a large request has grown.
 func (c *conn) trimOut() {
-	if cap(c.out) > orDefault(c.host.WriteBufferSize, defaultBufferSize) {
+	if cap(c.out) > max(orDefault(c.host.WriteBufferSize, defaultBufferSize), usualRequestSize) {
 		mem.Put(c.out)
-		c.out = nil
+		c.out = mem.Get(usualRequestSize)
 	}
 }
 

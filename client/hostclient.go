@@ -84,7 +84,8 @@ type HostClient struct {
 	// Zero means a buffer of 4 KB, and headers of up to 256 KB.
 	ReadBufferSize int
 
-	// WriteBufferSize is the size of the buffer through which a request is written. Zero means 4 KB.
+	// WriteBufferSize is the size of the largest write buffer that a connection keeps between calls,
+	// and of the one through which chunks are written. Zero means 4 KB.
 	WriteBufferSize int
 
 	// MaxResponseBodySize makes a larger body ErrBodyTooLarge. Zero means no limit, so set one

@@ -35,13 +35,18 @@ func (c *conn) isLive(t instant, canRetry bool) bool {
 
 // listensInVain reports whether a short read of conn times out. If not, conn must be closed.
 func listensInVain(conn net.Conn) bool {
-	if conn.SetReadDeadline(time.Now().Add(listenFor)) != nil {
-		return false
+	timesOut := func() bool {
+		if conn.SetReadDeadline(time.Now().Add(listenFor)) != nil {
+			return false
+		}
+		n, err := conn.Read(make([]byte, 1))
+		return n == 0 && isTimeout(err)
 	}
 	silent := make(chan bool, 1)
 	go func() {
-		n, err := conn.Read(make([]byte, 1))
-		silent <- n == 0 && isTimeout(err)
+		// Twice, because on a busy machine the deadline may pass before the read has looked.
+		first := timesOut()
+		silent <- first && timesOut()
 	}()
 	select {
 	case ok := <-silent:
