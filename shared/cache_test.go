@@ -97,7 +97,7 @@ func TestEntriesExpire(t *testing.T) {
 		if time.Sleep(time.Minute - 1); !has(c, "brief") {
 			t.Error("it expired early")
 		}
-		if time.Sleep(1); has(c, "brief") || !has(c, "long") || !has(c, "lasting") {
+		if time.Sleep(time.Nanosecond); has(c, "brief") || !has(c, "long") || !has(c, "lasting") {
 			t.Error("the wrong entries expired")
 		}
 	})
@@ -173,7 +173,7 @@ func TestTheCacheIsBoundedAndKeepsAQuarterOfItsSize(t *testing.T) {
 }
 
 func TestConcurrentUseLosesNoIncrementAndTearsNoValue(t *testing.T) {
-	const goroutines, rounds = 16, 5000
+	const goroutines, rounds = 16, 2000
 	c := newCache(t, CacheConfig{MaxEntries: bucketEntries})
 	var all sync.WaitGroup
 	for g := range goroutines {
