@@ -38,7 +38,7 @@ type session struct {
 	wanted  int        // how many of those are not abandoned
 	reading bool
 	writing bool
-	full    bool // its last request has been sent
+	full    bool // it takes no more requests
 }
 
 func (l *lane) init(p *PipelineClient) { l.client, l.writer, l.reader = p, l.write, l.read }
@@ -77,6 +77,7 @@ func (l *lane) abandon(j *job, err error) error {
 		l.settle(j, err)
 	default:
 		if s.wanted--; s.wanted == 0 {
+			s.full = true
 			s.conn.watchdog.abort(errUnwanted)
 		} else if s.sent.first == &j.link {
 			s.conn.watchdog.set(callLimit, after(l.client.host.maxIdle()))
