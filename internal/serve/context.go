@@ -26,6 +26,11 @@ func (x *Exchange) Context() context.Context {
 	return x.context.Load().Context
 }
 
+// UseContext gives an adopted exchange the context of its Host.
+func (x *Exchange) UseContext(ctx context.Context, cancel context.CancelCauseFunc) {
+	x.context.Store(&requestContext{ctx, cancel})
+}
+
 // Done returns the channel of the RequestCtx itself, which is nil without a server.
 func (x *Exchange) Done() <-chan struct{} {
 	if x.doneIsCancel.Load() {

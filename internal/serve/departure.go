@@ -64,7 +64,7 @@ func (c *conn) watch() {
 		}
 		return
 	}
-	if c.uploading.Load() {
+	if c.uploading.Load() || c.canned() {
 		return
 	}
 	w := &watcher{done: make(chan struct{})}
@@ -125,6 +125,13 @@ func (c *conn) notifyDeparture() {
 func (c *conn) hasRealPeer() bool {
 	_, isSocket := bareConn(c.nc).(syscall.Conn)
 	return c.accepted || isSocket
+}
+
+// canned recognises the connection of a test helper such as Fiber's App.Test, which claims to be TCP
+// and has no port. Its input ends with the request, and that is no departure.
+func (c *conn) canned() bool {
+	local, ok := c.nc.LocalAddr().(*net.TCPAddr)
+	return ok && local.Port == 0 && !c.hasRealPeer()
 }
 
 // interrupt ends the response's stream, if there is one. It needs c.mu.

@@ -60,7 +60,13 @@ func (x *Exchange) Adopt(nc net.Conn) {
 	x.Remote, x.Hijacker, x.HijackSilently = nil, nil, false
 	x.late.Store(nil)
 	x.context.Store(nil)
+	if host, ok := nc.(Host); ok {
+		host.Host(x)
+	}
 }
+
+// A Host is a connection that does a Server's work for the exchange that adopts it.
+type Host interface{ Host(*Exchange) }
 
 func (x *Exchange) attach(c *conn) {
 	x.conn, x.nc, x.connID, x.connTime = c, c.nc, c.id, c.since

@@ -1,0 +1,136 @@
+package adaptor
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"sync"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/errs"
+)
+
+// NewFastHTTPHandlerFunc is [NewFastHTTPHandler] for a function.
+func NewFastHTTPHandlerFunc(h http.HandlerFunc) brisk.RequestHandler { return NewFastHTTPHandler(h) }
+
+// NewFastHTTPHandler returns a handler that serves with h. It returns when h has returned, flushed,
+// hijacked the connection or written 1 MB; h then goes on, and the rest of its response is streamed.
+//
+// The request's context has the user values, and is cancelled when the peer leaves or h returns.
+// Its body is streamed if the Server has StreamRequestBody. The writer supports http.Flusher, http.Hijacker,
+// all of http.ResponseController, trailers and 103 Early Hints.
+func NewFastHTTPHandler(h http.Handler) brisk.RequestHandler {
+	return func(ctx *brisk.RequestCtx) {
+		w := &responseWriter{loan: loan{ctx: ctx}, header: http.Header{}, released: make(chan struct{}), length: -1}
+		r, err := w.request()
+		if err != nil {
+			ctx.Error("Bad request", brisk.StatusBadRequest)
+			return
+		}
+		go w.run(h, r)
+		if <-w.released; w.crash != nil {
+			panic(w.crash) // here, middleware or the Server recovers it
+		}
+	}
+}
+
+// A loan is the use of a RequestCtx by other goroutines than its handler's, until it is called in.
+type loan struct {
+	mu  sync.Mutex
+	ctx *brisk.RequestCtx
+}
+
+var errResponseEnded = errors.New("brisk: the response has ended")
+
+func (l *loan) use(f func(*brisk.RequestCtx) error) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.ctx == nil {
+		return errResponseEnded
+	}
+	return f(l.ctx)
+}
+
+func (l *loan) end() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.ctx = nil
+}
+
+func (w *responseWriter) request() (*http.Request, error) {
+	ctx, head := w.loan.ctx, http.Request{}
+	if err := convertHead(ctx, &head, true); err != nil {
+		return nil, err
+	}
+	stream := ctx.RequestBodyStream()
+	streamed := stream != nil && ctx.Request.Header.ContentLength() != 0
+	if !streamed {
+		if err := copyBody(ctx, &head); err != nil {
+			return nil, err
+		}
+	}
+	w.context, w.cancel = context.WithCancel(ctx.Context())
+	r := head.WithContext(newRequestContext(w.context, ctx))
+	w.method, w.http1 = r.Method, r.ProtoMajor == 1
+	if streamed {
+		r.ContentLength = int64(max(-1, ctx.Request.Header.ContentLength()))
+		r.Body = &trailedBody{io.NopCloser(stream), func() {
+			_ = w.loan.use(func(ctx *brisk.RequestCtx) error { // later, they are gone
+				copyTrailers(&r.Trailer, &ctx.Request.Header)
+				return nil
+			})
+		}}
+	}
+	return r, nil
+}
+
+var errGoexit = errors.New("brisk: the net/http handler called runtime.Goexit")
+
+// run has a goroutine of its own, because a streamed response starts only when the brisk handler has returned.
+func (w *responseWriter) run(h http.Handler, r *http.Request) {
+	returned := false
+	defer func() {
+		if !returned {
+			w.abort(recover())
+		}
+		w.cancel()
+		if r.MultipartForm != nil {
+			_ = r.MultipartForm.RemoveAll() // nobody is left to tell
+		}
+	}()
+	h.ServeHTTP(w, r)
+	returned = true
+	w.finish()
+}
+
+// abort ends the response after a panic. It must be called while the stack is still there.
+func (w *responseWriter) abort(value any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if value == nil {
+		value = errGoexit
+	}
+	var err error = http.ErrAbortHandler
+	if value != err {
+		err = errs.NewStreamPanic(value)
+	} else if w.state == buffering {
+		w.startStream() // cutting it is how the peer learns
+	}
+	switch w.state {
+	case buffering:
+		w.loan.ctx.Logger().Printf("%v", err) // the second panic has another stack
+		w.crash = value
+		w.release(finished)
+	case streaming:
+		if !w.stream.fail(err) && value != err {
+			log.Print(err)
+		}
+	case hijacked:
+		if value != err {
+			log.Print(err)
+		}
+	}
+	w.state = finished
+}

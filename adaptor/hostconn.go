@@ -1,0 +1,165 @@
+package adaptor
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/tls"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"time"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/serve"
+)
+
+// A hostConn is the connection of a RequestCtx whose request came through net/http.
+type hostConn struct {
+	w        http.ResponseWriter
+	r        *http.Request
+	control  *http.ResponseController
+	exchange *serve.Exchange
+}
+
+// Host implements serve.Host.
+func (c *hostConn) Host(x *serve.Exchange) { c.exchange = x }
+
+type secureHostConn struct{ *hostConn }
+
+func (secureHostConn) Handshake() error                       { return nil }
+func (c secureHostConn) ConnectionState() tls.ConnectionState { return *c.r.TLS }
+
+func (c *hostConn) secured() net.Conn {
+	if c.r.TLS != nil {
+		return secureHostConn{c}
+	}
+	return c
+}
+
+func (c *hostConn) RemoteAddr() net.Addr {
+	if addr, err := netip.ParseAddrPort(c.r.RemoteAddr); err == nil {
+		return net.TCPAddrFromAddrPort(addr)
+	}
+	if ip := net.ParseIP(c.r.RemoteAddr); ip != nil { // as middleware that follows X-Forwarded-For leaves it
+		return &net.TCPAddr{IP: ip}
+	}
+	return nil
+}
+
+func (c *hostConn) LocalAddr() net.Addr {
+	addr, _ := c.r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	return addr
+}
+
+// Write takes only what RequestCtx.EarlyHints sends.
+func (c *hostConn) Write(p []byte) (int, error) {
+	if !bytes.HasPrefix(p, []byte(http1.StatusLine(http.StatusEarlyHints))) {
+		return 0, http.ErrNotSupported
+	}
+	for _, link := range c.exchange.Response.Header.PeekAll(brisk.HeaderLink) {
+		c.w.Header().Add(brisk.HeaderLink, string(link))
+	}
+	c.w.WriteHeader(http.StatusEarlyHints)
+	c.w.Header().Del(brisk.HeaderLink)
+	return len(p), nil
+}
+
+func (c *hostConn) Read([]byte) (int, error)           { return 0, http.ErrNotSupported }
+func (c *hostConn) Close() error                       { return http.ErrNotSupported }
+func (c *hostConn) SetReadDeadline(t time.Time) error  { return c.control.SetReadDeadline(t) }
+func (c *hostConn) SetWriteDeadline(t time.Time) error { return c.control.SetWriteDeadline(t) }
+
+func (c *hostConn) SetDeadline(t time.Time) error {
+	if err := c.SetReadDeadline(t); err != nil {
+		return err
+	}
+	return c.SetWriteDeadline(t)
+}
+
+func (c *hostConn) respond(resp *brisk.Response) {
+	out, head, body := c.w.Header(), msg.ResponseHeadOf(&resp.Header), &msg.Of(resp).Body
+	for name, values := range copyFields(resp.Header.VisitAll) {
+		if name == brisk.HeaderContentType {
+			out[name] = values
+		} else if name != brisk.HeaderTransferEncoding && name != brisk.HeaderContentLength {
+			out[name] = append(out[name], values...)
+		}
+	}
+	if _, ok := out[brisk.HeaderContentType]; !ok {
+		out[brisk.HeaderContentType] = nil // or net/http would guess one
+	}
+	skipped, length := c.r.Method == http.MethodHead || head.Bodiless() || resp.SkipBody, body.FramedLength(&head.Header)
+	if skipped && length == 0 {
+		length = head.Length
+	}
+	if length > 0 {
+		out.Set(brisk.HeaderContentLength, strconv.Itoa(length))
+	}
+	c.w.WriteHeader(resp.StatusCode())
+	if skipped {
+		return
+	}
+
+	if body.Stream == nil {
+		_, _ = c.w.Write(resp.Body()) // the peer has gone
+	} else if err := c.pour(body.Stream, length); err != nil {
+		_ = body.CloseStream(err)
+		panic(http.ErrAbortHandler) // a cut body must not pass for a whole one
+	}
+	var trailers http.Header
+	copyTrailers(&trailers, &resp.Header)
+	for name, values := range trailers {
+		out[http.TrailerPrefix+name] = values
+	}
+}
+
+func (c *hostConn) pour(stream io.Reader, length int) error {
+	if waiting, ok := stream.(msg.Interrupter); ok {
+		defer context.AfterFunc(c.r.Context(), func() { _ = waiting.CloseWithError(serve.ErrPeerLeft) })()
+	}
+	if length < 0 {
+		_ = c.control.Flush() // a write reports the same
+	}
+	return msg.Pour(flushingWriter{c}, stream, length)
+}
+
+type flushingWriter struct{ conn *hostConn }
+
+func (f flushingWriter) Write(p []byte) (int, error) {
+	n, err := f.conn.w.Write(p)
+	_ = f.conn.control.Flush() // not every writer can, and the next write reports a failure
+	return n, err
+}
+
+func (c *hostConn) hijack() {
+	x := c.exchange
+	conn, buffered, err := c.control.Hijack()
+	if err != nil {
+		http.Error(c.w, "brisk: this connection cannot be hijacked", http.StatusNotImplemented)
+		return
+	}
+	defer conn.Close()
+	conn.SetDeadline(time.Time{})
+	if !x.HijackSilently && (x.Response.Write(buffered.Writer) != nil || buffered.Flush() != nil) {
+		return
+	}
+	x.Hijacker(&bufferedConn{conn, buffered.Reader})
+}
+
+// A bufferedConn is a connection with the input that net/http had read ahead.
+type bufferedConn struct {
+	net.Conn
+	ahead *bufio.Reader
+}
+
+func (c *bufferedConn) Read(p []byte) (int, error) {
+	if c.ahead.Buffered() > 0 {
+		return c.ahead.Read(p)
+	}
+	return c.Conn.Read(p)
+}

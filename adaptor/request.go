@@ -1,0 +1,126 @@
+package adaptor
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msg"
+)
+
+// ConvertRequest fills r with a copy of the request in ctx, which stays valid after the handler returns.
+// It reads a streamed body into memory. With forServer it sets r.RequestURI, which a handler
+// expects and a client refuses. It fails if the target is no URL, or the body cannot be read.
+func ConvertRequest(ctx *brisk.RequestCtx, r *http.Request, forServer bool) error {
+	if err := convertHead(ctx, r, forServer); err != nil {
+		return err
+	}
+	return copyBody(ctx, r)
+}
+
+func convertHead(ctx *brisk.RequestCtx, r *http.Request, forServer bool) (err error) {
+	h := &ctx.Request.Header
+	target := string(h.RequestURI())
+	r.Method, r.Proto = string(h.Method()), string(h.Protocol())
+	if r.URL, err = parseTarget(r.Method, target); err != nil {
+		return fmt.Errorf("brisk: the request's target is no URL: %w", err)
+	}
+	if r.RequestURI = ""; forServer {
+		r.RequestURI = target
+	}
+	r.ProtoMajor, r.ProtoMinor = versionOf(r.Proto)
+	r.Host, r.RemoteAddr, r.TLS = string(ctx.Host()), ctx.RemoteAddr().String(), ctx.TLSConnectionState()
+	if bytes.EqualFold(ctx.Host(), h.Host()) {
+		r.Host = string(h.Host()) // in the peer's spelling
+	}
+	r.Close = h.ConnectionClose()
+
+	r.Header = copyFields(h.VisitAll)
+	r.TransferEncoding = r.Header[brisk.HeaderTransferEncoding]
+	r.Trailer = announcedTrailers(h)
+	for _, name := range [...]string{brisk.HeaderHost, brisk.HeaderTransferEncoding, brisk.HeaderTrailer} {
+		delete(r.Header, name) // each has a field of r
+	}
+	return nil
+}
+
+func parseTarget(method, target string) (*url.URL, error) {
+	if method != http.MethodConnect || strings.Contains(target, "/") {
+		return url.ParseRequestURI(target)
+	}
+	u, err := url.ParseRequestURI("http://" + target)
+	if err == nil {
+		u.Scheme = ""
+	}
+	return u, err
+}
+
+func versionOf(protocol string) (major, minor int) {
+	if len(protocol) == len("HTTP/2") {
+		protocol += ".0"
+	}
+	if major, minor, ok := http.ParseHTTPVersion(protocol); ok {
+		return major, minor
+	}
+	return 1, 1
+}
+
+func copyBody(ctx *brisk.RequestCtx, r *http.Request) error {
+	if err := msg.Of(&ctx.Request).Body.Load(); err != nil {
+		return err
+	}
+	body := ctx.PostBody()
+	if r.ContentLength, r.Body = int64(len(body)), http.NoBody; len(body) > 0 {
+		r.Body = io.NopCloser(bytes.NewReader(bytes.Clone(body)))
+	}
+	copyTrailers(&r.Trailer, &ctx.Request.Header)
+	return nil
+}
+
+// A requestContext is the cancellation of a request, with a copy of its user values.
+type requestContext struct {
+	context.Context
+	values []userValue
+	local  any
+}
+
+type userValue struct{ name, value any }
+
+// standIn tells handlers that a server recovers their panics. Without one, httputil.ReverseProxy
+// returns when its backend fails in the middle of a body, which would then pass for a whole one.
+var standIn = new(http.Server)
+
+func newRequestContext(parent context.Context, ctx *brisk.RequestCtx) *requestContext {
+	c := &requestContext{Context: parent, local: ctx.LocalAddr()}
+	ctx.VisitUserValuesAll(func(name, value any) {
+		if text, ok := name.(string); ok {
+			name = strings.Clone(text)
+		}
+		c.values = append(c.values, userValue{name, value})
+	})
+	return c
+}
+
+func (c *requestContext) Value(key any) any {
+	if text, ok := key.([]byte); ok {
+		key = mem.String(text)
+	}
+	for _, v := range c.values {
+		if v.name == key {
+			return v.value
+		}
+	}
+	switch key {
+	case http.LocalAddrContextKey:
+		return c.local
+	case http.ServerContextKey:
+		return standIn
+	}
+	return c.Context.Value(key)
+}

@@ -1,0 +1,116 @@
+package adaptor
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/brisk/brisk"
+)
+
+// A Transport is an http.RoundTripper that sends with a brisk client. The zero value is ready to use.
+//
+// Both bodies are streamed, with their trailers, and the request's context cancels the call.
+// The body of a 101 response is an io.ReadWriteCloser.
+type Transport struct {
+	// Client is a *brisk.Client, a *brisk.HostClient or the like, whose settings apply. Nil means a shared
+	// Client that dials IPv4 and IPv6, adds no User-Agent, and waits up to a minute for a free connection.
+	Client interface {
+		DoContext(context.Context, *brisk.Request, *brisk.Response) error
+	}
+}
+
+var sharedClient = &brisk.Client{DialDualStack: true, NoDefaultUserAgentHeader: true, MaxConnWaitTimeout: time.Minute}
+
+var errNoHost = errors.New("brisk: the request needs a URL with a scheme and a host")
+
+// RoundTrip sends r and returns when the header of the response has come. It follows no redirects.
+func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	out, closeBody := *r, func() error { return nil }
+	if r.Body != nil && r.Body != http.NoBody {
+		closeBody = sync.OnceValue(r.Body.Close)
+		out.Body = readCloser{r.Body, closeBody}
+	}
+	resp, err := t.send(&out)
+	if err != nil {
+		_ = closeBody() // err says more
+		return nil, err
+	}
+	return convertResponse(resp, r, closeBody), nil
+}
+
+// send takes no message from a pool, since the upload and the download both outlast it.
+func (t *Transport) send(r *http.Request) (*brisk.Response, error) {
+	if r.URL == nil || r.URL.Scheme == "" || r.URL.Host == "" {
+		return nil, errNoHost
+	}
+	r.RequestURI, r.ProtoMajor, r.ProtoMinor = "", 1, 1
+	req, resp := new(brisk.Request), &brisk.Response{StreamBody: true}
+	ConvertNetHTTPRequestToFastHTTPRequest(r, req)
+	uri := req.URI()
+	uri.SetHost(r.URL.Host)
+	uri.DisablePathNormalizing, req.UseHostHeader = true, true
+	if t.Client == nil {
+		return resp, sharedClient.DoContext(r.Context(), req, resp)
+	}
+	return resp, t.Client.DoContext(r.Context(), req, resp)
+}
+
+// CloseIdleConnections is what http.Client's method of that name calls.
+func (t *Transport) CloseIdleConnections() {
+	if t.Client == nil {
+		sharedClient.CloseIdleConnections()
+	} else if pool, ok := t.Client.(interface{ CloseIdleConnections() }); ok {
+		pool.CloseIdleConnections()
+	}
+}
+
+func convertResponse(resp *brisk.Response, r *http.Request, closeUpload func() error) *http.Response {
+	h := &resp.Header
+	h.SetNoDefaultContentType(true)
+	out := &http.Response{
+		Status: strconv.Itoa(h.StatusCode()) + " " + string(h.StatusMessage()), StatusCode: h.StatusCode(),
+		Proto: string(h.Protocol()), Header: copyFields(h.VisitAll), Trailer: announcedTrailers(h),
+		ContentLength: int64(max(-1, h.ContentLength())), Close: h.ConnectionClose(), Request: r,
+	}
+	out.ProtoMajor, out.ProtoMinor = versionOf(out.Proto)
+	out.TransferEncoding = out.Header[brisk.HeaderTransferEncoding]
+	delete(out.Header, brisk.HeaderTransferEncoding)
+	delete(out.Header, brisk.HeaderTrailer)
+
+	stream := resp.BodyStream()
+	switch body := resp.Body; {
+	case stream != nil:
+	case len(body()) > 0: // a client that does not stream
+		stream = bytes.NewReader(body())
+	default:
+		out.Body = http.NoBody
+		return out
+	}
+	out.Body = &trailedBody{
+		readCloser{stream, func() (err error) {
+			if closer, ok := stream.(io.Closer); ok {
+				err = closer.Close()
+			}
+			_ = closeUpload() // the caller asks about the response
+			return err
+		}},
+		func() { copyTrailers(&out.Trailer, h) },
+	}
+	if tunnel, ok := stream.(io.ReadWriteCloser); ok {
+		out.Body = tunnel
+	}
+	return out
+}
+
+type readCloser struct {
+	io.Reader
+	close func() error
+}
+
+func (c readCloser) Close() error { return c.close() }
