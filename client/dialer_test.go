@@ -109,7 +109,9 @@ func TestLookupsAreSharedExpireAndAreBounded(t *testing.T) {
 		time.Sleep(time.Hour * 10)
 		wantErr(t, lookup(t.Context(), "a"), nil)
 		want(t, "expired", lookups.Load(), 2)
-		want(t, "fails twice", lookup(t.Context(), "missing") != nil && lookup(t.Context(), "missing") != nil, true)
+		for range 2 {
+			want(t, "fails", lookup(t.Context(), "missing") != nil, true)
+		}
 		want(t, "failures are not kept", lookups.Load(), 4)
 		for i := range maxCachedNames + 10 {
 			wantErr(t, lookup(t.Context(), fmt.Sprint(i)), nil)

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"io"
 	"net"
 	"runtime"
@@ -70,7 +71,7 @@ func (l *lane) abandon(j *job, err error) error {
 	j.abandoned = true
 	switch s := j.session; {
 	case j.settled:
-		<-j.result
+		err = cmp.Or(<-j.result, err) // an answer comes too late to be copied
 		l.client.recycle(j)
 	case s == nil:
 		l.unsent.remove(&j.link)

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -18,6 +17,7 @@ const nginxConfig = `
 daemon off;
 master_process off;
 pid nginx.pid;
+error_log stderr;
 events {}
 http {
 	access_log off;
@@ -47,13 +47,10 @@ func startNginx(t *testing.T) string {
 			t.Fatal("nginx is missing; on Debian or Ubuntu: sudo apt-get install nginx-light")
 		}
 	}
-	// nginx takes over a socket that is listening already, so no port can be lost to another process.
-	ln, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IP{127, 0, 0, 1}})
+	ln, err := net.Listen("tcp4", "127.0.0.1:0")
 	check(t, err)
-	defer ln.Close()
-	socket, err := ln.File()
-	check(t, err)
-	defer socket.Close()
+	addr := ln.Addr().String()
+	ln.Close()
 
 	var cookies strings.Builder
 	for i := range cookieCount {
@@ -61,14 +58,28 @@ func startNginx(t *testing.T) string {
 	}
 	dir := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, "file"), []byte(fileText), 0o644))
-	check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, nginxConfig, ln.Addr(), &cookies), 0o644))
+	check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, nginxConfig, addr, &cookies), 0o644))
 
 	cmd := exec.CommandContext(t.Context(), program, "-p", dir, "-c", "nginx.conf", "-e", "stderr")
-	cmd.Env, cmd.ExtraFiles, cmd.Stderr = []string{"NGINX=3;"}, []*os.File{socket}, t.Output()
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, time.Second
+	cmd.Stderr = t.Output()
 	check(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() })
-	return ln.Addr().String()
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		close(exited)
+	}()
+	t.Cleanup(func() { <-exited })
+	for {
+		if conn, err := net.Dial("tcp4", addr); err == nil {
+			conn.Close()
+			return addr
+		}
+		select {
+		case <-exited:
+			t.Fatal("nginx ended: ", cmd.ProcessState)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
 }
 
 func TestClientGetsAlongWithNginx(t *testing.T) { getAlong(t, startNginx(t)) }
