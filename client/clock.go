@@ -50,10 +50,10 @@ func after(timeout time.Duration) instant {
 const (
 	// A roughClock that is read twice within busyGap repeats that reading for roughness.
 	busyGap   = 20 * time.Microsecond
-	roughness = 5 * time.Millisecond
+	roughness = 20 * time.Millisecond
 )
 
-// A roughClock tells the time where a few milliseconds don't matter. It is exact, and sets no timer,
+// A roughClock tells the time where some milliseconds don't matter. It is exact, and sets no timer,
 // until it is read so often that reading is a cost, which BenchmarkCannedCall pays for.
 type roughClock struct {
 	held   atomic.Bool

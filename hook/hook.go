@@ -18,15 +18,19 @@ type link struct {
 	next                *link
 }
 
-// links is a list that only grows, newest first.
-var links atomic.Pointer[link]
+// lists only grow, newest first. There are several so that a client, which reads a variable in every call, walks few links.
+var lists [61]atomic.Pointer[link]
+
+func listOf(original unsafe.Pointer) *atomic.Pointer[link] {
+	return &lists[uintptr(original)%uintptr(len(lists))]
+}
 
 // Register records that *duplicate is a copy of *original, which may itself be a registered copy.
 // Call it while the package that holds the copy is initialized.
 func Register[T any](original, duplicate *T) {
 	initial := *duplicate
 	l := &link{original: unsafe.Pointer(original), duplicate: unsafe.Pointer(duplicate), initial: unsafe.Pointer(&initial)}
-	for {
+	for links := listOf(l.original); ; {
 		l.next = links.Load()
 		if links.CompareAndSwap(l.next, l) {
 			return
@@ -38,7 +42,7 @@ func Register[T any](original, duplicate *T) {
 // has assigned to, the outermost one first, or else its own. It takes no lock and does not allocate.
 // As with any variable, an assignment must not race with the reading.
 func Value[T any](original *T) T {
-	for l := links.Load(); l != nil; l = l.next {
+	for l := listOf(unsafe.Pointer(original)).Load(); l != nil; l = l.next {
 		if l.original != unsafe.Pointer(original) {
 			continue
 		}
@@ -54,5 +58,8 @@ func Value[T any](original *T) T {
 // It reads exactly the bytes of the two values.
 func identical[T any](a, b *T) bool {
 	size := unsafe.Sizeof(*a)
+	if size == unsafe.Sizeof([2]uintptr{}) && unsafe.Alignof(*a) == unsafe.Alignof(uintptr(0)) { // an interface, without a call
+		return *(*[2]uintptr)(unsafe.Pointer(a)) == *(*[2]uintptr)(unsafe.Pointer(b))
+	}
 	return unsafe.String((*byte)(unsafe.Pointer(a)), size) == unsafe.String((*byte)(unsafe.Pointer(b)), size)
 }

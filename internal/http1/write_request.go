@@ -29,7 +29,9 @@ func AppendRequestHead(dst []byte, h *fields.RequestHeader) []byte {
 	if h.StatesLength() {
 		dst = appendLength(dst, h.Length)
 	}
-	dst = appendListed(dst, &h.Header, fields.RequestSlots, h.Length == fields.Chunked)
+	if chunked := h.Length == fields.Chunked; chunked || list.Kinds()&^fields.RequestSlots != 0 || h.HasTrailers() {
+		dst = appendListed(dst, &h.Header, fields.RequestSlots, chunked)
+	}
 	if len(h.Cookies()) > 0 {
 		dst = append(h.AppendCookies(append(dst, "Cookie: "...)), "\r\n"...)
 	}
