@@ -38,7 +38,7 @@ func (s *Server) configure(c *serve.Config) {
 	c.StreamBodies = s.StreamRequestBody
 	c.NoSpooling = s.DisablePreParseMultipartForm
 	c.CancelOnDisconnect = s.CancelOnDisconnect
-	c.KeepHijacked = s.KeepHijackedConns
+	c.KeepHijacked = &s.KeepHijackedConns
 	c.NoHijackOnShutdown = s.CloseOnShutdown
 	c.NoDate = s.NoDefaultDate
 	c.NoContentType = s.NoDefaultContentType

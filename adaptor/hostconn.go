@@ -23,7 +23,8 @@ type hostConn struct {
 	w        http.ResponseWriter
 	r        *http.Request
 	control  *http.ResponseController
-	exchange *serve.Exchange
+	ctx      *brisk.RequestCtx
+	exchange *serve.Exchange // of ctx
 }
 
 // Host implements serve.Host.
@@ -61,7 +62,7 @@ func (c *hostConn) Write(p []byte) (int, error) {
 	if !bytes.HasPrefix(p, []byte(http1.StatusLine(http.StatusEarlyHints))) {
 		return 0, http.ErrNotSupported
 	}
-	for _, link := range c.exchange.Response.Header.PeekAll(brisk.HeaderLink) {
+	for _, link := range c.ctx.Response.Header.PeekAll(brisk.HeaderLink) {
 		c.w.Header().Add(brisk.HeaderLink, string(link))
 	}
 	c.w.WriteHeader(http.StatusEarlyHints)
@@ -145,7 +146,7 @@ func (c *hostConn) hijack() {
 	}
 	defer conn.Close()
 	conn.SetDeadline(time.Time{})
-	if !x.HijackSilently && (x.Response.Write(buffered.Writer) != nil || buffered.Flush() != nil) {
+	if !x.HijackSilently && (c.ctx.Response.Write(buffered.Writer) != nil || buffered.Flush() != nil) {
 		return
 	}
 	x.Hijacker(&bufferedConn{conn, buffered.Reader})

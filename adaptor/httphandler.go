@@ -27,7 +27,8 @@ type HTTPHandler struct {
 
 // ServeHTTP calls Handler, and sends its response.
 func (h *HTTPHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	ctx, conn := new(brisk.RequestCtx), &hostConn{w: w, r: r, control: http.NewResponseController(w)}
+	ctx := new(brisk.RequestCtx)
+	conn := &hostConn{w: w, r: r, control: http.NewResponseController(w), ctx: ctx}
 	ctx.Init2(conn.secured(), nil, true)
 	requestContext, cancel := context.WithCancelCause(r.Context())
 	defer cancel(nil)

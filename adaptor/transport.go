@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/msg"
 )
 
 // A Transport is an http.RoundTripper that sends with a brisk client. The zero value is ready to use.
@@ -52,9 +53,8 @@ func (t *Transport) send(r *http.Request) (*brisk.Response, error) {
 	r.RequestURI, r.ProtoMajor, r.ProtoMinor = "", 1, 1
 	req, resp := new(brisk.Request), &brisk.Response{StreamBody: true}
 	ConvertNetHTTPRequestToFastHTTPRequest(r, req)
-	uri := req.URI()
-	uri.SetHost(r.URL.Host)
-	uri.DisablePathNormalizing, req.UseHostHeader = true, true
+	req.SetHost(r.URL.Host)
+	msg.Of(req).KeepPath, req.UseHostHeader = true, true
 	if t.Client == nil {
 		return resp, sharedClient.DoContext(r.Context(), req, resp)
 	}
@@ -72,11 +72,16 @@ func (t *Transport) CloseIdleConnections() {
 
 func convertResponse(resp *brisk.Response, r *http.Request, closeUpload func() error) *http.Response {
 	h := &resp.Header
+	length, last := max(-1, h.ContentLength()), h.ConnectionClose()
+	if status := h.StatusCode(); msg.ResponseHeadOf(h).Bodiless() && r.Method != http.MethodHead {
+		length, last = 0, last && status != http.StatusSwitchingProtocols
+	}
+	h.ResetConnectionClose()
 	h.SetNoDefaultContentType(true)
 	out := &http.Response{
 		Status: strconv.Itoa(h.StatusCode()) + " " + string(h.StatusMessage()), StatusCode: h.StatusCode(),
 		Proto: string(h.Protocol()), Header: copyFields(h.VisitAll), Trailer: announcedTrailers(h),
-		ContentLength: int64(max(-1, h.ContentLength())), Close: h.ConnectionClose(), Request: r,
+		ContentLength: int64(length), Close: last, Request: r,
 	}
 	out.ProtoMajor, out.ProtoMinor = versionOf(out.Proto)
 	out.TransferEncoding = out.Header[brisk.HeaderTransferEncoding]

@@ -19,6 +19,7 @@ type call struct {
 
 	buffered bool // the body is read whole, whatever the client's setting
 	fresh    bool // the next attempt needs a new connection
+	lent     bool // the connection is for AcquireConn
 	reused   bool // the last attempt had an old one
 }
 

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bufio"
+	"crypto/tls"
 	"io"
 	"net"
 	"sync"
@@ -113,11 +114,13 @@ func (h *HostClient) replace(c *conn, call *call) (*conn, error) {
 // end in ReleaseConn or CloseConn. The result has the methods Conn, CreatedTime and LastUseTime.
 //
 // A positive reqTimeout bounds the wait and the dial. With connectionClose, ReleaseConn closes it.
+// Without a WriteTimeout, a TLS handshake happens on first use, under the caller's deadlines.
 func (h *HostClient) AcquireConn(reqTimeout time.Duration, connectionClose bool) (cc *conn, err error) {
 	call := unbounded()
 	if reqTimeout > 0 {
 		call = callWithin(reqTimeout)
 	}
+	call.lent = true
 	h.begin(&call)
 	if cc, err = h.acquireLive(&call); err == nil {
 		cc.lastRequest = connectionClose
@@ -127,7 +130,8 @@ func (h *HostClient) AcquireConn(reqTimeout time.Duration, connectionClose bool)
 
 // ReleaseConn returns to the pool a connection on which every response has been read. It lifts any deadlines.
 func (h *HostClient) ReleaseConn(cc *conn) {
-	if cc.lastRequest {
+	secure, ok := cc.net.(*tls.Conn)
+	if cc.lastRequest || ok && !secure.ConnectionState().HandshakeComplete {
 		h.discard(cc)
 		return
 	}

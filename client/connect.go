@@ -112,7 +112,9 @@ func (h *HostClient) connectTo(u *upstream, call *call, slot *heldSlot) (*conn, 
 			return nil, err
 		}
 	}
-	wire.SetDeadline(time.Time{}) // a dial function may have left one
+	// A dial function may have left deadlines. Connections made for tests often lack SetDeadline.
+	wire.SetReadDeadline(time.Time{})
+	wire.SetWriteDeadline(time.Time{})
 	return c, nil
 }
 
@@ -156,7 +158,9 @@ func (h *HostClient) callDial(addr string, timeout time.Duration) (r dialResult)
 func (c *conn) handshake(config *tls.Config, call *call) error {
 	c.gate = &gate{Conn: c.net}
 	secure := tls.Client(c.gate, config)
-	c.net = secure
+	if c.net = secure; call.lent && c.host.WriteTimeout <= 0 {
+		return nil // the borrower ends a handshake that stalls by closing the connection
+	}
 
 	start := now()
 	timeout := orDefault(c.host.WriteTimeout, defaultHandshakeTimeout)

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/brisk/brisk/internal/msg"
 	"github.com/brisk/brisk/internal/nocopy"
 	"github.com/brisk/brisk/message"
 )
@@ -236,9 +237,7 @@ func (h *HostClient) begin(call *call) {
 const defaultUserAgent = "brisk"
 
 func (h *HostClient) applyDefaults(req *message.Request, uri *message.URI) {
-	if h.DisablePathNormalizing {
-		uri.DisablePathNormalizing = true
-	}
+	uri.DisablePathNormalizing = h.DisablePathNormalizing || msg.Of(req).KeepPath
 	if len(req.Header.UserAgent()) > 0 {
 		return
 	}

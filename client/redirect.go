@@ -23,6 +23,7 @@ func follow(d doer, call call, req *message.Request, resp *message.Response, lim
 		resp = message.AcquireResponse()
 		defer message.ReleaseResponse(resp)
 	}
+	msg.Of(req).Body.LoadShort()
 	streamed := msg.Of(req).Body.Stream != nil
 	for hops := 0; ; hops++ {
 		if err := d.do(call, req, resp); err != nil || !message.StatusCodeIsRedirect(resp.StatusCode()) {
@@ -107,6 +108,7 @@ func relocate(req *message.Request, location []byte) error {
 		}
 	}
 	to.DisablePathNormalizing = req.DisableRedirectPathNormalizing
+	msg.Of(req).KeepPath = req.DisableRedirectPathNormalizing
 	req.SetURI(to)
 	return nil
 }

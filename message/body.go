@@ -95,14 +95,14 @@ func (c *content) ReleaseBody(size int) { c.body().Abandon(size) }
 // CloseBodyStream, or resetting or releasing the message, closes it.
 // After MultipartForm has used up a stream, it returns one that starts again.
 func (c *content) BodyStream() io.Reader {
-	if !c.IsBodyStream() {
-		return c.body().Replay()
+	if b := c.body(); b.Stream != nil && !b.Failed() {
+		return b.Stream
 	}
-	return c.body().Stream
+	return c.body().Replay()
 }
 
 // IsBodyStream reports whether the body is a stream.
-func (c *content) IsBodyStream() bool { return c.body().Stream != nil && !c.body().Failed() }
+func (c *content) IsBodyStream() bool { return c.BodyStream() != nil }
 
 // CloseBodyStream closes the body's stream, if there is one, which leaves the body empty.
 func (c *content) CloseBodyStream() error { return c.body().CloseStream(nil) }

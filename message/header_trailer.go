@@ -84,7 +84,8 @@ func (h *header) TrailerHeader() []byte {
 }
 
 // ReadTrailer reads the trailer section that follows the last chunk of a body, of up to 64 KB or the size
-// of r's buffer. It drops the fields that AddTrailer would refuse. It returns io.EOF if r has ended.
+// of r's buffer. It drops the fields that AddTrailer would refuse, and fails on those that frame a message.
+// It returns io.EOF if r has ended.
 func (h *header) ReadTrailer(r *bufio.Reader) error {
 	return whileReading(ErrReadingResponseTrailer, msg.ReadTrailers(h.common(), r, max(r.Size(), msg.MaxRequestHead)))
 }

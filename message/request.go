@@ -72,7 +72,7 @@ func (req *Request) resetContent() {
 		req.postArgs.Reset()
 		state.PostArgs = nil
 	}
-	state.TLS, req.uriParsed = false, false
+	state.TLS, state.KeepPath, req.uriParsed = false, false, false
 	if mem.Debug {
 		req.uri.Reset() // otherwise the next parse does it
 	}

@@ -9,8 +9,10 @@ import (
 	"github.com/brisk/brisk/internal/msg"
 )
 
-// maxPrefetch is the largest body that ContinueReadBodyStream takes from its reader at once.
-const maxPrefetch = 8 << 10
+// A prefetched is the stream of a body that ContinueReadBodyStream has taken from its reader at once.
+type prefetched struct{ *bytes.Reader }
+
+func (p prefetched) IsShort() bool { return int64(p.Len()) == p.Size() }
 
 // Read is ReadLimitBody without a limit, for input that is trusted.
 func (req *Request) Read(r *bufio.Reader) error { return req.ReadLimitBody(r, 0) }
@@ -68,13 +70,13 @@ func (req *Request) ContinueReadBodyStream(r *bufio.Reader, maxBodySize int, pre
 		return nil
 	}
 	length := req.head().Length
-	if length < 0 || length > maxPrefetch || maxBodySize > 0 && length > maxBodySize {
+	if length < 0 || length > msg.MaxShortBody || maxBodySize > 0 && length > maxBodySize {
 		req.setStream(newWireStream(r, &req.head().Header, length), length)
 		return nil
 	}
 	err := req.receive(r, length, 0, false)
 	if err == nil {
-		req.SetBodyStream(bytes.NewReader(req.Body()), length)
+		req.SetBodyStream(prefetched{bytes.NewReader(req.Body())}, length)
 	}
 	return err
 }

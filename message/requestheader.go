@@ -31,6 +31,10 @@ func (h *RequestHeader) head() *fields.RequestHeader { return msg.RequestHeadOf(
 // Reset empties h, restores its default settings, and keeps its memory for reuse.
 func (h *RequestHeader) Reset() {
 	head := h.head()
+	if len(head.Trailers.All) > 0 && !head.Trailers.All[0].Local {
+		// Fiber drops received trailers by resetting and refilling the header, while its handler holds values from it.
+		head.Arena = mem.Arena{}
+	}
 	head.Clear()
 	head.KeepNameCase, head.NoContentType, head.Verbatim = false, false, false
 }

@@ -62,6 +62,8 @@ func (h *RequestHeader) storeVerbatim(kind fields.Kind, name, value string, mode
 	case kind == fields.TransferEncoding && fields.EqualFold(value, "chunked"):
 		head.Length = fields.Chunked
 		head.Set(&head.Fields, kind, name, value)
+	case kind == fields.TransferEncoding && head.Length != fields.Chunked:
+		head.Fields.Append(kind, kind.Name(), head.Clean(value)) // PeekAll shows it, but it is never sent
 	case fields.VerbatimKinds.Has(kind):
 		h.store(fields.Other, name, value, mode)
 	default:
@@ -113,7 +115,11 @@ func (h *RequestHeader) PeekAll(key string) [][]byte {
 	if len(head.Cookies()) > 0 {
 		single |= 1 << fields.Cookie
 	}
-	values := h.peekAll(h.kindOf(key), key, h.Peek(key), single)
+	kind := h.kindOf(key)
+	values := h.peekAll(kind, key, h.Peek(key), single)
+	if kind == fields.TransferEncoding && len(values) == 0 {
+		return head.AppendValues(values, &head.Fields, kind, key) // from storeVerbatim
+	}
 	for i := head.Find(&head.Trailers, 0, fields.Other, key); i >= 0; i = head.Find(&head.Trailers, i+1, fields.Other, key) {
 		if f := &head.Trailers.All[i]; f.Local {
 			values = append(values, f.Value)

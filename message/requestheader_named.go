@@ -132,12 +132,30 @@ func (h *RequestHeader) MultipartFormBoundary() []byte {
 	if !bytesconv.IsWord(bytesconv.TrimBlanks(mediaType), "multipart/form-data") {
 		return nil
 	}
-	for param := range bytes.SplitSeq(params, []byte(";")) {
-		if name, value, _ := cutCookiePair(param); bytesconv.IsWord(name, "boundary") {
+	for len(params) > 0 {
+		end := parameterEnd(params)
+		if name, value, _ := cutCookiePair(params[:end]); bytesconv.IsWord(name, "boundary") {
 			return value
 		}
+		params = params[min(end+1, len(params)):]
 	}
 	return nil
+}
+
+// parameterEnd returns the index of the first semicolon outside quotes, or the length (RFC 9110, 5.6.6).
+func parameterEnd(b []byte) int {
+	quoted := false
+	for i := 0; i < len(b); i++ {
+		switch {
+		case b[i] == '"':
+			quoted = !quoted
+		case b[i] == '\\' && quoted:
+			i++
+		case b[i] == ';' && !quoted:
+			return i
+		}
+	}
+	return len(b)
 }
 
 // SetMultipartFormBoundary sets the Content-Type to multipart/form-data with the given boundary.

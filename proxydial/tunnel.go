@@ -59,7 +59,7 @@ func (d *Dialer) tunnel(network string, proxy *url.URL, target string) (net.Conn
 	return nil, fmt.Errorf("brisk: proxy %s opened no tunnel to %s: %w", addr, target, err)
 }
 
-func askHTTP(conn io.ReadWriter, user *url.Userinfo, target string) error {
+func askHTTP(conn net.Conn, user *url.Userinfo, target string) error {
 	request := "CONNECT " + target + " HTTP/1.1\r\nHost: " + target + "\r\n"
 	if user != nil {
 		password, _ := user.Password()
@@ -69,30 +69,40 @@ func askHTTP(conn io.ReadWriter, user *url.Userinfo, target string) error {
 		return err
 	}
 	for budget := maxAnswer; ; {
-		status, size, err := readHead(conn, budget)
-		switch budget -= size; {
+		var head fields.ResponseHeader
+		size, err := readHead(conn, &head, budget)
+		budget -= size
+		switch status := head.Status; {
 		case err != nil:
 			return err
 		case status >= 300:
 			return fmt.Errorf("it answered %d %s", status, http1.StatusText(status))
 		case status >= 200:
+			skipBody(conn, min(head.Length, budget))
 			return nil
 		}
 	}
 }
 
+// skipBody drops the body that some proxies send with their consent. Others only declare one, so it hardly waits.
+func skipBody(conn net.Conn, length int) {
+	if length > 0 {
+		conn.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
+		_, _ = io.CopyN(io.Discard, conn, int64(length)) // the tunnel's first read reports a real failure
+	}
+}
+
 // readHead reads a byte at a time, because what follows the head belongs to the tunnel.
-func readHead(conn io.Reader, limit int) (status, size int, err error) {
+func readHead(conn io.Reader, head *fields.ResponseHeader, limit int) (size int, err error) {
 	var parser http1.Parser
-	var head fields.ResponseHeader
 	for in := []byte(nil); size == 0 && err == nil; {
 		in = append(in, 0)
 		if _, err := io.ReadFull(conn, in[len(in)-1:]); err != nil {
-			return 0, 0, err
+			return 0, err
 		}
-		size, err = parser.Response(&head, in, limit)
+		size, err = parser.Response(head, in, limit)
 	}
-	return head.Status, size, err
+	return size, err
 }
 
 func askSOCKS(conn net.Conn, addr string, user *url.Userinfo, target string) error {

@@ -51,7 +51,7 @@ func (h *Header) SetLength(length int) {
 	h.Fields.Remove(ContentLength)
 	if length != Chunked {
 		h.Fields.Remove(TransferEncoding)
-	} else if !h.Fields.Has(TransferEncoding) {
+	} else if h.Fields.Repeats(TransferEncoding) || !EqualFold(mem.String(h.Fields.First(TransferEncoding)), "chunked") {
 		h.Put(TransferEncoding, "chunked") // this only keeps the field's place among the others
 	}
 }

@@ -148,7 +148,8 @@ func (r *chunkReader) readTrailer(in []byte, h *fields.Header) (int, error) {
 }
 
 // ParseTrailers adds a trailer section to h.Trailers. It returns the size of the section, or zero if it is not whole.
-// Fields that frame, route or describe a message are dropped: they come too late to count (RFC 9110, 6.5.1).
+// Fields that route or describe a message are dropped: they come too late to count (RFC 9110, 6.5.1).
+// Those that frame it are an error.
 func ParseTrailers(h *fields.Header, in []byte) (int, error) {
 	s := scanner{in: in, own: h.Arena.Room(len(in))}
 	if err := s.trailers(h); err == errIncomplete {
@@ -166,6 +167,9 @@ func (s *scanner) trailers(h *fields.Header) error {
 	}
 	s.keep(&h.Arena)
 	for _, f := range found.All {
+		if kind := fields.KindOf(mem.String(f.Name)); kind == fields.ContentLength || kind == fields.TransferEncoding {
+			return violation(errs.BadTrailer, f.Name)
+		}
 		if fields.MayTrail(mem.String(f.Name)) {
 			h.Trailers.Append(fields.Other, f.Name, f.Value)
 		}

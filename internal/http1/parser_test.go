@@ -102,7 +102,9 @@ var acceptedRequests = []acceptedCase{
 	{text: post + "Content-Type: a|Content-Type: a||", head: "POST /|Host=h|Content-Type=a|Content-Type=a"},
 	{text: chunked + "A|0123456789|001|x|000||", head: "POST /|Host=h|Transfer-Encoding=chunked", body: "0123456789x"},
 	{text: chunked + "2 ;a=1;q=\"; \\\"\"|hi|0;end||", head: "POST /|Host=h|Transfer-Encoding=chunked", body: "hi"},
-	{text: chunked + "0|Sum: 1|Content-Length: 9|Authorization: x||", head: "POST /|Host=h|Transfer-Encoding=chunked|Sum=1"},
+	{text: chunked + "0|Sum: 1|Authorization: x||", head: "POST /|Host=h|Transfer-Encoding=chunked|Sum=1"},
+	{text: post + "Content-Length: 3|Transfer-Encoding: chunked||1|a|0||", head: "POST /|Host=h|Transfer-Encoding=chunked", body: "a", close: true},
+	{text: "GET / HTTP/1.1|Host: bücher.example||", head: "GET /|Host=bücher.example"},
 }
 
 var acceptedResponses = []acceptedCase{
@@ -152,7 +154,8 @@ var refusedRequests = []refusedCase{
 	{post + "Content-Length: +5||", 400, errs.NonNumeric},
 	{post + "Content-Length:||", 400, nil},
 	{post + "Content-Length: 18446744073709551621||", 400, nil},
-	{post + "Content-Length: 3|Transfer-Encoding: chunked||", 400, nil},
+	{chunked + "0|Content-Length: 9||", 400, errs.BadTrailer},
+	{"Word||", 400, errs.MissingMethod},
 	{post + "Transfer-Encoding: identity||", 501, errs.UnsupportedEncoding},
 	{post + "Transfer-Encoding: chunked, gzip||", 501, errs.UnsupportedEncoding},
 	{post + "Transfer-Encoding: chunked|Transfer-Encoding: chunked||", 400, errs.UnsupportedEncoding},

@@ -44,6 +44,8 @@ func (s *scanner) requestLine(h *fields.RequestHeader) error {
 	switch {
 	case space >= len(in) || space == len(in)-1 && in[space] == '\r':
 		return errIncomplete
+	case in[space] == '\r' || in[space] == '\n':
+		return violation(errs.MissingMethod, nil) // one word alone is no request line
 	case in[space] != ' ':
 		return violation(errs.UnsupportedMethod, in[s.pos:space+1])
 	case space == s.pos:
@@ -143,6 +145,9 @@ var (
 // ValidHost reports whether b is a name or a bracketed address, with an optional port (RFC 3986, 3.2.2).
 func ValidHost(b []byte) bool {
 	i := nameBytes.Skip(b, 0)
+	for i < len(b) && b[i] >= 0x80 { // a name in UTF-8, which RFC 3987 allows
+		i = nameBytes.Skip(b, i+1)
+	}
 	if i == 0 && len(b) > 0 && b[0] == '[' {
 		if i = literalBytes.Skip(b, 1); i == len(b) || b[i] != ']' {
 			return false

@@ -31,6 +31,22 @@ func (b *Body) Load() error {
 	return err
 }
 
+// MaxShortBody is the largest streamed request body that stays with its request when that is sent on.
+const MaxShortBody = 8 << 10
+
+// A ShortBody is the stream of a request that was received.
+type ShortBody interface {
+	// IsShort reports whether the stream is unread, and declared to be at most MaxShortBody bytes.
+	IsShort() bool
+}
+
+// LoadShort loads a ShortBody that is short, so that a proxy can send it again after a redirect.
+func (b *Body) LoadShort() {
+	if stream, ok := b.Stream.(ShortBody); ok && stream.IsShort() {
+		_ = b.Load() // sending reports the failure
+	}
+}
+
 // fail replaces the body with a stream that only gives err.
 func (b *Body) fail(err error) {
 	_ = b.CloseStream(err) // err says more

@@ -34,6 +34,9 @@ func (s *State) Prepare(h *fields.RequestHeader, uri Address, keepHost bool) (*B
 		}
 	}
 	body := &s.Body
+	if body.Stream != nil {
+		body.LoadShort()
+	}
 	if s.PostArgs != nil && body.Stream == nil && body.Size() == 0 {
 		if s.encodedArgs == nil {
 			s.encodedArgs = new(Body)

@@ -66,6 +66,9 @@ type State struct {
 	Body Body
 	TLS  bool // the request came over TLS, so its scheme is https
 
+	// KeepPath has a client send the path as it was given, whatever the client's own setting.
+	KeepPath bool
+
 	// URIError says, after a call of Request.URI, why the request's target or host could not be parsed.
 	URIError error
 

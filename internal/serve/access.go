@@ -27,11 +27,14 @@ func (x *Exchange) Conn() net.Conn {
 	if c == nil {
 		return x.nc
 	}
-	if c.config.ReadTimeout <= 0 && !c.uploading.Load() && c.reads.forget() {
-		c.nc.SetReadDeadline(time.Time{})
-	}
-	if c.phase.Load() != phaseStreaming && c.writes.forget() {
-		c.nc.SetWriteDeadline(time.Time{})
+	if id := x.id(); x.lent != id { // a later call would undo the deadlines that the handler has set
+		x.lent = id
+		if c.config.ReadTimeout <= 0 && !c.uploading.Load() && c.reads.forget() {
+			c.nc.SetReadDeadline(time.Time{})
+		}
+		if c.phase.Load() != phaseStreaming && c.writes.forget() {
+			c.nc.SetWriteDeadline(time.Time{})
+		}
 	}
 	if c.socket != nil && c.plain && !c.config.ReportStates {
 		if real, err := c.socket.Detach(); err == nil {
@@ -40,6 +43,15 @@ func (x *Exchange) Conn() net.Conn {
 		}
 	}
 	return c.nc
+}
+
+func (x *Exchange) id() [2]uint64 { return [2]uint64{x.connID, x.number} }
+
+// connLent reports whether Conn has been called for this request.
+func (x *Exchange) connLent() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.lent == x.id()
 }
 
 // SetReadDeadline sets the read deadline for the rest of this request.

@@ -71,6 +71,8 @@ type Config struct {
 	PauseWhenFull      time.Duration
 	KeepAlivePeriod    time.Duration
 
+	KeepHijacked *bool // read when a hijacker returns: frameworks set it while the server runs
+
 	TCPKeepAlive       bool
 	ReportStates       bool
 	PerRequestLimits   bool
@@ -83,7 +85,6 @@ type Config struct {
 	KeepNameCase       bool
 	NoDate             bool
 	NoContentType      bool
-	KeepHijacked       bool
 	NoHijackOnShutdown bool
 	CancelOnDisconnect bool
 	LogAllErrors       bool

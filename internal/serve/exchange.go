@@ -44,6 +44,7 @@ type Exchange struct {
 	mu    sync.Mutex // keeps conn from being taken away while a handler uses it
 	conn  *conn      // nil once the exchange has lost its connection
 	cause error      // why it has
+	lent  [2]uint64  // the id of the last request for which Conn was called
 }
 
 // Bind gives a new exchange its owner and messages.

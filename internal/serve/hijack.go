@@ -44,6 +44,9 @@ func (c *conn) hijack() (bool, error) {
 
 func (c *conn) prepareHijack() (err error) {
 	w := c.work
+	if w.x.connLent() {
+		c.writes.others.Store(pinned) // upgraders bound their handshake with a deadline on ctx.Conn()
+	}
 	if !w.x.HijackSilently {
 		err = c.respond()
 	}
@@ -67,7 +70,7 @@ func (c *conn) runHijacker(x *Exchange, hijacked net.Conn) {
 		if !returned {
 			_ = c.logPanic(recover())
 		}
-		if !returned || !c.config.KeepHijacked {
+		if !returned || !*c.config.KeepHijacked {
 			hijacked.Close()
 		}
 		c.guard(func() { x.end(c.config.App, true) })

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/msg"
 )
 
 // maxDiscard is the most of a streamed body that is read and dropped to keep its connection open.
@@ -23,7 +24,12 @@ type bodyStream struct {
 
 	mu  sync.Mutex // held during a read; guards the input side of conn and work
 	err error
+
+	short atomic.Bool
 }
+
+// IsShort implements msg.ShortBody.
+func (s *bodyStream) IsShort() bool { return s.short.Load() }
 
 // offerStream gives the request a stream for its body, if it declares one.
 func (c *conn) offerStream() error {
@@ -36,6 +42,7 @@ func (c *conn) offerStream() error {
 		return nil
 	}
 	w.request.upload = &bodyStream{conn: c, work: w}
+	w.request.upload.short.Store(h.Length > 0 && h.Length <= msg.MaxShortBody)
 	body.Stream = w.request.upload
 	c.uploading.Store(true)
 	c.armBody()
@@ -48,6 +55,7 @@ func (s *bodyStream) Read(p []byte) (int, error) {
 	if s.err == nil && s.revoked.Load() {
 		return 0, errUploadEnded
 	}
+	s.short.Store(false)
 	return s.read(p)
 }
 
