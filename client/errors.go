@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"strings"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/http1"
@@ -81,7 +82,7 @@ type ErrDialWithUpstream struct {
 }
 
 func (e *ErrDialWithUpstream) Error() string {
-	return fmt.Sprintf("brisk: dialing %s: %v", e.Upstream, e.cause)
+	return describe("dialing", e.Upstream, e.cause)
 }
 
 // Unwrap returns the cause.
@@ -110,7 +111,11 @@ const (
 )
 
 func (e *phaseError) Error() string {
-	return fmt.Sprintf("brisk: %s %s: %v", e.phase, e.host, e.cause)
+	return describe(e.phase, e.host, e.cause)
+}
+
+func describe(phase, host string, cause error) string {
+	return "brisk: " + phase + " " + host + ": " + strings.TrimPrefix(fmt.Sprint(cause), "brisk: ")
 }
 
 func (e *phaseError) Unwrap() error { return e.cause }

@@ -1,9 +1,11 @@
 package client
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"strings"
@@ -67,6 +69,33 @@ func TestResponsesOfRealServersAreUnderstood(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestResponsesMeanTheSameHoweverTheyAreSplit(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, c := range oddResponses {
+		for range 10 {
+			seed := random.Uint64()
+			h := &HostClient{Dial: func(string) (net.Conn, error) {
+				near, far := net.Pipe() // each write is a read of its own
+				go func() {
+					defer far.Close()
+					_, _ = http.ReadRequest(bufio.NewReader(far))
+					sizes := rand.New(rand.NewPCG(seed, 0))
+					for rest := c.wire; rest != ""; {
+						n := min(len(rest), 1+sizes.IntN(1+len(c.wire)/8))
+						io.WriteString(far, rest[:n])
+						rest = rest[n:]
+					}
+				}()
+				return near, nil
+			}}
+			resp := mustDo(t, h, h.request(c.method, "/"))
+			same := resp.StatusCode() == c.status && string(resp.Body()) == c.body && string(resp.Header.Peek("X-Field")) == c.field
+			want(t, fmt.Sprint(c.name, " with seed ", seed), same, true)
+			h.CloseIdleConnections()
+		}
+	}
 }
 
 var badResponses = map[string]string{

@@ -100,8 +100,10 @@ func (w *watchdog) retire(reason error) bool {
 }
 
 func (w *watchdog) cut() {
-	// The deadline is for connections whose Close waits for a write, or says goodbye first.
-	w.wire.SetDeadline(time.Unix(1, 0))
+	// The deadlines are for connections whose Close waits for a read or a write.
+	past := time.Unix(1, 0)
+	w.wire.SetReadDeadline(past)
+	w.wire.SetWriteDeadline(past)
 	w.wire.Close()
 }
 
