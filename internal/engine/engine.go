@@ -53,8 +53,10 @@ type Conn interface {
 	Start(s Session)
 	// SetPolling makes Read return ErrWouldBlock where it would wait. It is for Run's goroutine.
 	SetPolling(on bool)
-	// Park arranges the next call of Run, after a Read has returned ErrWouldBlock. Run must
-	// then return and touch nothing more. If Park returns false, Run must read again instead.
+	// Receive is a Read for Run's goroutine that makes one try, and returns zero if that brings no bytes, whatever the reason.
+	Receive(p []byte) int
+	// Park arranges the next call of Run. Run must then return and touch nothing more.
+	// If Park returns false, there may be input or an error: Run must Read instead.
 	Park() bool
 	// WatchHangup makes sure that Session.HungUp will be called, and reports whether the peer has stopped sending already.
 	WatchHangup() bool

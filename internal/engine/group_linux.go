@@ -8,12 +8,16 @@ import (
 	"time"
 )
 
+// clockStep is how often a group's coarse clock is set, which spares most writes a look at the real one.
+const clockStep = 500 * time.Millisecond
+
 // A group is the loops that serve one listener. It stops when the listener and all its sockets have gone.
 type group struct {
 	options    Options
 	addr       net.Addr
 	loops      []*loop
 	alarm      monitorAlarm
+	clock      atomic.Int64 // coarse: a recent result of now
 	users      atomic.Int64 // the listener and each socket
 	goroutines sync.WaitGroup
 	unused     chan struct{} // closed when there are no users left
@@ -24,6 +28,7 @@ func newGroup(addr net.Addr, options Options) (*group, error) {
 	g := &group{options: options, addr: addr, unused: make(chan struct{}), stopped: make(chan struct{})}
 	g.users.Store(1)
 	g.alarm.init()
+	g.clock.Store(now())
 	for range runtime.GOMAXPROCS(0) {
 		epoll, err := newEpoll()
 		if err != nil {
@@ -45,11 +50,14 @@ func (g *group) release() {
 }
 
 func (g *group) supervise() {
-	ticker := time.NewTicker(min(g.options.Sweep, g.options.WorkerIdle))
-	defer ticker.Stop()
+	clock, sweeps := time.NewTicker(clockStep), time.NewTicker(min(g.options.Sweep, g.options.WorkerIdle))
+	defer clock.Stop()
+	defer sweeps.Stop()
 	for {
 		select {
-		case <-ticker.C:
+		case <-clock.C:
+			g.clock.Store(now())
+		case <-sweeps.C:
 			for _, l := range g.loops {
 				l.sweep()
 				l.dismissWorkers(now() - int64(g.options.WorkerIdle))

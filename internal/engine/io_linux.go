@@ -4,12 +4,32 @@ import (
 	"io"
 	"net"
 	"os"
+	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// maxTurnReads is how often a peer that never pauses is read before others get a turn.
-const maxTurnReads = 16
+// Receive and Write make their system call themselves. The kernel's defences against speculation
+// leave the processor unable to predict returns, so each frame above a call costs as much as
+// parsing a field. The keepalive benchmark pays for that flatness.
+func (s *socket) Receive(p []byte) (n int) {
+	s.reads.mu.Lock()
+	if state := s.state.Load(); state&(readable|hangup|gone) == readable && state < maxTurnReads &&
+		s.state.CompareAndSwap(state, state&^readable+oneRead) {
+		got, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), 0, 0, 0)
+		if errno == 0 {
+			n = int(got)
+		} else if errno != unix.EAGAIN {
+			s.state.Or(hangup) // the error is used up, and the next read finds the end
+		}
+		if errno != unix.EAGAIN && (n == 0 || n == len(p)) {
+			s.state.Or(readable)
+		}
+	}
+	s.reads.mu.Unlock()
+	return n
+}
 
 func (s *socket) Read(p []byte) (int, error) {
 	s.reads.mu.Lock()
@@ -44,7 +64,7 @@ func (s *socket) read(p []byte) (int, error) {
 		if expired {
 			return 0, os.ErrDeadlineExceeded
 		}
-		s.turnReads = 0
+		s.state.And(^turnReads)
 		if err := s.watch(readEvents); err != nil {
 			return 0, err
 		}
@@ -60,9 +80,10 @@ func (s *socket) read(p []byte) (int, error) {
 // receive returns (0, nil) if there is nothing to read for now.
 func (s *socket) receive(p []byte) (int, error) {
 	state := s.state.And(^readable)
-	if s.turnReads++; s.turnReads > maxTurnReads {
+	if state >= maxTurnReads {
 		return 0, s.arm(readEvents)
 	}
+	s.state.Add(oneRead)
 	n, errno := recv(s.fd, p)
 	if errno == unix.EAGAIN {
 		return 0, nil
@@ -90,6 +111,21 @@ func timeoutIf(expired bool) error {
 
 func (s *socket) Write(p []byte) (int, error) {
 	var written int
+	s.writes.mu.Lock()
+	if s.state.Load()&gone == 0 && !s.writes.near(s.loop.group.clock.Load()) {
+		if n, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_NOSIGNAL, 0, 0); errno == 0 {
+			written = int(n)
+		}
+	}
+	if written == len(p) {
+		s.writes.mu.Unlock()
+		return written, nil
+	}
+	return s.writeRest(p, written)
+}
+
+// writeRest needs s.writes.mu, and unlocks it.
+func (s *socket) writeRest(p []byte, written int) (int, error) {
 	var failure error
 	err := s.retry(&s.writes, writable, writeEvents, func(fd uintptr) bool {
 		for written < len(p) {
@@ -106,6 +142,7 @@ func (s *socket) Write(p []byte) (int, error) {
 		}
 		return true
 	})
+	s.writes.mu.Unlock()
 	if err == nil && failure == nil {
 		return written, nil
 	}
@@ -119,10 +156,8 @@ func (s *socket) Write(p []byte) (int, error) {
 	return written, s.fail("write", err)
 }
 
-// retry calls try until it reports that it is done, and waits for the ready flag in between.
+// retry calls try until it reports that it is done, and waits for the ready flag in between. It needs d.mu.
 func (s *socket) retry(d *direction, ready, events uint32, try func(fd uintptr) bool) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
 	for {
 		state := s.state.Load()
 		if state&gone != 0 {

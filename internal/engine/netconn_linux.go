@@ -88,14 +88,20 @@ func (r rawSocket) withDescriptor(f func(fd uintptr)) error {
 }
 
 func (r rawSocket) Read(f func(fd uintptr) bool) error {
-	err := r.retry(&r.reads, readable, readEvents, f)
+	err := r.lockAndRetry(&r.reads, readable, readEvents, f)
 	r.alert(readable) // f may have left input behind
 	return r.finish("raw-read", err, func(raw syscall.RawConn) error { return raw.Read(f) })
 }
 
 func (r rawSocket) Write(f func(fd uintptr) bool) error {
-	err := r.retry(&r.writes, writable, writeEvents, f)
+	err := r.lockAndRetry(&r.writes, writable, writeEvents, f)
 	return r.finish("raw-write", err, func(raw syscall.RawConn) error { return raw.Write(f) })
+}
+
+func (r rawSocket) lockAndRetry(d *direction, ready, events uint32, f func(fd uintptr) bool) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return r.retry(d, ready, events, f)
 }
 
 // finish returns the result of a raw call, which it makes again if it failed because the socket was detached.

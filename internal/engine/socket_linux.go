@@ -18,6 +18,11 @@ const (
 	due                         // the read deadline may have passed
 	hangup                      // the peer has stopped sending
 	gone                        // the descriptor is closed, or about to be
+
+	// Above the flags is a count of the reads since the socket last waited.
+	oneRead
+	maxTurnReads = 16 * oneRead // then a peer that never pauses must let others have a turn
+	turnReads    = ^(oneRead - 1)
 )
 
 const (
@@ -29,7 +34,6 @@ const (
 type socket struct {
 	state      atomic.Uint32
 	polling    bool
-	turnReads  uint8 // since the socket last waited; guarded by reads.mu
 	fd         int
 	reads      direction
 	writes     direction
@@ -73,13 +77,16 @@ func (s *socket) Start(session Session) {
 func (s *socket) SetPolling(on bool) { s.polling = on }
 
 func (s *socket) Park() bool {
+	if s.watch(readEvents) != nil {
+		return false
+	}
 	for {
 		state := s.state.Load()
 		if state&(readable|due|gone) != 0 {
 			s.state.And(^due)
 			return false
 		}
-		if s.state.CompareAndSwap(state, state&^running) {
+		if s.state.CompareAndSwap(state, state&^(running|turnReads)) {
 			return true
 		}
 	}

@@ -49,6 +49,9 @@ func (d *direction) expired(at int64) bool {
 	return deadline != 0 && deadline <= at
 }
 
+// near reports whether the deadline may have passed, given a reading of the group's coarse clock.
+func (d *direction) near(coarse int64) bool { return d.expired(coarse + int64(2*clockStep)) }
+
 // signal makes a waiting goroutine look at the socket's state and the deadline again.
 func (d *direction) signal() {
 	if w := d.waiter.Load(); w != nil {

@@ -50,35 +50,36 @@ func (l *loop) work() {
 
 // drain answers a summons: it serves the queue until that is empty, and reports whether w is now on the idle list.
 func (l *loop) drain(w *worker) bool {
+	inSession := false
+	defer func() {
+		if inSession { // it has called runtime.Goexit
+			l.mu.Lock()
+			l.busy--
+		}
+		l.mu.Unlock()
+	}()
 	l.mu.Lock()
-	defer l.mu.Unlock()
 	l.summoned = false
 	if l.first != nil && l.busy > 0 {
 		l.group.options.HandedOff()
 	}
-	for l.first != nil {
+	for l.busy++; l.first != nil; {
 		s := l.first
 		l.first, s.next = s.next, nil
 		l.summon()
-		l.run(s)
+		l.mu.Unlock()
+		l.group.alarm.set()
+		inSession = true
+		s.session.Run()
+		inSession = false
+		l.mu.Lock()
 	}
+	l.busy--
 	l.last = nil
 	if !l.stopped {
 		w.idleSince, l.idle = 0, append(l.idle, w)
 	}
 	return !l.stopped
-}
-
-// run lets go of l.mu for one call of Session.Run, and takes it again even if that calls runtime.Goexit.
-func (l *loop) run(s *socket) {
-	l.busy++
-	l.mu.Unlock()
-	defer func() {
-		l.mu.Lock()
-		l.busy--
-	}()
-	l.group.alarm.set()
-	s.session.Run()
 }
 
 // dismissWorkers ends the workers that have been idle since before the given time.

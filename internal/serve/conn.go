@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/engine"
+	"github.com/brisk/brisk/internal/mem"
 )
 
-// The ways in which serving stops without a fault.
+// The ways in which serving stops that are no fault of the connection.
 var (
 	errParked   = errors.New("the connection waits on the engine")
+	errCrashed  = errors.New("the user's code did not return")
 	errDone     = errors.New("the connection has served its last request")
 	errHijacked = errors.New("the connection has a new owner")
 )
@@ -32,17 +34,18 @@ const (
 )
 
 // A conn is all that the server keeps for a connection that is idle on the engine.
-// It belongs to the goroutine that is in serve, apart from the fields that say otherwise.
+// It belongs to the goroutine that is in Run, apart from the fields that say otherwise.
 type conn struct {
-	server *Server
-	config *Config
-	epoch  *epoch
-	nc     net.Conn    // what HTTP is spoken on: the TLS layer, if there is one
-	socket engine.Conn // nil on the portable path
-	work   *workspace  // nil while the connection is parked
-	id     uint64
-	since  time.Time
-	limits Limits // of the current request
+	server  *Server
+	config  *Config
+	epoch   *epoch
+	nc      net.Conn    // what HTTP is spoken on: the TLS layer, if there is one
+	socket  engine.Conn // nil on the portable path
+	work    *workspace  // nil while the connection is parked
+	id      uint64
+	since   time.Time
+	limits  Limits // of the current request
+	outcome error  // what ServeConn returns
 
 	reads, writes         deadline
 	readTimed, writeTimed bool // the current request's clock, and its response's, is running
@@ -70,24 +73,18 @@ type conn struct {
 	address        netip.Addr // set if it counts towards MaxConnsPerIP
 }
 
-// Run serves the connection until it ends or is parked.
-func (c *conn) Run() { _ = c.serve() } // an accepted connection logs its own errors
-
-func (c *conn) serve() (err error) {
-	returned := false
+// Run serves the connection until it is parked, or until it ends, which sets c.outcome.
+func (c *conn) Run() {
+	err := errCrashed
 	defer func() {
-		if !returned {
+		if err == errCrashed {
 			err = c.crashed(recover())
 		}
-		if err == errParked {
-			err = nil
-		} else {
-			err = c.finish(err)
+		if err != errParked {
+			c.outcome = c.finish(err)
 		}
 	}()
 	err = c.converse()
-	returned = true
-	return err
 }
 
 // converse is the life of a connection.
@@ -99,6 +96,11 @@ func (c *conn) converse() error {
 		}
 	}
 	for {
+		if w := c.work; c.direct() {
+			w.in, w.consumed = mem.Grow(w.in[:0], c.config.ReadBufferSize), 0
+			w.in = w.in[:c.socket.Receive(w.in[:cap(w.in)])]
+			w.filled = len(w.in) == cap(w.in)
+		}
 		if err := c.awaitRequest(); err != nil {
 			return err
 		}
@@ -117,7 +119,23 @@ func (c *conn) converse() error {
 		c.work.trim()
 		c.armRead(c.config.idleTimeout())
 		c.phase.Store(phaseIdle)
+		if c.direct() && c.park() {
+			return errParked
+		}
 	}
+}
+
+// direct reports whether input comes straight from the engine, with no buffer in between.
+func (c *conn) direct() bool { return c.socket != nil && c.plain }
+
+// park leaves the connection to the engine. After it has reported true, c is another goroutine's.
+func (c *conn) park() bool {
+	c.returnWorkspace()
+	if c.socket.Park() {
+		return true
+	}
+	c.borrowWorkspace()
+	return false
 }
 
 func (c *conn) open() error {
@@ -157,19 +175,16 @@ func (c *conn) report(state State) {
 // awaitRequest returns nil when the first bytes of a request are in the buffer.
 func (c *conn) awaitRequest() error {
 	for lookedAgain := false; ; {
-		err := c.fillIdle()
-		switch {
+		if c.skipBlankLine(); len(c.work.buffered()) > 0 {
+			c.wake(phaseActive)
+			return nil
+		}
+		switch err := c.fillIdle(); {
 		case err == nil:
-			if c.skipBlankLine(); len(c.work.buffered()) > 0 {
-				c.wake(phaseActive)
-				return nil
-			}
 		case err == engine.ErrWouldBlock:
-			c.returnWorkspace()
-			if c.socket.Park() {
+			if c.park() {
 				return errParked
 			}
-			c.borrowWorkspace()
 		case err == io.EOF:
 			return errDone
 		case isTimeout(err) && c.phase.Load() == phaseEvicted:

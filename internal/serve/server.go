@@ -166,7 +166,8 @@ func (s *Server) ServeConn(nc net.Conn, cfg *Config) error {
 		nc.Close()
 		return ErrConcurrencyLimit
 	}
-	err := c.serve()
+	c.Run()
+	err := c.outcome
 	c.recycle()
 	return err
 }
