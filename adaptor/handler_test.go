@@ -126,7 +126,8 @@ func TestServeMuxRoutesAndRedirects(t *testing.T) {
 	mux.HandleFunc("GET /users/{id}", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Pattern, " ", r.PathValue("id")) })
 	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
 		url := serve(mux.ServeHTTP)
-		equal(t, "the body", bodyOf(t, must(stdClient.Get(url+"/x/../users/a%2Fb"))), "GET /users/{id} a/b")
+		equal(t, "the body", bodyOf(t, must(stdClient.Get(url+"/x/../users/ada"))), "GET /users/{id} ada")
+		equal(t, "the body", bodyOf(t, must(stdClient.Get(url+"/users/a%2Fb"))), "GET /users/{id} a/b")
 		resp := must(stdClient.Post(url+"/users/1", "", nil))
 		equal(t, "the refusal", resp.Header.Get("Allow")+bodyOf(t, resp), "GET, HEADMethod Not Allowed\n")
 	})
