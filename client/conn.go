@@ -135,7 +135,7 @@ func (h *HostClient) ReleaseConn(cc *conn) {
 		h.discard(cc)
 		return
 	}
-	cc.net.SetDeadline(time.Time{})
+	setDeadlines(cc.net, time.Time{})
 	h.keep(cc)
 }
 
@@ -175,4 +175,10 @@ func (h *HostClient) writerTo(conn io.Writer) *bufio.Writer {
 func (h *HostClient) ReleaseWriter(bw *bufio.Writer) {
 	bw.Reset(nil)
 	h.buffers.writers.Put(bw)
+}
+
+// setDeadlines is c.SetDeadline, which the connections that programs make for their tests often lack.
+func setDeadlines(c net.Conn, t time.Time) {
+	c.SetReadDeadline(t)
+	c.SetWriteDeadline(t)
 }

@@ -112,9 +112,7 @@ func (h *HostClient) connectTo(u *upstream, call *call, slot *heldSlot) (*conn, 
 			return nil, err
 		}
 	}
-	// A dial function may have left deadlines. Connections made for tests often lack SetDeadline.
-	wire.SetReadDeadline(time.Time{})
-	wire.SetWriteDeadline(time.Time{})
+	setDeadlines(wire, time.Time{}) // a dial function may have left one
 	return c, nil
 }
 
