@@ -73,6 +73,7 @@ func (req *Request) resetContent() {
 		state.PostArgs = nil
 	}
 	state.TLS, state.KeepPath, req.uriParsed = false, false, false
+	state.Route.Reset()
 	if mem.Debug {
 		req.uri.Reset() // otherwise the next parse does it
 	}

@@ -80,6 +80,8 @@ type State struct {
 
 	// Context is that of a client's call, while a RoundTripper has the request. It is neither copied nor reset.
 	Context context.Context
+
+	Route Route // of a served request; it is not copied
 }
 
 func (m *Message) messageState() *State {
