@@ -22,7 +22,7 @@ func (h *ResponseHeader) CopyTo(dst *ResponseHeader) {
 func (h *Header) copyTo(dst *Header) {
 	dst.Clear()
 	dst.Protocol, dst.Raw = dst.own(h.Protocol), dst.own(h.Raw)
-	dst.Length, dst.HTTP10, dst.Close = h.Length, h.HTTP10, h.Close
+	dst.Length, dst.HTTP10, dst.HTTP2, dst.Close = h.Length, h.HTTP10, h.HTTP2, h.Close
 	dst.Sized, dst.Unframed, dst.renamed = h.Sized, h.Unframed, h.renamed
 	dst.KeepNameCase, dst.NoContentType = h.KeepNameCase, h.NoContentType
 	dst.copyList(&dst.Fields, &h.Fields)

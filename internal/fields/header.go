@@ -10,6 +10,9 @@ const (
 	UntilClose = -2
 )
 
+// ProtocolHTTP2 is the Protocol of a message that was received over HTTP/2.
+const ProtocolHTTP2 = "HTTP/2.0"
+
 // Header is what the heads of requests and responses have in common.
 // Every slice in it points into Arena, and holds no CR, LF or NUL, Raw aside.
 type Header struct {
@@ -21,6 +24,7 @@ type Header struct {
 	Raw      []byte // the field lines as they were received, with the empty line
 	Length   int    // of the body: a byte count, Chunked or UntilClose
 	HTTP10   bool
+	HTTP2    bool // the message was received over HTTP/2, which no HTTP/1 first line may claim
 	Close    bool // the connection ends after this message
 	Sized    bool // Length was stated, so even zero is shown as a Content-Length field
 	Unframed bool // the message was received with neither a length nor chunks
@@ -38,7 +42,7 @@ func (h *Header) Clear() {
 	h.Fields.Reset()
 	h.Trailers.Reset()
 	h.Protocol, h.Raw = nil, nil
-	h.Length, h.HTTP10, h.Close = 0, false, false
+	h.Length, h.HTTP10, h.HTTP2, h.Close = 0, false, false, false
 	h.Sized, h.Unframed, h.renamed = false, false, false
 	if h.extra != nil {
 		h.extra.clear()

@@ -69,10 +69,12 @@ func appendHeadEnd(dst []byte, h *fields.Header) []byte {
 
 var versionBytes = fields.NewByteSet("/.")
 
-// appendProtocol falls back on HTTP/1.1 for a protocol that is not one word, or that has no chunks for a body that needs them.
+// appendProtocol falls back on HTTP/1.1 for a protocol that is not one word, that has no chunks
+// for a body that needs them, or that is left over from the HTTP/2 stream on which the message came.
 func appendProtocol(dst []byte, h *fields.Header) []byte {
 	p := h.Protocol
-	if len(p) == 0 || versionBytes.Skip(p, 0) < len(p) || h.Length == fields.Chunked && string(p) == "HTTP/1.0" {
+	if len(p) == 0 || versionBytes.Skip(p, 0) < len(p) || h.Length == fields.Chunked && string(p) == "HTTP/1.0" ||
+		h.HTTP2 && string(p) == fields.ProtocolHTTP2 {
 		return append(dst, "HTTP/1.1"...)
 	}
 	return append(dst, p...)

@@ -47,13 +47,14 @@ func appendRequestLine(dst []byte, h *fields.RequestHeader) []byte {
 		fields.MakeToken(dst[len(dst)-len(h.Method):])
 		dst = append(dst, ' ')
 	}
-	if dst = appendTarget(dst, h.Target); len(h.Protocol) == 0 {
+	if dst = AppendTarget(dst, h.Target); len(h.Protocol) == 0 {
 		return append(dst, " HTTP/1.1\r\n"...)
 	}
 	return append(appendProtocol(append(dst, ' '), &h.Header), "\r\n"...)
 }
 
-func appendTarget(dst, target []byte) []byte {
+// AppendTarget appends a request target, with its spaces and control characters encoded.
+func AppendTarget(dst, target []byte) []byte {
 	const hex = "0123456789ABCDEF"
 	if len(target) == 0 {
 		return append(dst, '/')

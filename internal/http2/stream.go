@@ -1,0 +1,149 @@
+package http2
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+)
+
+// maxRemembered is how many of the streams that a server has reset are remembered, for the frames still on their way.
+const maxRemembered = 512
+
+// A Stream is the state of one request and its response (5.1). The driver provides the memory, and may use it
+// again once the stream is Closed. Sending on a stream that can send no more does nothing.
+type Stream struct {
+	Owner any // the driver's; nothing here touches it
+	ID    uint32
+
+	sending, receiving bool
+	headed             bool // the peer's header has come, and was no interim one
+	bodiless           bool // the request was HEAD
+	sendWindow         window
+	receiveWindow      int
+	ungranted          int // consumed, but not yet in a WINDOW_UPDATE
+	promised           int // bytes of the stated length that are still to come; negative without one
+}
+
+// Sending reports whether we have neither ended nor reset the stream, and the peer has not reset it.
+func (s *Stream) Sending() bool { return s.sending }
+
+// Receiving reports whether more of the peer's message may come.
+func (s *Stream) Receiving() bool { return s.receiving }
+
+// Closed reports whether the Conn is done with the stream.
+func (s *Stream) Closed() bool { return !s.sending && !s.receiving }
+
+// count holds a body to its Content-Length (8.1.1).
+func (s *Stream) count(n int, end bool) error {
+	if s.promised < 0 {
+		return nil
+	}
+	if s.promised -= n; s.promised < 0 || end && s.promised > 0 {
+		return malformed("the body differs from its content-length")
+	}
+	return nil
+}
+
+// Streams returns those that are not closed, in the order of their IDs. Any other call may change the slice.
+func (c *Conn) Streams() []*Stream { return c.streams }
+
+func (c *Conn) open(s *Stream, id uint32) {
+	s.ID, s.sending, s.receiving, s.headed, s.bodiless = id, true, true, false, false
+	s.sendWindow, s.receiveWindow, s.ungranted, s.promised = window(c.Peer.StreamWindow), c.own.StreamWindow, 0, -1
+	c.streams = append(c.streams, s)
+}
+
+func (c *Conn) search(id uint32) (int, bool) {
+	if last := len(c.streams) - 1; last >= 0 && c.streams[last].ID == id {
+		return last, true
+	}
+	return slices.BinarySearchFunc(c.streams, id, func(s *Stream, id uint32) int { return cmp.Compare(s.ID, id) })
+}
+
+func (c *Conn) find(id uint32) *Stream {
+	if i, found := c.search(id); found {
+		return c.streams[i]
+	}
+	return nil
+}
+
+func (c *Conn) endSending(s *Stream) {
+	if s.sending = false; !s.receiving {
+		c.Forget(s)
+	}
+}
+
+func (c *Conn) endReceiving(s *Stream) {
+	if s.receiving = false; !s.sending {
+		c.Forget(s)
+	}
+}
+
+// Forget closes s without a word to the peer: for a stream that a GOAWAY disowned, or on a connection that has ended.
+func (c *Conn) Forget(s *Stream) {
+	s.sending, s.receiving = false, false
+	if i, found := c.search(s.ID); found && c.streams[i] == s {
+		last := len(c.streams) - 1
+		if i < last {
+			copy(c.streams[i:], c.streams[i+1:])
+		}
+		c.streams[last], c.streams = nil, c.streams[:last]
+	}
+}
+
+// Reset closes s with RST_STREAM, unless it is closed already.
+func (c *Conn) Reset(s *Stream, code Code) {
+	if !s.Closed() {
+		c.sendReset(s.ID, code)
+		c.Forget(s)
+	}
+}
+
+func (c *Conn) sendReset(id uint32, code Code) {
+	c.Out = appendNumberFrame(c.Out, frameReset, id, uint32(code))
+	if c.client {
+		return
+	}
+	if len(c.abandoned) == maxRemembered {
+		c.abandoned = slices.Delete(c.abandoned, 0, maxRemembered/2)
+	}
+	c.abandoned = append(c.abandoned, id)
+}
+
+// mayBeLate reports whether frames for a closed stream may have left before the peer knew of its end (5.1, 6.8).
+func (c *Conn) mayBeLate(id uint32) bool {
+	return c.client || id > c.lastServed || slices.Contains(c.abandoned, id)
+}
+
+// checkNotIdle is for a frame that cannot open a stream (5.1). Nothing is pushed, so even streams are idle for good.
+func (c *Conn) checkNotIdle(id uint32) error {
+	if id > c.lastID || id%2 == 0 {
+		return violation("frame on a stream that was never opened")
+	}
+	return nil
+}
+
+func (c *Conn) onStrayData(id uint32) error {
+	if err := c.checkNotIdle(id); err != nil {
+		return err
+	}
+	if c.spend(lightFrame); !c.mayBeLate(id) { // 6.1
+		c.sendReset(id, StreamClosed)
+	}
+	return nil
+}
+
+func (c *Conn) onReset(f *frame, ev *Event) error {
+	if !c.client {
+		c.spend(heavyFrame)
+	}
+	s := c.find(f.stream)
+	if s == nil {
+		c.spend(lightFrame)
+		return c.checkNotIdle(f.stream)
+	}
+	c.Forget(s)
+	code := Code(binary.BigEndian.Uint32(f.payload))
+	ev.Kind, ev.Stream, ev.Err = EventReset, s, &StreamError{code, "the peer reset the stream", true}
+	return nil
+}
