@@ -54,23 +54,26 @@ const (
 )
 
 // A roughClock tells the time where some milliseconds don't matter. It is exact, and sets no timer,
-// until it is read so often that reading is a cost, which BenchmarkCannedCall pays for.
+// until calls are so quick that reading it is a cost, which BenchmarkCannedCall pays for.
 type roughClock struct {
 	held   atomic.Bool
 	latest atomic.Int64
 	timer  *time.Timer // belongs to whoever set held
 }
 
-func (c *roughClock) now() instant {
+// now returns the time. mayHold is for the end of a call that used no socket: beside a system call
+// a reading costs nothing, and a timer that is always near makes each wait for the network dearer.
+func (c *roughClock) now(mayHold bool) instant {
 	if c.held.Load() {
 		return instant(c.latest.Load())
 	}
-	return c.read()
+	return c.read(mayHold)
 }
 
-func (c *roughClock) read() instant {
+func (c *roughClock) read(mayHold bool) instant {
 	t := now()
-	if t.since(instant(c.latest.Swap(int64(t)))).Abs() < busyGap && c.held.CompareAndSwap(false, true) {
+	gap := t.since(instant(c.latest.Swap(int64(t))))
+	if mayHold && gap < busyGap && c.held.CompareAndSwap(false, true) {
 		if c.timer == nil {
 			c.timer = time.AfterFunc(time.Hour, func() { c.held.Store(false) })
 		}

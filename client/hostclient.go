@@ -224,7 +224,7 @@ func (h *HostClient) serve(call *call, req *message.Request, resp *message.Respo
 // begin gives a call its trace, and its start if it has none.
 func (h *HostClient) begin(call *call) {
 	call.traceBy(h.Trace)
-	switch rough := h.clock.now(); {
+	switch rough := h.clock.now(false); {
 	case call.deadline != never:
 	case call.trace.FirstByte != nil || h.MaxConnDuration > 0:
 		call.start = now()
