@@ -95,7 +95,7 @@ func (ctx *RequestCtx) SetWriteDeadline(deadline time.Time) error {
 //
 // handler is not called if the response cannot be sent, if it or the request asks for the connection
 // to be closed, if a streamed request body has failed, or during a shutdown with Server.CloseOnShutdown.
-func (ctx *RequestCtx) Hijack(handler HijackHandler) { ctx.live().Hijacker = handler }
+func (ctx *RequestCtx) Hijack(handler HijackHandler) { ctx.live().Hijack(handler) }
 
 // Hijacked reports whether Hijack has been called.
 func (ctx *RequestCtx) Hijacked() bool { return ctx.live().Hijacker != nil }

@@ -162,14 +162,15 @@ type Server struct {
 const shutdownIdleGrace = 25 * time.Millisecond
 
 // Shutdown is [Server.ShutdownWithContext] with no deadline. Event streams, which may never
-// end by themselves, are ended a second after they have been told.
+// end by themselves, are ended a second after they have been told, and WebSockets within six.
 func (s *Server) Shutdown() error { return s.ShutdownWithContext(context.Background()) }
 
 // ShutdownWithContext stops the server without losing a request that it has begun to read.
 //
 // It closes the listeners, which makes Serve return nil, and [RequestCtx.Done], which tells
 // handlers and streams. It closes idle connections and waits for the others, but not for hijacked ones.
-// If ctx ends first, it closes the streamed responses and returns ctx.Err(); handlers that
+// The connections of package websocket get a Close frame, and their handlers are waited for.
+// If ctx ends first, it closes those and the streamed responses and returns ctx.Err(); handlers that
 // are still running may finish. Afterwards the Server can serve again.
 func (s *Server) ShutdownWithContext(ctx context.Context) error {
 	return s.core.Shutdown(ctx, shutdownIdleGrace)

@@ -74,6 +74,7 @@ func (s *socket) read(p []byte) (int, error) {
 		if err := s.reads.await(&s.state, readable|gone); err != nil {
 			return 0, err
 		}
+		s.loop.group.alarm.set() // the reader may go on to compute, as a session may
 	}
 }
 

@@ -50,8 +50,11 @@ func (x *Exchange) Err() error {
 	return nil
 }
 
-// Value lets package context find the cancellation behind Done, which saves it a goroutine.
+// Value lets package context find the cancellation behind Done, which saves it a goroutine, and serves ExchangeOf.
 func (x *Exchange) Value(key any) any {
+	if key == (exchangeKey{}) {
+		return x
+	}
 	if rc := x.context.Load(); rc != nil && x.doneIsCancel.Load() {
 		return rc.Value(key)
 	}

@@ -23,6 +23,7 @@ type Exchange struct {
 	Remote         net.Addr
 	Hijacker       func(net.Conn)
 	HijackSilently bool
+	arrival        Arrival // counts only while Hijacker is set
 
 	requestHead   *fields.RequestHeader
 	responseHead  *fields.ResponseHeader

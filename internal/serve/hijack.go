@@ -23,7 +23,7 @@ func (c *conn) hijack() (bool, error) {
 	}
 
 	hijacked := &hijackedConn{Conn: c.nc, buffered: bytes.Clone(w.buffered()), watcher: c.watcher.Load()}
-	if c.socket != nil {
+	if c.socket != nil && (x.arrival == nil || c.socket.Detached()) {
 		real, err := c.socket.Detach()
 		if err != nil {
 			c.endExchange()
@@ -38,6 +38,9 @@ func (c *conn) hijack() (bool, error) {
 	c.report(StateHijacked)
 	c.server.counters.hijacked.Add(1)
 	c.replaceExchange()
+	if x.arrival != nil {
+		x.Hijack(c.server.lodge(x.arrival(hijacked, bareConn(hijacked.Conn)), c.epoch))
+	}
 	go c.runHijacker(x, hijacked)
 	return true, errHijacked
 }

@@ -38,6 +38,7 @@ type Server struct {
 	answered  int64 // requests on connections that have gone
 	perIP     map[netip.Addr]int
 	listeners []*listener
+	stays     stays
 	engines   []<-chan struct{} // each is closed when a listener's engine has stopped
 	shutdowns int               // calls of Shutdown that are under way
 }

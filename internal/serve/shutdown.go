@@ -32,24 +32,31 @@ type sighting struct {
 	at    time.Time
 }
 
-// Shutdown closes the listeners and waits until every connection and engine is gone. Meanwhile each
+// Shutdown closes the listeners and waits until every connection, guest and engine is gone. Meanwhile each
 // response closes its connection, and a connection that stays idle for idleGrace is closed. If ctx ends
-// first, streams and waiting connections are closed, and running handlers are left to finish.
+// first, streams, guests and waiting connections are closed, and running handlers are left to finish.
 func (s *Server) Shutdown(ctx context.Context, idleGrace time.Duration) error {
 	err := s.beginShutdown()
 	defer s.endShutdown()
 
 	d := drain{idleGrace: idleGrace, seen: map[uint64]sighting{}}
 	_, d.hasDeadline = ctx.Deadline()
-	for pause := firstShutdownPoll; s.sweep(d.visit); pause = min(2*pause, maxShutdownPoll) {
+	for pause := firstShutdownPoll; d.step(s); pause = min(2*pause, maxShutdownPoll) {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 			s.sweep((*conn).cutOff)
+			s.sweepGuests(func(time.Time) bool { return true })
 			return ctx.Err()
 		}
 	}
 	return err
+}
+
+// step reports whether anything is left to wait for. Connections come first, because one may turn into a guest.
+func (d *drain) step(s *Server) bool {
+	waiting := s.sweep(d.visit)
+	return s.sweepGuests(d.guestOverdue) || waiting
 }
 
 func (s *Server) beginShutdown() (err error) {
