@@ -49,20 +49,19 @@ func after(timeout time.Duration) instant {
 
 const (
 	// A roughClock that is read twice within busyGap repeats that reading for roughness.
-	busyGap   = 20 * time.Microsecond
+	busyGap   = time.Millisecond
 	roughness = 20 * time.Millisecond
 )
 
 // A roughClock tells the time where some milliseconds don't matter. It is exact, and sets no timer,
-// until calls are so quick that reading it is a cost, which BenchmarkCannedCall pays for.
+// until its host is busy. BenchmarkCannedCall pays for it, and socket.receive relies on its timer.
 type roughClock struct {
 	held   atomic.Bool
 	latest atomic.Int64
 	timer  *time.Timer // belongs to whoever set held
 }
 
-// now returns the time. mayHold is for the end of a call that used no socket: beside a system call
-// a reading costs nothing, and a timer that is always near makes each wait for the network dearer.
+// now returns the time. mayHold is for the end of a call, where a short gap shows that calls are quick or many.
 func (c *roughClock) now(mayHold bool) instant {
 	if c.held.Load() {
 		return instant(c.latest.Load())

@@ -47,7 +47,11 @@ func newConn(h *HostClient, addr string, wire net.Conn) *conn {
 // ready completes a connection for the client's own use, which one from AcquireConn may never see.
 func (c *conn) ready() {
 	if c.in == nil {
-		c.in = bufio.NewReaderSize(c.net, orDefault(c.host.ReadBufferSize, defaultBufferSize))
+		source := io.Reader(c.net)
+		if c.socket != nil {
+			source = c.socket
+		}
+		c.in = bufio.NewReaderSize(source, orDefault(c.host.ReadBufferSize, defaultBufferSize))
 		c.remote, c.local = c.net.RemoteAddr(), c.net.LocalAddr()
 	}
 }

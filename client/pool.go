@@ -144,7 +144,7 @@ func (h *HostClient) waitAndUnlock(call *call) (*conn, error) {
 // keep gives up a slot with its connection, which is ready for another request.
 func (h *HostClient) keep(c *conn) {
 	p := &h.pool
-	c.lastUse, c.reused = h.clock.now(c.socket == nil), true
+	c.lastUse, c.reused = h.clock.now(true), true
 	p.mu.Lock()
 	switch {
 	case p.stats.Open > h.maxConns():

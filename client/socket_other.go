@@ -7,5 +7,6 @@ type socket struct{}
 
 func newSocket(*conn) *socket { return nil }
 
-func (*socket) isQuiet() bool      { return false }
-func (*socket) sendAndWait() error { return errStale }
+func (*socket) isQuiet() bool            { return false }
+func (*socket) sendAndWait() error       { return errStale }
+func (*socket) Read([]byte) (int, error) { return 0, errStale }

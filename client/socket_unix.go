@@ -19,6 +19,8 @@ type socket struct {
 	// Bound once, because a closure for each request would allocate.
 	onSend, onCheck func(fd uintptr) bool
 
+	fd      uintptr // valid while direct is set
+	direct  bool
 	sent    bool
 	err     error
 	scratch [1]byte
@@ -61,6 +63,7 @@ func (s *socket) sendAndWait() error {
 
 func (s *socket) sendStep(fd uintptr) (done bool) {
 	if s.sent {
+		s.receive(fd)
 		return true
 	}
 	if s.check(fd); s.err != nil {
@@ -72,4 +75,28 @@ func (s *socket) sendStep(fd uintptr) (done bool) {
 	}
 	s.sent, s.err = true, c.write(sent)
 	return s.err != nil
+}
+
+// receive buffers the answer without telling the scheduler, if the host is busy.
+//
+// An ordinary call would wake the runtime's monitor after every wait, which is dear beside a quick call
+// (row client-tcp1 of make bench). Nothing is preempted while the monitor sleeps, but it never
+// sleeps past a timer, and a clock that is held has one that is near.
+func (s *socket) receive(fd uintptr) {
+	if c := s.conn; c.gate == nil && c.host.clock.held.Load() {
+		s.fd, s.direct = fd, true
+		_, _ = c.in.Peek(1) // if this finds nothing, an ordinary read learns why
+		s.direct = false
+	}
+}
+
+// Read is the source of a cleartext connection's buffer.
+func (s *socket) Read(p []byte) (int, error) {
+	if !s.direct {
+		return s.conn.net.Read(p)
+	}
+	if n := tryReceive(s.fd, p); n > 0 {
+		return n, nil
+	}
+	return 0, syscall.EAGAIN
 }

@@ -12,3 +12,6 @@ func wouldBlock(fd uintptr, p []byte) bool {
 
 // trySend leaves everything to an ordinary write, as this system has no cheaper one.
 func trySend(uintptr, []byte) int { return 0 }
+
+// tryReceive leaves everything to an ordinary read.
+func tryReceive(uintptr, []byte) int { return 0 }

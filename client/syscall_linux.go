@@ -8,7 +8,6 @@ import (
 )
 
 // These calls are raw: they don't tell the scheduler, which is sound because the descriptor is non-blocking.
-// The read of the answer is an ordinary call, and so wakes the runtime's monitor after a wait.
 
 // wouldBlock reports whether a read finds nothing, not even the end.
 func wouldBlock(fd uintptr, p []byte) bool {
@@ -19,6 +18,14 @@ func wouldBlock(fd uintptr, p []byte) bool {
 // trySend writes what the socket takes at once. A failure is left for an ordinary write to meet.
 func trySend(fd uintptr, p []byte) int {
 	if n, errno := transfer(unix.SYS_SENDTO, fd, p); errno == 0 {
+		return n
+	}
+	return 0
+}
+
+// tryReceive reads what the socket has. The end or a failure is left for an ordinary read to meet.
+func tryReceive(fd uintptr, p []byte) int {
+	if n, errno := transfer(unix.SYS_RECVFROM, fd, p); errno == 0 {
 		return n
 	}
 	return 0
