@@ -4,7 +4,7 @@ ALL_MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod))
 FUZZTIME ?= 10s
 FUZZ ?= ^Fuzz
 
-.PHONY: test lint generate bench conformance fuzz
+.PHONY: test lint generate bench conformance thirdparty conformance-refresh fuzz
 
 # make test ARGS=-race
 test:
@@ -21,8 +21,15 @@ generate:
 bench:
 	@go run -C bench . $(ARGS)
 
-conformance:
+conformance: thirdparty
 	go test -C conformance -timeout 15m $(ARGS) ./...
+
+# make thirdparty SUITES='-packages fiber3/client -tests Redirect'
+thirdparty:
+	go run -C conformance ./thirdparty $(SUITES)
+
+conformance-refresh:
+	go run -C conformance ./thirdparty -refresh $(SUITES)
 
 # make fuzz FUZZTIME=1m FUZZ=Cookie
 fuzz:

@@ -110,6 +110,9 @@ func serveTarget(ctx *RequestCtx, h RequestHandler, target string) {
 	if !strings.HasPrefix(target, "/") || strings.HasPrefix(target, "//") {
 		target = "/" + strings.TrimLeft(target, "/")
 	}
+	if !bytes.HasPrefix(ctx.RequestURI(), []byte("/")) && len(ctx.Host()) > 0 {
+		ctx.Request.Header.SetHostBytes(ctx.Host()) // the target that named it is about to go
+	}
 	ctx.Request.SetRequestURI(target)
 	h(ctx)
 }

@@ -24,7 +24,7 @@ var (
 )
 
 func allRows() []row {
-	return slices.Concat(socketRows, transportRows, contentRows, memoryRows(), clientRows(), preforkRows())
+	return slices.Concat(socketRows, fiberRows, transportRows, contentRows, memoryRows(), clientRows(), preforkRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.

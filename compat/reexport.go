@@ -1157,6 +1157,29 @@ type RoundTripper = client.RoundTripper
 // its request on to it hands on the call's context too.
 var DefaultTransport = client.DefaultTransport
 
+// A program can inline a method of a package that it does not import only if a package that it does import
+// has inlined that method. These types make the compiler do so here, for their promoted methods.
+// Without them every small getter would be a call, and a loop over an iterator would allocate.
+type (
+	inlineRequestCtx          struct{ *RequestCtx }
+	inlineFS                  struct{ *FS }
+	inlineRequestConfig       struct{ *RequestConfig }
+	inlineServer              struct{ *Server }
+	inlineArgs                struct{ *Args }
+	inlineCookie              struct{ *Cookie }
+	inlineRequest             struct{ *Request }
+	inlineRequestHeader       struct{ *RequestHeader }
+	inlineResponse            struct{ *Response }
+	inlineResponseHeader      struct{ *ResponseHeader }
+	inlineURI                 struct{ *URI }
+	inlineLBClient            struct{ *LBClient }
+	inlineClient              struct{ *Client }
+	inlineTCPDialer           struct{ *TCPDialer }
+	inlineErrDialWithUpstream struct{ *ErrDialWithUpstream }
+	inlineHostClient          struct{ *HostClient }
+	inlinePipelineClient      struct{ *PipelineClient }
+)
+
 // An assignment to one of these copies takes effect in the package that owns the variable.
 func init() {
 	hook.Register(&brisk.NetHttpFormValueFunc, &NetHttpFormValueFunc)

@@ -54,3 +54,10 @@ func FasthttpProxyHTTPDialer() client.DialFunc { return proxydial.FasthttpProxyH
 func FasthttpProxyHTTPDialerTimeout(timeout time.Duration) client.DialFunc {
 	return proxydial.FasthttpProxyHTTPDialerTimeout(timeout)
 }
+
+// A program can inline a method of a package that it does not import only if a package that it does import
+// has inlined that method. These types make the compiler do so here, for their promoted methods.
+// Without them every small getter would be a call, and a loop over an iterator would allocate.
+type (
+	inlineDialer struct{ *Dialer }
+)

@@ -34,3 +34,11 @@ type PipeConns = memconn.PipeConns
 
 // NewPipeConns returns a connected pair.
 func NewPipeConns() *PipeConns { return memconn.NewPipeConns() }
+
+// A program can inline a method of a package that it does not import only if a package that it does import
+// has inlined that method. These types make the compiler do so here, for their promoted methods.
+// Without them every small getter would be a call, and a loop over an iterator would allocate.
+type (
+	inlineInmemoryListener struct{ *InmemoryListener }
+	inlinePipeConns        struct{ *PipeConns }
+)

@@ -34,3 +34,10 @@ func New(s *brisk.Server) *Prefork { return prefork.New(s) }
 
 // IsChild reports whether this process is a worker: whether FASTHTTP_PREFORK_CHILD is 1.
 func IsChild() bool { return prefork.IsChild() }
+
+// A program can inline a method of a package that it does not import only if a package that it does import
+// has inlined that method. These types make the compiler do so here, for their promoted methods.
+// Without them every small getter would be a call, and a loop over an iterator would allocate.
+type (
+	inlinePrefork struct{ *Prefork }
+)

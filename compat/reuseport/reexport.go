@@ -19,3 +19,10 @@ type ErrNoReusePort = reuseport.ErrNoReusePort
 // On Linux it also asks for TCP Fast Open, and for Accept to wait up to a second for a connection's
 // first bytes. So it suits protocols in which the client speaks first, as HTTP and TLS.
 func Listen(network, addr string) (net.Listener, error) { return reuseport.Listen(network, addr) }
+
+// A program can inline a method of a package that it does not import only if a package that it does import
+// has inlined that method. These types make the compiler do so here, for their promoted methods.
+// Without them every small getter would be a call, and a loop over an iterator would allocate.
+type (
+	inlineErrNoReusePort struct{ *ErrNoReusePort }
+)

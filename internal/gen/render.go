@@ -30,6 +30,7 @@ type renderer struct {
 	imports  map[string]bool
 	body     strings.Builder
 	hooks    strings.Builder // the body of init
+	carriers strings.Builder // see carriersComment
 	errs     []error
 }
 
@@ -121,6 +122,9 @@ func (r *renderer) copyOf(f *sourceFile, kind token.Token, spec ast.Spec, name s
 	case *ast.TypeSpec:
 		doc, remark = s.Doc, s.Comment
 		parameters, arguments := r.typeParameters(f, s.TypeParams)
+		if _, isStruct := s.Type.(*ast.StructType); isStruct && s.TypeParams == nil {
+			fmt.Fprintf(&r.carriers, "inline%s struct{ *%s }\n", name, name)
+		}
 		name, original = name+parameters, original+arguments
 	}
 	// Error values are compared, never assigned to.
@@ -136,6 +140,11 @@ func (r *renderer) qualified(s symbol) string {
 	return path.Base(s.path) + "." + s.name
 }
 
+const carriersComment = `// A program can inline a method of a package that it does not import only if a package that it does import
+// has inlined that method. These types make the compiler do so here, for their promoted methods.
+// Without them every small getter would be a call, and a loop over an iterator would allocate.
+`
+
 func (r *renderer) assemble() []byte {
 	var standard, others string
 	for _, p := range slices.Sorted(maps.Keys(r.imports)) {
@@ -146,6 +155,9 @@ func (r *renderer) assemble() []byte {
 		}
 	}
 	out := fmt.Appendf(nil, "%s%spackage %s\n\nimport (\n%s\n%s)\n\n%s", generatedMark, r.doc, r.name, standard, others, &r.body)
+	if r.carriers.Len() > 0 {
+		out = fmt.Appendf(out, "%stype (\n%s)\n\n", carriersComment, &r.carriers)
+	}
 	if r.hooks.Len() > 0 {
 		out = fmt.Appendf(out, "// An assignment to one of these copies takes effect in the package that owns the variable.\nfunc init() {\n%s}\n", &r.hooks)
 	}

@@ -1,0 +1,16 @@
+package differential
+
+// The calls of these start with a line of the server's settings, and one of the requests.
+var exchangeDifferences = []difference{
+	{why: "HTTP/1.0 has no chunks: a body of unknown length ends with the close", calls: `HTTP/1\.0.*(Stream|Trailer)`, ours: `^wire`, peer: `chunked|Trailer`},
+	{why: "as above: the requests that follow are not served", calls: `HTTP/1\.0\\r\\nConnection: keep-alive.*\n(SetBodyStream|Timeout[^\n]*Trailer)`, ours: `^wire`, peer: `^[^w]`},
+	{why: "a file that could be sent compressed says Vary when it is not, too", calls: `SendFile`, ours: `Vary: Accept-Encoding`},
+	{why: "a small file is sent from memory, and so is no stream", calls: `SendFile.*IsBodyStream`, ours: `^IsBodyStream\(\) = false`},
+	{why: "a file is sent whatever the status was; fasthttp gives up the connection", calls: `(NotModified|[23]04\)).*SendFile`},
+	{why: "a response whose body is skipped still says where it ends", calls: `SkipBody = true`, ours: `^wire`},
+	{why: "NoDefaultDate outlasts a reset of the response", calls: `NoDefaultDate.*\n(Error|NotFound|NotModified|Timeout|SendFile)`, peer: `Date: now`},
+	{why: "so does NoDefaultContentType", calls: `NoDefaultContentType.*\n(NotFound|NotModified|Timeout|SendFile)`, peer: `text/plain`},
+	{why: "after a timeout the handler has no connection", calls: `Timeout.*EarlyHints`, ours: `^EarlyHints\(\) = error`},
+	{why: "a timeout keeps a connection whose upload is whole", calls: `StreamRequestBody.*Timeout`, ours: `^wire|^[^w]`, peer: `Connection: close`},
+	{why: "the limit holds, since the form is parsed on first use", calls: `MultipartFormWithLimit\(10\)`, ours: `^MultipartFormWithLimit.*error`},
+}
