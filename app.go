@@ -33,6 +33,7 @@ func (s *Server) configure(c *serve.Config) {
 	c.OneRequestPerConn = s.DisableKeepalive
 	c.GetOnly = s.GetOnly
 
+	c.OnReject = s.onReject
 	c.ReportStates = s.ConnState != nil
 	c.PerRequestLimits = s.HeaderReceived != nil
 	c.StreamBodies = s.StreamRequestBody

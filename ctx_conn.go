@@ -34,9 +34,6 @@ func (ctx *RequestCtx) ConnTime() time.Time { return ctx.live().ConnTime() }
 // ConnRequestNum returns the request's number on its connection, from 1.
 func (ctx *RequestCtx) ConnRequestNum() uint64 { return ctx.live().Number() }
 
-// unknownAddr stands in where there is no address.
-var unknownAddr = &net.TCPAddr{IP: net.IPv4zero}
-
 // RemoteAddr returns the peer's address, or what SetRemoteAddr was given. It is never nil.
 func (ctx *RequestCtx) RemoteAddr() net.Addr {
 	if addr := ctx.live().Remote; addr != nil {
@@ -54,11 +51,11 @@ func (ctx *RequestCtx) address(of func(net.Conn) net.Addr) net.Addr {
 			return addr
 		}
 	}
-	return unknownAddr
+	return serve.UnknownAddr
 }
 
 // SetRemoteAddr changes what RemoteAddr returns for this request. Nil restores the peer's address.
-func (ctx *RequestCtx) SetRemoteAddr(remoteAddr net.Addr) { ctx.live().Remote = remoteAddr }
+func (ctx *RequestCtx) SetRemoteAddr(remoteAddr net.Addr) { ctx.live().SetRemote(remoteAddr) }
 
 // RemoteIP returns the IP of RemoteAddr, or 0.0.0.0 if that is no TCP address.
 func (ctx *RequestCtx) RemoteIP() net.IP { return ipOf(ctx.RemoteAddr()) }
@@ -111,12 +108,12 @@ type addressOnly struct{ remote net.Addr }
 
 func (c *addressOnly) RemoteAddr() net.Addr {
 	if c.remote == nil {
-		return unknownAddr
+		return serve.UnknownAddr
 	}
 	return c.remote
 }
 
-func (*addressOnly) LocalAddr() net.Addr              { return unknownAddr }
+func (*addressOnly) LocalAddr() net.Addr              { return serve.UnknownAddr }
 func (*addressOnly) Read([]byte) (int, error)         { return 0, ErrNilConnection }
 func (*addressOnly) Write([]byte) (int, error)        { return 0, ErrNilConnection }
 func (*addressOnly) Close() error                     { return nil }

@@ -152,6 +152,7 @@ type Server struct {
 
 	core          serve.Server
 	timedHandlers atomic.Int64 // running under a TimeoutHandler
+	onReject      []func(*Outcome)
 
 	mu           sync.Mutex
 	certificates certs.Store

@@ -53,12 +53,16 @@ func TimeoutWithCodeHandler(h RequestHandler, timeout time.Duration, msg string,
 			return
 		}
 		call := timedCall{server: s, ctx: ctx, ended: make(chan *carriedPanic), abandoned: make(chan struct{})}
+		ctx.exchange.Timed++
 		go call.run(h)
 
 		timer := time.NewTimer(timeout)
 		defer timer.Stop()
 		select {
 		case crash := <-call.ended:
+			if ctx.LastTimeoutErrorResponse() == nil { // otherwise an inner handler may be running still
+				ctx.exchange.Timed--
+			}
 			if crash != nil {
 				panic(crash)
 			}

@@ -3,6 +3,7 @@ package adaptor
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"io"
@@ -25,10 +26,17 @@ type hostConn struct {
 	control  *http.ResponseController
 	ctx      *brisk.RequestCtx
 	exchange *serve.Exchange // of ctx
+
+	watch     *serve.Watch
+	status    int
+	bodyBytes int64
 }
 
 // Host implements serve.Host.
-func (c *hostConn) Host(x *serve.Exchange) { c.exchange = x }
+func (c *hostConn) Host(x *serve.Exchange) {
+	c.exchange = x
+	x.Bind(c.ctx, &c.ctx.Request, &c.ctx.Response)
+}
 
 type secureHostConn struct{ *hostConn }
 
@@ -101,14 +109,17 @@ func (c *hostConn) respond(resp *brisk.Response) {
 	if length > 0 {
 		out.Set(brisk.HeaderContentLength, strconv.Itoa(length))
 	}
-	c.w.WriteHeader(resp.StatusCode())
+	c.status = resp.StatusCode()
+	c.w.WriteHeader(c.status)
 	if skipped {
 		return
 	}
 
 	if body.Stream == nil {
-		_, _ = c.w.Write(resp.Body()) // the peer has gone
+		n, _ := c.w.Write(resp.Body()) // the peer has gone
+		c.bodyBytes = int64(n)
 	} else if err := c.pour(body.Stream, length); err != nil {
+		c.watch.Interrupt(err)
 		_ = body.CloseStream(err)
 		panic(http.ErrAbortHandler) // a cut body must not pass for a whole one
 	}
@@ -133,6 +144,7 @@ type flushingWriter struct{ conn *hostConn }
 
 func (f flushingWriter) Write(p []byte) (int, error) {
 	n, err := f.conn.w.Write(p)
+	f.conn.bodyBytes += int64(n)
 	_ = f.conn.control.Flush() // not every writer can, and the next write reports a failure
 	return n, err
 }
@@ -141,7 +153,8 @@ func (c *hostConn) hijack() {
 	x := c.exchange
 	conn, buffered, err := c.control.Hijack()
 	if err != nil {
-		http.Error(c.w, "brisk: this connection cannot be hijacked", http.StatusNotImplemented)
+		c.status = http.StatusNotImplemented
+		http.Error(c.w, "brisk: this connection cannot be hijacked", c.status)
 		return
 	}
 	defer conn.Close()
@@ -149,7 +162,18 @@ func (c *hostConn) hijack() {
 	if !x.HijackSilently && (c.ctx.Response.Write(buffered.Writer) != nil || buffered.Flush() != nil) {
 		return
 	}
+	if !x.HijackSilently {
+		c.status = c.ctx.Response.StatusCode()
+	}
+	c.tell()
 	x.Hijacker(&bufferedConn{conn, buffered.Reader})
+}
+
+// tell reports the outcome to those who wait for it, unless that has been done.
+func (c *hostConn) tell() {
+	if watch := cmp.Or(c.watch, c.exchange.Watch()); watch != nil {
+		watch.End(c.status, c.bodyBytes, nil)
+	}
 }
 
 // A bufferedConn is a connection with the input that net/http had read ahead.

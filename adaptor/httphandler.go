@@ -45,8 +45,11 @@ func (h *HTTPHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, http.StatusText(status), status)
 		return
 	}
+	defer conn.tell()
 	h.Handler(ctx)
-	switch late := ctx.LastTimeoutErrorResponse(); {
+	late := ctx.LastTimeoutErrorResponse()
+	conn.watch = conn.exchange.Watch()
+	switch {
 	case late != nil:
 		conn.respond(late)
 	case ctx.Hijacked():

@@ -28,6 +28,7 @@ func (c *conn) finish(err error) error {
 		return nil
 	}
 	c.wake(phaseActive)
+	c.tellLast(err)
 	if w := c.work; w != nil && !c.failed {
 		if flushErr := c.flush(); err == errDone && flushErr != nil {
 			err = flushErr

@@ -71,6 +71,8 @@ type Config struct {
 	PauseWhenFull      time.Duration
 	KeepAlivePeriod    time.Duration
 
+	OnReject []func(*Outcome)
+
 	KeepHijacked *bool // read when a hijacker returns: frameworks set it while the server runs
 
 	TCPKeepAlive       bool

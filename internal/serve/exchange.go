@@ -23,6 +23,7 @@ type Exchange struct {
 	Remote         net.Addr
 	Hijacker       func(net.Conn)
 	HijackSilently bool
+	Timed          int     // how many TimeoutHandlers the running code is inside
 	arrival        Arrival // counts only while Hijacker is set
 
 	requestHead   *fields.RequestHeader
@@ -46,6 +47,10 @@ type Exchange struct {
 	conn  *conn      // nil once the exchange has lost its connection
 	cause error      // why it has
 	lent  [2]uint64  // the id of the last request for which Conn was called
+
+	hosted    bool // a Host ends its watch
+	watch     *Watch
+	requestID []byte
 }
 
 // Bind gives a new exchange its owner and messages.
@@ -62,7 +67,9 @@ func (x *Exchange) Adopt(nc net.Conn) {
 	x.Remote, x.Hijacker, x.HijackSilently = nil, nil, false
 	x.late.Store(nil)
 	x.context.Store(nil)
-	if host, ok := nc.(Host); ok {
+	x.Timed, x.watch, x.requestID = 0, nil, nil
+	var host Host
+	if host, x.hosted = nc.(Host); x.hosted {
 		host.Host(x)
 	}
 }
@@ -104,7 +111,7 @@ func (x *Exchange) end(app App, kept bool) {
 	if !kept || mem.Debug {
 		x.Response.Reset()
 		x.Request.Reset()
-		x.Remote, x.Hijacker, x.HijackSilently = nil, nil, false
+		x.Remote, x.Hijacker, x.HijackSilently, x.requestID = nil, nil, false, x.requestID[:0]
 	}
 	if mem.Debug {
 		x.retire(epitaph)

@@ -17,7 +17,8 @@ func (c *conn) hijack() (bool, error) {
 			return false, nil
 		}
 	}
-	if err := c.prepareHijack(); err != nil {
+	err := c.prepareHijack()
+	if c.tell(err); err != nil {
 		c.endExchange()
 		return true, err
 	}

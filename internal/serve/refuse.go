@@ -38,7 +38,7 @@ func (c *conn) refuse(err error) error {
 	if !c.config.App.HandleError(w.x, err) {
 		w.x.Response.SetBodyString(reason)
 	}
-	return c.answerLast(err)
+	return c.reject(err)
 }
 
 // judge counts a refusal and returns its status and its short reason. Status zero means that nobody is left to tell.
@@ -92,7 +92,13 @@ func (c *conn) turnAway(limit error) error {
 	if c.secure {
 		c.nc.SetReadDeadline(c.since.Add(lingerTime)) // bounds the handshake that the write needs
 	}
-	return c.answerLast(limit)
+	return c.reject(limit)
+}
+
+// reject is answerLast for a request that the handler has not seen.
+func (c *conn) reject(why error) error {
+	c.work.request.watch = c.work.x.Rejection(c.config)
+	return c.answerLast(why)
 }
 
 // answerLast sends the current response as the last, to a peer that may still be sending, and returns why.
@@ -100,6 +106,7 @@ func (c *conn) answerLast(why error) error {
 	c.wake(phaseActive)
 	c.work.x.responseHead.Close, c.unread = true, true
 	_ = c.respond() // why explains the end better
+	c.tell(why)
 	c.endExchange()
 	return why
 }
@@ -134,7 +141,11 @@ func (c *conn) crashed(value any) error {
 	}
 	// The handler's own goroutines may still be using the exchange.
 	x, unanswered := w.x, c.opened && !w.request.responded && c.phase.Load() >= phaseHeader
-	if x.Abandon(nil, err) {
+	first := x.Abandon(nil, err)
+	if w.request.watch == nil {
+		w.request.watch = x.Watch()
+	}
+	if first {
 		c.guard(func() { x.end(c.config.App, true) })
 	}
 	c.forgetDeparture()

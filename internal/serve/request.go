@@ -18,6 +18,10 @@ type request struct {
 	last      bool        // it asked for the connection to be closed
 	responded bool        // some of the response has been produced
 	upload    *bodyStream // set if the handler reads the body itself
+
+	watch     *Watch // set from the handler's return to the response's end, if anyone waits for that
+	status    int
+	bodyBytes int64
 }
 
 // exchange reads one request, of which at least a byte is buffered, and puts its response in the output.
@@ -104,7 +108,7 @@ func (c *conn) receiveBody() error {
 		if status := c.config.App.Expect(x); status != 100 {
 			c.server.counters.rejectedExpectation.Add(1)
 			x.Response.SetStatusCode(status)
-			return c.answerLast(errDone)
+			return c.reject(errDone)
 		}
 		w.out, c.writeTimed = append(w.out, http1.Continue...), false
 	}

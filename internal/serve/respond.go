@@ -19,7 +19,9 @@ const (
 func (c *conn) conclude() error {
 	w := c.work
 	x := w.x
-	if late := x.late.Load(); late != nil {
+	late := x.late.Load()
+	w.request.watch = x.Watch()
+	if late != nil {
 		c.forgetDeparture()
 		c.replaceExchange()
 		x = w.x
@@ -37,6 +39,9 @@ func (c *conn) conclude() error {
 		c.config.MaxRequestsPerConn > 0 && x.number >= uint64(c.config.MaxRequestsPerConn) ||
 		r.upload != nil && x.responseState.Body.Stream == nil && !r.upload.spent(r.chunked)
 	err := c.respond()
+	if r.watch != nil {
+		c.tell(err)
+	}
 	keep := err == nil && !h.Close
 	if !keep && !r.last && (h.Length < 0 || h.Length > safeResponse) {
 		c.unread = true
@@ -58,7 +63,7 @@ func (c *conn) respond() error {
 	w := c.work
 	x, r := w.x, &w.request
 	h, body := x.responseHead, &x.responseState.Body
-	r.responded, c.writeTimed = true, false
+	r.responded, r.status, c.writeTimed = true, h.Status, false
 
 	bodiless := r.head || h.Bodiless()
 	skipped := bodiless || x.Response.SkipBody
@@ -90,6 +95,7 @@ func (c *conn) respond() error {
 	case body.Stream != nil:
 		return c.sendStream(h, body)
 	case h.Length != fields.Chunked:
+		r.bodyBytes = int64(len(body.Bytes()))
 		return c.send(body.Bytes())
 	}
 	err := c.sendPart(body.Bytes(), true)
@@ -100,6 +106,7 @@ func (c *conn) respond() error {
 // sendPart sends a part of a body, as a chunk if need be.
 func (c *conn) sendPart(data []byte, chunked bool) error {
 	w := c.work
+	w.request.bodyBytes += int64(len(data))
 	if !chunked || len(data) == 0 {
 		return c.send(data)
 	}

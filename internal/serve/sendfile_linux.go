@@ -37,6 +37,7 @@ func (c *conn) sendFile(stream io.Reader, length int64) (sent bool, err error) {
 	if closed := source.Control(func(fd uintptr) { err = c.splice(socket, int(fd), &offset, start+length) }); closed != nil {
 		return true, streamError{closed}
 	}
+	c.work.request.bodyBytes += offset - start
 	if err == io.EOF {
 		err = streamError{msg.ShortStream(int(start + length - offset))}
 	}

@@ -21,6 +21,7 @@ func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) 
 	c.beginStream(body.Stream, events)
 	defer func() {
 		if cause := c.endStream(); cause != nil && err != nil {
+			c.work.request.watch.Interrupt(cause)
 			if err = errDone; cause == ErrShuttingDown && events && h.Length == fields.Chunked {
 				c.work.out = append(c.work.out, "0\r\n\r\n"...) // the peer sees an end and reconnects
 			}
