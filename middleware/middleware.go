@@ -1,0 +1,50 @@
+package middleware
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/serve"
+)
+
+// A Middleware wraps a handler. Those of this package may wrap many, which then share its state.
+type Middleware = func(brisk.RequestHandler) brisk.RequestHandler
+
+// Wrap returns handler inside middleware, the first outermost.
+func Wrap(handler brisk.RequestHandler, middleware ...Middleware) brisk.RequestHandler {
+	for _, wrap := range slices.Backward(middleware) {
+		handler = wrap(handler)
+	}
+	return handler
+}
+
+// answer calls next, and returns the response that will be sent. That is nil if
+// a TimeoutHandler further out has answered already, and ctx must then be left alone.
+func answer(ctx *brisk.RequestCtx, next brisk.RequestHandler) *brisk.Response {
+	x := serve.ExchangeOf(ctx)
+	timed := x.Timed > 0
+	next(ctx)
+	switch late := x.Late(); {
+	case late == nil:
+		return &ctx.Response
+	case timed:
+		return nil
+	default:
+		return late
+	}
+}
+
+// refuse answers with a status and its usual text.
+func refuse(ctx *brisk.RequestCtx, status int) { ctx.Error(brisk.StatusMessage(status), status) }
+
+// badConfig panics.
+func badConfig(constructor, format string, args ...any) {
+	panic(fmt.Errorf("brisk: middleware."+constructor+": "+format, args...))
+}
+
+var tokenBytes = fields.NewByteSet("!#$%&'*+-.^_`|~")
+
+// isToken reports whether s can be the name of a field, a method or a cookie.
+func isToken(s string) bool { return s != "" && tokenBytes.Skip([]byte(s), 0) == len(s) }

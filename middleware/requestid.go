@@ -1,0 +1,67 @@
+package middleware
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"math/rand/v2"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/serve"
+)
+
+const maxRequestID = 128
+
+var requestIDBytes = fields.NewByteSet("-_.:=+/")
+
+// RequestIDConfig configures [RequestID].
+type RequestIDConfig struct {
+	// Header is the field that carries the id, by default X-Request-Id.
+	Header string
+	// TrustIncoming keeps the id that a request brings, if it has at most 128 letters,
+	// digits and characters of "-_.:=+/". Set it behind a proxy that assigns ids.
+	TrustIncoming bool
+}
+
+// RequestID gives each request an id of 32 random hex digits, which is no secret. It goes in the
+// request's header, the response's header and the access log. The middleware does not allocate.
+func RequestID(config RequestIDConfig) Middleware {
+	name := cmp.Or(config.Header, "X-Request-Id")
+	if !isToken(name) {
+		badConfig("RequestID", "Header %q is not a field name", name)
+	}
+	return func(next brisk.RequestHandler) brisk.RequestHandler {
+		return func(ctx *brisk.RequestCtx) {
+			var room [maxRequestID]byte
+			id := room[:0]
+			if config.TrustIncoming {
+				if given := ctx.Request.Header.Peek(name); isRequestID(given) {
+					id = append(id, given...)
+				}
+			}
+			if len(id) == 0 {
+				id = appendRequestID(id)
+			}
+			ctx.Request.Header.SetBytesV(name, id)
+			serve.ExchangeOf(ctx).SetRequestID(id)
+			if resp := answer(ctx, next); resp != nil {
+				resp.Header.SetBytesV(name, id)
+			}
+		}
+	}
+}
+
+// RequestIDOf returns the id that [RequestID] gave the request, or "". It is safe to keep.
+func RequestIDOf(ctx *brisk.RequestCtx) string { return serve.ExchangeOf(ctx).RequestID() }
+
+func isRequestID(id []byte) bool {
+	return len(id) <= maxRequestID && requestIDBytes.Skip(id, 0) == len(id)
+}
+
+func appendRequestID(dst []byte) []byte {
+	var random [16]byte
+	binary.LittleEndian.PutUint64(random[:8], rand.Uint64())
+	binary.LittleEndian.PutUint64(random[8:], rand.Uint64())
+	return hex.AppendEncode(dst, random[:])
+}
