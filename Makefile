@@ -1,5 +1,5 @@
 # The modules whose tests need nothing but Go. conformance/ and bench/ have targets of their own.
-MODULES := . compat
+MODULES := . compat contrib
 ALL_MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod))
 FUZZTIME ?= 10s
 FUZZ ?= ^Fuzz
