@@ -23,7 +23,7 @@ const (
 var layers = [][]string{
 	{"cmd", "examples", "test", "internal/gen"},
 	{"middleware", "proxy"},
-	{"router", "websocket", "prefork", "shared", "adaptor", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
+	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
 	{".", "internal/link"},
 	{"client", "internal/serve", "internal/static"},
 	{"message", "internal/engine"},
