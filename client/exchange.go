@@ -78,7 +78,9 @@ func (x *exchange) begin(c *conn, call *call) {
 		c.watchdog.set(callLimit, call.deadline)
 	}
 	x.timed = call.deadline != never || c.host.WriteTimeout > 0 || c.host.ReadTimeout > 0
-	if call.done != nil {
+	if call.relay != nil {
+		x.unwatch = call.relay.Watch(&c.watchdog)
+	} else if call.done != nil {
 		ctx := call.ctx
 		x.unwatch = context.AfterFunc(ctx, func() { c.watchdog.abort(ctx.Err()) })
 	}

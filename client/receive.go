@@ -29,12 +29,13 @@ func (x *exchange) receive(call *call, method []byte, resp *message.Response) er
 		u.decide(u.accepted && !head.Close)
 	}
 
+	arrived := call.relay != nil && length >= 0 && length <= c.in.Buffered()
 	switch {
 	case tunnel && resp.StreamBody:
 		x.stream(resp, fields.UntilClose, true)
 	case resp.SkipBody:
 		x.finish(length == 0)
-	case resp.StreamBody && string(method) != message.MethodHead && !head.Bodiless():
+	case resp.StreamBody && !arrived && string(method) != message.MethodHead && !head.Bodiless():
 		x.stream(resp, length, false)
 	default:
 		if err := c.readBody(resp, length); err != nil {

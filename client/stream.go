@@ -32,6 +32,14 @@ type tunnelStream struct{ *bodyStream }
 
 func (t tunnelStream) Write(p []byte) (int, error) { return t.conn.net.Write(p) }
 
+// CloseWrite half-closes the connection, if it can.
+func (t tunnelStream) CloseWrite() error {
+	if half, ok := t.conn.net.(interface{ CloseWrite() error }); ok {
+		return half.CloseWrite()
+	}
+	return errors.ErrUnsupported
+}
+
 // stream hands the exchange to the response's body.
 func (x *exchange) stream(resp *message.Response, length int, tunnel bool) {
 	if x.upload != nil {

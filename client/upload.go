@@ -126,6 +126,9 @@ func (u *upload) send() (err error) {
 		return err
 	}
 	u.detach()
+	if source, ok := u.source.(msg.TrailerSource); ok {
+		u.tail = http1.AppendLastChunk(nil, source.Trailers())
+	}
 	_, err = u.Write(u.tail)
 	return err
 }

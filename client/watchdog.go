@@ -85,6 +85,9 @@ func (w *watchdog) abort(reason error) {
 	}
 }
 
+// Abort implements msg.Aborter.
+func (w *watchdog) Abort(reason error) { w.abort(reason) }
+
 // retire stops the watch for good, and reports whether closing the connection is left to the caller.
 func (w *watchdog) retire(reason error) bool {
 	w.mu.Lock()

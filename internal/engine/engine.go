@@ -60,6 +60,8 @@ type Conn interface {
 	Park() bool
 	// WatchHangup makes sure that Session.HungUp will be called, and reports whether the peer has stopped sending already.
 	WatchHangup() bool
+	// Broken reports whether the connection has ended in both directions, as after a reset.
+	Broken() bool
 	// Detach moves the socket to Go's own poller and returns it as a *net.TCPConn or *net.UnixConn.
 	// From then on the Conn forwards to that, and never returns ErrWouldBlock.
 	Detach() (net.Conn, error)

@@ -75,7 +75,7 @@ func flagsOf(events uint32) (flags uint32) {
 		flags |= readable | hangup
 	}
 	if events&(unix.EPOLLHUP|unix.EPOLLERR) != 0 {
-		flags |= readable | writable | hangup
+		flags |= readable | writable | hangup | broken
 	}
 	return flags
 }

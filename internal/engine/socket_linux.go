@@ -17,6 +17,7 @@ const (
 	writable                    // a write may find room; looked at only after one found none
 	due                         // the read deadline may have passed
 	hangup                      // the peer has stopped sending
+	broken                      // nor will it take any more
 	gone                        // the descriptor is closed, or about to be
 
 	// Above the flags is a count of the reads since the socket last waited.
@@ -95,6 +96,8 @@ func (s *socket) Park() bool {
 func (s *socket) WatchHangup() bool {
 	return s.watch(readEvents) != nil || s.state.Load()&hangup != 0
 }
+
+func (s *socket) Broken() bool { return s.state.Load()&(broken|gone) != 0 }
 
 // watch makes sure that epoll reports events. A connection that is answered and closed at once never gets here.
 func (s *socket) watch(events uint32) error {

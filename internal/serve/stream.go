@@ -44,6 +44,9 @@ func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) 
 		if c.failed {
 			return err
 		}
+		if err == ErrPeerLeft { // the stream has heard of it first
+			return errDone
+		}
 		return streamError{err}
 	}
 	if h.Length == fields.Chunked {

@@ -1,0 +1,190 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/serve"
+)
+
+const (
+	// slowAfter is when a backend counts as slow. Only then is it worth watching whether the peer leaves.
+	slowAfter = 20 * time.Millisecond
+	// halfCloseGrace is how long a backend may keep a peer waiting that has stopped sending.
+	halfCloseGrace = time.Second
+)
+
+// A flight is one request on its way through the proxy, and the context of the calls made for it.
+// One that ends quickly and whole is used again, context and all, so the usual request allocates nothing.
+type flight struct {
+	context.Context
+	cancel  context.CancelCauseFunc
+	proxy   *Proxy
+	unwatch func() bool // f.forgetCall, bound once
+
+	// These are the handler's.
+	ctx      *brisk.RequestCtx
+	exchange *serve.Exchange // of ctx
+	request  brisk.Request
+	backend  *backend // the latest that was tried
+	upload   *upload  // nil unless the request's body is a stream
+	upgrade  []byte   // the protocols that the peer asked for
+	tunnel   *tunnel  // set once a backend has agreed to one
+	ownHost  bool     // Host is each backend's own
+	streamed bool     // the body was a stream when the latest call began
+	handed   bool     // a stream has taken the flight over, and will end it
+
+	// How long the backend has kept the proxy waiting: for its answer, and then for more of the body.
+	forAnswer, forBody stopwatch
+
+	mu        sync.Mutex
+	timer     *time.Timer // rings at slowAfter, and then for the Timeout
+	timed     bool        // timer was set
+	call      msg.Aborter
+	stopWatch func() bool // set once the peer is watched
+	answered  bool
+	ended     bool
+}
+
+func newFlight(p *Proxy) *flight {
+	f := &flight{proxy: p}
+	f.Context, f.cancel = context.WithCancelCause(context.Background())
+	f.Context = brisk.WithTrace(f.Context, &brisk.Trace{Informational: f.passInterim})
+	f.unwatch = f.forgetCall
+	f.timer = time.AfterFunc(time.Hour, f.ring)
+	f.timer.Stop()
+	return f
+}
+
+func (f *flight) begin(ctx *brisk.RequestCtx) { f.ctx, f.exchange = ctx, serve.ExchangeOf(ctx) }
+
+func (f *flight) startClock() {
+	first := slowAfter
+	if timeout := f.proxy.config.Timeout; timeout > 0 {
+		first = min(first, timeout)
+	}
+	f.timed = true
+	f.timer.Reset(first)
+}
+
+// ring watches the peer of a slow backend, and enforces the Timeout.
+func (f *flight) ring() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.ended || f.answered {
+		return
+	}
+	if f.stopWatch == nil && f.upload == nil {
+		f.forAnswer.startedAgo(min(slowAfter, f.proxy.config.Timeout.Abs()))
+	}
+	f.watchPeer()
+	timeout := f.proxy.config.Timeout
+	if waited, _ := f.forAnswer.read(); waited < timeout {
+		f.timer.Reset(timeout - waited)
+	} else if timeout > 0 {
+		f.abort(silenceError(timeout))
+	}
+}
+
+// watchPeer needs f.mu, and that the handler has not returned.
+func (f *flight) watchPeer() {
+	if f.stopWatch == nil {
+		peer := f.ctx.Context()
+		f.stopWatch = context.AfterFunc(peer, func() { f.peerLeft(context.Cause(peer), halfCloseGrace) })
+	}
+}
+
+// peerLeft aborts the flight, but for a peer that may still want its answer. That one gets its grace, and
+// more for as long as bytes flow: if it is gone after all, they make it send a reset.
+func (f *flight) peerLeft(cause error, grace time.Duration) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.ended {
+		return
+	}
+	waiting := &f.forAnswer
+	if f.answered {
+		waiting = &f.forBody
+	}
+	waited, _ := waiting.read()
+	if grace = max(grace, halfCloseGrace-waited); grace <= 0 || cause != serve.ErrPeerLeft || !f.exchange.HalfClosed() {
+		f.abort(cause)
+		return
+	}
+	time.AfterFunc(grace, func() { f.peerLeft(cause, 0) })
+}
+
+// abort needs f.mu.
+func (f *flight) abort(cause error) {
+	f.cancel(cause)
+	if f.call != nil {
+		f.call.Abort(cause)
+	}
+}
+
+// Watch implements msg.Relay.
+func (f *flight) Watch(call msg.Aborter) func() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.call = call; f.Err() != nil {
+		call.Abort(context.Cause(f))
+	}
+	return f.unwatch
+}
+
+func (f *flight) forgetCall() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.call = nil
+	return f.Err() == nil
+}
+
+// handOver leaves it to the response's stream to end the flight.
+func (f *flight) handOver() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.handed, f.answered = true, true
+	f.timer.Stop()
+	f.watchPeer()
+}
+
+func (f *flight) handlerDone() {
+	if f.handed || !f.end() || f.upload != nil || f.upgrade != nil {
+		return
+	}
+	f.request.Reset()
+	f.ctx, f.exchange, f.backend, f.timed, f.ended = nil, nil, nil, false, false
+	f.proxy.flights.Put(f)
+}
+
+// end lets go of the peer's request, and reports whether no other goroutine has heard of the flight.
+func (f *flight) end() (unseen bool) {
+	if f.upload != nil {
+		f.upload.end()
+	}
+	msg.Of(&f.request).Body.Clear() // it may share a file with the peer's request
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.ended = true
+	unseen = f.timer.Stop() || !f.timed
+	if f.stopWatch != nil {
+		f.stopWatch()
+		return false
+	}
+	return unseen
+}
+
+// A silenceError is a Timeout that has passed.
+type silenceError time.Duration
+
+func (e silenceError) Error() string {
+	return fmt.Sprintf("brisk: no answer within %v", time.Duration(e))
+}
+
+func (silenceError) Timeout() bool { return true }
+
+func (silenceError) Unwrap() error { return brisk.ErrTimeout }

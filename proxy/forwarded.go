@@ -1,0 +1,97 @@
+package proxy
+
+import (
+	"net"
+	"net/netip"
+
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
+)
+
+var (
+	forwardedFor   = []byte("X-Forwarded-For")[:15:15]
+	forwardedHost  = []byte("X-Forwarded-Host")[:16:16]
+	forwardedProto = []byte("X-Forwarded-Proto")[:17:17]
+
+	schemeHTTP, schemeHTTPS = []byte("http")[:4:4], []byte("https")[:5:5]
+)
+
+// peerAddress returns the peer's IP, if it has one, and whether that is a trusted proxy's.
+func (f *flight) peerAddress() (peer netip.Addr, trusted bool) {
+	if tcp, ok := f.ctx.RemoteAddr().(*net.TCPAddr); ok {
+		peer, _ = netip.AddrFromSlice(tcp.IP)
+		peer = peer.Unmap()
+	}
+	for _, network := range f.proxy.config.TrustedProxies {
+		if network.Contains(peer) {
+			return peer, true
+		}
+	}
+	return peer, false
+}
+
+// isForwarding reports whether a backend would take a field for a proxy's word.
+func isForwarding(name string) bool {
+	const family = "x-forwarded-"
+	return spells(name[:min(len(name), len(family))], family) || spells(name, "forwarded") || spells(name, "x-real-ip")
+}
+
+// spells compares name with one in lower case. An underscore counts as a hyphen, as it does for CGI and its heirs.
+func spells(name, lower string) bool {
+	if len(name) != len(lower) {
+		return false
+	}
+	for i := range len(name) {
+		if c := name[i]; c|0x20 != lower[i] && (c != '_' || lower[i] != '-') {
+			return false
+		}
+	}
+	return true
+}
+
+// setForwarded adds the peer to X-Forwarded-For, and says what it asked for unless a trusted proxy has done so.
+func setForwarded(h *fields.Header, peer netip.Addr, host []byte, secure, trusted bool) {
+	if peer.IsValid() {
+		var chain []byte
+		if trusted {
+			h.Fields.RemoveFunc(func(f *fields.Field) bool {
+				earlier := isNamed(f, forwardedFor)
+				if earlier && len(f.Value) > 0 {
+					chain = append(append(chain, f.Value...), ", "...)
+				}
+				return earlier
+			})
+		}
+		const longestIP = len("1111:2222:3333:4444:5555:6666:7777:8888")
+		addSpelled(h, forwardedFor, h.Arena.Keep(peer.AppendTo(append(h.Arena.Room(len(chain)+longestIP), chain...))))
+	}
+	if len(host) > 0 && !(trusted && hasField(h, forwardedHost)) {
+		addSpelled(h, forwardedHost, host)
+	}
+	if scheme := schemeHTTP; !(trusted && hasField(h, forwardedProto)) {
+		if secure {
+			scheme = schemeHTTPS
+		}
+		addSpelled(h, forwardedProto, scheme)
+	}
+}
+
+// addSpelled appends a field whose name is in its normal form, and copies nothing.
+func addSpelled(h *fields.Header, name, value []byte) {
+	h.Fields.Append(fields.Other, name, value)
+	h.Fields.All[len(h.Fields.All)-1].Spelled = true
+}
+
+func isNamed(f *fields.Field, name []byte) bool {
+	return fields.EqualFold(mem.String(f.Name), mem.String(name))
+}
+
+// hasField ignores case, whatever the header's own setting.
+func hasField(h *fields.Header, name []byte) bool {
+	for i := range h.Fields.All {
+		if isNamed(&h.Fields.All[i], name) {
+			return true
+		}
+	}
+	return false
+}

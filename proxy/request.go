@@ -1,0 +1,178 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msg"
+)
+
+// maxReplayedBody is the largest streamed body of an idempotent request that is read first, so that it can be sent twice.
+const maxReplayedBody = 64 << 10
+
+// buildRequest makes the request for the backend. It borrows the bytes of the peer's, which outlast it.
+func (f *flight) buildRequest() error {
+	in, out := msg.RequestHeadOf(&f.ctx.Request.Header), msg.RequestHeadOf(&f.request.Header)
+	config := &f.proxy.config
+	if err := f.loadShortBody(in); err != nil {
+		return err
+	}
+	target, host := originForm(in)
+	out.Method, out.Target, out.NoContentType, out.KeepNameCase = in.Method, target, true, in.KeepNameCase
+	if !config.UseBackendHost && len(host) > 0 {
+		out.Fields.Append(fields.Host, fields.Host.Name(), host)
+	}
+	peer, trusted := f.peerAddress()
+	f.copyFields(out, in, trusted)
+	setForwarded(&out.Header, peer, host, f.ctx.IsTLS(), trusted)
+	f.lendBody(out, in)
+
+	if config.ModifyRequest != nil {
+		config.ModifyRequest(f.ctx, &f.request)
+	}
+	uri := f.request.URI()
+	if err := msg.Of(&f.request).URIError; err != nil {
+		return refusal{brisk.StatusBadRequest, err}
+	}
+	f.ownHost = len(uri.Host()) == 0
+	return nil
+}
+
+// originForm returns the target without the scheme and host that it may start with, and the host that counts (RFC 9112, 3.2.2).
+func originForm(h *fields.RequestHeader) (target, host []byte) {
+	target, host = h.Target, h.Fields.First(fields.Host)
+	if len(target) == 0 || target[0] == '/' {
+		return target, host
+	}
+	_, rest, absolute := bytes.Cut(target, []byte("://"))
+	if !absolute {
+		return target, host
+	}
+	end := bytes.IndexAny(rest, "/?#")
+	if end < 0 {
+		end = len(rest)
+	}
+	host, target = rest[bytes.LastIndexByte(rest[:end], '@')+1:end:end], rest[end:]
+	if len(target) == 0 || target[0] != '/' {
+		target = append([]byte("/"), target...)
+	}
+	return target, host
+}
+
+// copyFields passes on the end-to-end fields, and says anew what holds for the next hop too.
+func (f *flight) copyFields(out, in *fields.RequestHeader, trusted bool) {
+	hop := hopFieldsOf(&in.Header)
+	takesTrailers := false
+	for i := range in.Fields.All {
+		field := &in.Fields.All[i]
+		switch name := mem.String(field.Name); {
+		case field.Kind == fields.Host, field.Kind == fields.ContentLength, field.Kind == fields.Trailer:
+		case field.Kind == fields.Expect && fields.HasToken(mem.String(field.Value), "100-continue"): // the Server has answered it
+		case hop.has(field):
+			takesTrailers = takesTrailers || fields.EqualFold(name, "TE") && fields.HasToken(mem.String(field.Value), "trailers")
+		case trusted || !isForwarding(name):
+			out.Fields.Append(field.Kind, field.Name, field.Value)
+		}
+	}
+	if len(in.Cookies()) > 0 {
+		out.Add(&out.Fields, fields.Cookie, brisk.HeaderCookie, mem.String(in.AppendCookies(nil)))
+	}
+	if takesTrailers {
+		out.Add(&out.Fields, fields.Other, "Te", "trailers")
+	}
+	if f.upgrade = askedUpgrade(in); f.upgrade != nil {
+		out.Put(fields.Connection, "Upgrade")
+		out.Add(&out.Fields, fields.Other, brisk.HeaderUpgrade, mem.String(f.upgrade))
+	}
+}
+
+func (f *flight) loadShortBody(in *fields.RequestHeader) error {
+	body := &msg.Of(&f.ctx.Request).Body
+	if body.Stream == nil {
+		return nil
+	}
+	if body.LoadShort(); in.Length >= 0 && in.Length <= maxReplayedBody && isIdempotent(in.Method) || body.Failed() {
+		if err := body.Load(); err != nil {
+			return badBody(err)
+		}
+	}
+	return nil
+}
+
+func (f *flight) lendBody(out, in *fields.RequestHeader) {
+	if in.HasTrailers() {
+		out.Put(fields.Trailer, mem.String(in.AppendTrailerNames(nil)))
+		copyTrailers(&out.Header, &in.Header)
+	}
+	switch from, to := &msg.Of(&f.ctx.Request).Body, &msg.Of(&f.request).Body; {
+	case from.Stream != nil && in.Length == 0 && !in.Unframed:
+		out.SetLength(0)
+	case from.Stream != nil:
+		f.upload = &upload{source: from.Stream, header: &in.Header, waiting: &f.forAnswer}
+		f.forAnswer.start()
+		to.Stream = f.upload
+		if out.SetLength(in.Length); in.Length <= 0 || out.HasTrailers() {
+			out.SetLength(fields.Chunked)
+		}
+	case from.Spool != nil:
+		from.CopyTo(to)
+	default:
+		to.Raw, out.Sized = from.Bytes(), in.Sized
+	}
+}
+
+func copyTrailers(to, from *fields.Header) {
+	for i := range from.Trailers.All {
+		field := &from.Trailers.All[i]
+		to.Trailers.Append(fields.Other, mem.Copy(&to.Arena, field.Name), mem.Copy(&to.Arena, field.Value))
+	}
+}
+
+// send makes one call, whose answer goes straight into ctx.Response.
+func (f *flight) send(b *backend) error {
+	uri, client := f.request.URI(), b.client
+	if b.setScheme(uri); f.ownHost {
+		uri.SetHost(b.url.Host)
+	}
+	if f.upgrade != nil {
+		client = b.http1
+	}
+	body := &msg.Of(&f.request).Body
+	f.backend, f.streamed = b, body.Stream != nil
+	f.ctx.Response.StreamBody, f.ctx.Response.SkipBody = true, false
+	return client.DoContext(f, &f.request, &f.ctx.Response)
+}
+
+// ownFault returns why a call failed, if that was not the backend's doing.
+func (f *flight) ownFault() error {
+	if f.upload != nil {
+		if err := f.upload.failure(); err != nil {
+			return badBody(err)
+		}
+	}
+	cause := context.Cause(f)
+	if _, silent := cause.(silenceError); silent {
+		return nil
+	}
+	return cause
+}
+
+// mayRetry reports whether another backend can be given the request without harm.
+func (f *flight) mayRetry(sent bool) bool {
+	if f.Err() != nil || f.streamed && msg.Of(&f.request).Body.Stream == nil { // the client has taken the stream
+		return false
+	}
+	return !sent || isIdempotent(f.request.Header.Method())
+}
+
+// isIdempotent reports whether two requests with this method do what one does (RFC 9110, 9.2.2).
+func isIdempotent(method []byte) bool {
+	switch string(method) {
+	case "", brisk.MethodGet, brisk.MethodHead, brisk.MethodPut, brisk.MethodDelete, brisk.MethodOptions, brisk.MethodTrace:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,138 @@
+package proxy
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/serve"
+)
+
+// passInterim sends a backend's 1xx response on. The Server has sent its own 100 if the peer wanted one.
+func (f *flight) passInterim(header *brisk.ResponseHeader) {
+	if h := msg.ResponseHeadOf(header); h.Status != brisk.StatusContinue {
+		dropHopFields(h)
+		_ = f.exchange.SendInterim(h) // the final response will fail in the same way
+	}
+}
+
+// acceptResponse makes the backend's answer, which is in ctx.Response, fit for the peer.
+func (f *flight) acceptResponse() error {
+	resp := &f.ctx.Response
+	h, body := msg.ResponseHeadOf(&resp.Header), &msg.Of(resp).Body
+	resp.StreamBody, h.NoContentType = false, true
+	if h.Status == brisk.StatusSwitchingProtocols {
+		return f.acceptUpgrade(h, body)
+	}
+	dropHopFields(h)
+	if body.Stream == nil {
+		return nil
+	}
+	if h.Length < 0 || h.HasTrailers() {
+		h.SetLength(fields.Chunked)
+	}
+	resp.ImmediateHeaderFlush = f.upload != nil // the peer may wait for it before it sends more
+	body.Stream = &download{flight: f, source: body.Stream, events: isEventStream(h)}
+	f.handOver()
+	return nil
+}
+
+// deliver gives the hook its turn, and has the Server hand over a connection that is upgraded.
+func (f *flight) deliver() error {
+	if modify := f.proxy.config.ModifyResponse; modify != nil {
+		if err := modify(f.ctx); err != nil {
+			return err
+		}
+	}
+	if f.tunnel != nil && f.ctx.Response.StatusCode() == brisk.StatusSwitchingProtocols {
+		f.ctx.Hijack(f.tunnel.join)
+	}
+	return nil
+}
+
+func isEventStream(h *fields.ResponseHeader) bool {
+	const events = "text/event-stream"
+	contentType := mem.String(h.Fields.First(fields.ContentType))
+	return fields.EqualFold(contentType[:min(len(contentType), len(events))], events)
+}
+
+// A download is the backend's streamed body. Closing it ends the flight.
+type download struct {
+	flight *flight
+	source io.Reader
+	events bool
+	once   sync.Once
+}
+
+func (d *download) Read(p []byte) (int, error) {
+	f := d.flight
+	f.forBody.start()
+	n, err := d.source.Read(p)
+	f.forBody.stop()
+	if err == nil || err == io.EOF {
+		return n, err
+	}
+	switch cause := context.Cause(f); {
+	case cause == serve.ErrShuttingDown && d.events:
+		return n, io.EOF // the peer sees an end, and connects again
+	case cause != nil:
+		return n, cause
+	}
+	return n, f.backend.blame(err)
+}
+
+// CloseWithError implements msg.Interrupter.
+func (d *download) CloseWithError(cause error) (err error) {
+	d.once.Do(func() {
+		source := msg.Body{Stream: d.source}
+		err = source.CloseStream(cause)
+		d.flight.end()
+	})
+	return err
+}
+
+// Close is for a hook that replaces the stream with one of its own.
+func (d *download) Close() error { return d.CloseWithError(nil) }
+
+// savedFields is what middleware had put in a response before the backend's answer took its place.
+type savedFields struct {
+	fields []fields.Field
+	close  bool
+}
+
+func saveFields(header *brisk.ResponseHeader) savedFields {
+	h := msg.ResponseHeadOf(header)
+	saved := savedFields{close: h.Close}
+	if len(h.Fields.All) == 0 {
+		return saved
+	}
+	var arena mem.Arena
+	saved.fields = slices.Clone(h.Fields.All)
+	for i := range saved.fields {
+		f := &saved.fields[i]
+		f.Name, f.Value = mem.Copy(&arena, f.Name), mem.Copy(&arena, f.Value)
+	}
+	return saved
+}
+
+// restore adds the fields that the header lacks. Cookies and Vary add up, and what describes a body is left out.
+func (s savedFields) restore(header *brisk.ResponseHeader) {
+	h := msg.ResponseHeadOf(header)
+	h.Close = h.Close || s.close
+	theirs := h.Fields.All
+	for _, f := range s.fields {
+		switch f.Kind {
+		case fields.ContentLength, fields.ContentType, fields.ContentEncoding, fields.TransferEncoding:
+			continue
+		}
+		addsUp := f.Kind == fields.SetCookie || fields.EqualFold(mem.String(f.Name), brisk.HeaderVary)
+		if addsUp || !slices.ContainsFunc(theirs, func(other fields.Field) bool { return isNamed(&other, f.Name) }) {
+			h.Add(&h.Fields, f.Kind, mem.String(f.Name), mem.String(f.Value))
+		}
+	}
+}

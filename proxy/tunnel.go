@@ -1,0 +1,123 @@
+package proxy
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msg"
+)
+
+// askedUpgrade returns the protocols to which a request asks to switch, or nil. A switch to HTTP/2
+// is not passed on: the requests that followed would reach the backend unseen.
+func askedUpgrade(h *fields.RequestHeader) []byte {
+	if h.HTTP10 || h.Close || !h.Fields.HasToken(fields.Connection, "upgrade") {
+		return nil
+	}
+	protocols := upgradeField(&h.Header)
+	for protocol := range strings.SplitSeq(mem.String(protocols), ",") {
+		name, _, _ := strings.Cut(strings.ToLower(fields.TrimSpace(protocol)), "/")
+		if name == "" || name == "h2c" || name == "h2" || name == "http" || name == "tls" {
+			return nil
+		}
+	}
+	return protocols
+}
+
+func upgradeField(h *fields.Header) []byte {
+	for i := range h.Fields.All {
+		if f := &h.Fields.All[i]; fields.EqualFold(mem.String(f.Name), brisk.HeaderUpgrade) {
+			return f.Value
+		}
+	}
+	return nil
+}
+
+// acceptUpgrade takes the backend's connection out of its 101 response.
+func (f *flight) acceptUpgrade(h *fields.ResponseHeader, body *msg.Body) error {
+	protocol := mem.String(upgradeField(&h.Header))
+	conn, ok := body.Stream.(backendConn)
+	if !ok || protocol == "" || !fields.HasToken(mem.String(f.upgrade), protocol) {
+		return f.backend.blame(fmt.Errorf("it switched to protocol %.40q, which was not asked for", protocol))
+	}
+	dropHopFields(h)
+	h.Put(fields.Connection, "Upgrade")
+	h.Add(&h.Fields, fields.Other, brisk.HeaderUpgrade, protocol)
+	body.Stream, h.Length = nil, 0
+	f.tunnel = &tunnel{backend: conn, patience: f.proxy.config.Timeout}
+	f.ctx.SetUserValue(f.tunnel, conn) // so it is closed even if the Server never calls join
+	return nil
+}
+
+type halfCloser interface{ CloseWrite() error }
+
+type backendConn interface {
+	io.ReadWriteCloser
+	halfCloser
+}
+
+// A tunnel carries an upgraded connection.
+type tunnel struct {
+	backend  backendConn
+	patience time.Duration // with a silent backend, once the peer has stopped sending
+	silence  stopwatch
+	refused  bool // a write to the backend has failed; its last words may still be unread
+}
+
+// join copies both ways until the backend ends or the peer is gone.
+func (t *tunnel) join(peer net.Conn) {
+	defer peer.Close()
+	sent, received := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(sent)
+		if _, err := io.Copy(t, peer); t.refused || err == nil && t.backend.CloseWrite() == nil {
+			t.outwait(received)
+		}
+		t.backend.Close()
+	}()
+	_, err := io.Copy(struct{ io.Writer }{peer}, t)
+	close(received)
+	t.backend.Close()
+	if half, ok := peer.(halfCloser); ok && err == nil && half.CloseWrite() == nil {
+		// Closing with unread input would reset the connection, and the peer could lose the last bytes.
+		peer.SetReadDeadline(time.Now().Add(halfCloseGrace))
+		<-sent
+		_, _ = io.Copy(io.Discard, peer)
+	}
+}
+
+// outwait returns when the backend has ended, or has been silent for too long.
+func (t *tunnel) outwait(received <-chan struct{}) {
+	if t.patience < 0 {
+		<-received
+		return
+	}
+	for left := t.patience; left > 0; {
+		select {
+		case <-received:
+			return
+		case <-time.After(left):
+		}
+		silent, _ := t.silence.read()
+		left = t.patience - silent
+	}
+}
+
+// Read reads from the backend.
+func (t *tunnel) Read(p []byte) (int, error) {
+	t.silence.start()
+	defer t.silence.stop()
+	return t.backend.Read(p)
+}
+
+// Write writes to the backend.
+func (t *tunnel) Write(p []byte) (int, error) {
+	n, err := t.backend.Write(p)
+	t.refused = err != nil
+	return n, err
+}

@@ -1,0 +1,57 @@
+package proxy
+
+import (
+	"io"
+	"sync"
+
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/serve"
+)
+
+// An upload is the peer's streamed body, as the client reads it on a goroutine of its own.
+// It has no Close: the stream stays the Server's.
+type upload struct {
+	source   io.Reader
+	waiting  *stopwatch // stands still while it is the peer that keeps us waiting
+	trailers fields.Header
+
+	mu     sync.Mutex
+	header *fields.Header // the peer's, where its trailers arrive; nil once the request has ended
+	err    error
+}
+
+func (u *upload) Read(p []byte) (int, error) {
+	u.waiting.stop()
+	n, err := u.source.Read(p)
+	u.waiting.start()
+	if err == nil {
+		return n, nil
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	switch {
+	case u.header == nil:
+		return 0, serve.ErrResponseEnded
+	case err == io.EOF:
+		copyTrailers(&u.trailers, u.header)
+	default:
+		u.err = err
+	}
+	return n, err
+}
+
+// Trailers implements msg.TrailerSource.
+func (u *upload) Trailers() *fields.Header { return &u.trailers }
+
+// failure returns why the peer's body could not be read, or nil.
+func (u *upload) failure() error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.err
+}
+
+func (u *upload) end() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.header = nil
+}
