@@ -1,0 +1,103 @@
+package websocket
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"os"
+	"sync/atomic"
+
+	"github.com/brisk/brisk/internal/nocopy"
+)
+
+const defaultBufferSize = 4096
+
+// A Conn is one end of a WebSocket.
+//
+// One goroutine at a time may read, through Read, Reader or CloseRead. Everything else may be called
+// from any goroutine at any time. Someone must read: that is how pings are answered, and how pongs
+// and the peer's Close frame are seen.
+type Conn struct {
+	noCopy nocopy.Marker
+
+	settings
+	nc, bare net.Conn // bare is beneath TLS, so closing it never waits
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	cause    atomic.Pointer[error] // the first reason to close, which may come some time before the end
+	watchdog watchdog
+
+	reads      direction // its turn guards the next three
+	in         *bufio.Reader
+	frame      frame // the one being read; its length counts down
+	control    [maxControlPayload]byte
+	message    incoming
+	buffer     []byte // what Read last returned
+	readClosed atomic.Bool
+
+	writes    direction // its turn lasts for a frame
+	closeSent atomic.Bool
+	sending   turn // lasts for a message, and guards out
+	out       outgoing
+
+	pinging turn
+	pings   atomic.Uint64 // the payload of the last one
+	pong    chan uint64
+}
+
+func newConn(nc, bare net.Conn, s settings) *Conn {
+	c := &Conn{settings: s, nc: nc, bare: bare, sending: newTurn(), pinging: newTurn(), pong: make(chan uint64, 1)}
+	c.maxMessage = positiveOr(s.maxMessage, DefaultMaxMessageSize)
+	c.ctx, c.cancel = context.WithCancelCause(context.Background())
+	c.reads.conn, c.reads.turn = c, newTurn()
+	c.writes.conn, c.writes.turn = c, newTurn()
+	c.in = bufio.NewReaderSize((*input)(c), positiveOr(s.bufferSize, defaultBufferSize))
+	c.message.conn, c.message.ended = c, true
+	return c
+}
+
+// Context returns a context that ends when the connection closes. [context.Cause] gives the reason.
+func (c *Conn) Context() context.Context { return c.ctx }
+
+// Subprotocol returns the subprotocol that the handshake chose, or "".
+func (c *Conn) Subprotocol() string { return c.subprotocol }
+
+// blame notes a reason to close, and returns the one that counts: the first.
+func (c *Conn) blame(cause error) error {
+	c.cause.CompareAndSwap(nil, &cause)
+	return *c.cause.Load()
+}
+
+// abort closes the connection at once, which ends every call, and returns the reason that counts.
+func (c *Conn) abort(cause error) error {
+	cause = c.blame(cause)
+	c.bare.Close()
+	c.cancel(cause)
+	c.reads.forgetContext()
+	c.writes.forgetContext()
+	c.watchdog.stop()
+	return cause
+}
+
+// lost is abort for an error of the transport.
+func (c *Conn) lost(err error) error { return c.abort(CloseError{err.Error(), StatusAbnormalClosure}) }
+
+func (c *Conn) timedOut() { _ = c.abort(os.ErrDeadlineExceeded) }
+
+// closed returns the reason if the connection has closed, or nil.
+func (c *Conn) closed() error {
+	if c.ctx.Err() == nil {
+		return nil
+	}
+	return *c.cause.Load()
+}
+
+// input is a Conn as the source of its own buffer.
+type input Conn
+
+func (in *input) Read(p []byte) (int, error) {
+	c := (*Conn)(in)
+	c.reads.activity.enter(c, c.reads.waitsAs)
+	defer c.reads.activity.leave()
+	return c.nc.Read(p)
+}

@@ -1,0 +1,73 @@
+package websocket
+
+import (
+	"context"
+	"encoding/binary"
+	"net"
+	"os"
+	"time"
+)
+
+// Ping sends a ping and waits for its pong, which only a goroutine that is reading can see.
+// Without a deadline in ctx it waits for 60 s. A missing pong leaves the connection open.
+// Calls take turns.
+func (c *Conn) Ping(ctx context.Context) error {
+	if err := c.pinging.take(ctx, c, 0); err != nil {
+		return err
+	}
+	defer c.pinging.release()
+	number := c.pings.Add(1)
+	select {
+	case <-c.pong: // too late for an earlier call
+	default:
+	}
+	if err := c.writeControl(ctx, opPing, binary.BigEndian.AppendUint64(nil, number)); err != nil {
+		return err
+	}
+	var expired <-chan time.Time
+	if _, ok := ctx.Deadline(); !ok {
+		expired = time.After(stallLimit)
+	}
+	for {
+		select {
+		case answered := <-c.pong:
+			if answered == number {
+				return nil
+			}
+		case <-expired:
+			return os.ErrDeadlineExceeded
+		case <-c.ctx.Done():
+			return c.closed()
+		case <-ctx.Done():
+			return c.closedOr(ctx.Err())
+		}
+	}
+}
+
+// nudge pings a silent peer, unless a ping is under way. Any byte from the peer counts as the answer.
+func (c *Conn) nudge() {
+	if c.pinging.tryTake() {
+		defer c.pinging.release()
+		_ = c.writeControl(context.Background(), opPing, nil) // if it matters, it has closed the connection
+	}
+}
+
+func (c *Conn) answerPing(payload []byte) error {
+	err := c.writeControl(context.Background(), opPong, payload)
+	if err == nil || err == net.ErrClosed { // no pong is owed after our Close frame
+		return nil
+	}
+	return c.abort(err)
+}
+
+func (c *Conn) notePong(payload []byte) {
+	if len(payload) != 8 {
+		return
+	}
+	if number := binary.BigEndian.Uint64(payload); number == c.pings.Load() {
+		select {
+		case c.pong <- number:
+		default:
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package websocket
+
+import (
+	"context"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/brisk/brisk/internal/serve"
+)
+
+// A turn is a lock for which one can give up waiting.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+// take waits until it has the turn, ctx ends, a positive timeout passes or c closes.
+func (t turn) take(ctx context.Context, c *Conn, timeout time.Duration) error {
+	if err := c.closed(); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil || t.tryTake() {
+		return err
+	}
+	var expired <-chan time.Time
+	if timeout > 0 {
+		expired = time.After(timeout)
+	}
+	select {
+	case t <- struct{}{}:
+		err := c.closed()
+		if err != nil {
+			t.release()
+		}
+		return err
+	case <-expired:
+		return os.ErrDeadlineExceeded
+	case <-c.ctx.Done():
+		return c.closed()
+	case <-ctx.Done():
+		return c.closedOr(ctx.Err())
+	}
+}
+
+func (t turn) tryTake() bool {
+	select {
+	case t <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (t turn) release() { <-t }
+
+// closedOr prefers the connection's reason to err, which may be that of a context made from the connection's.
+func (c *Conn) closedOr(err error) error {
+	if cause := c.closed(); cause != nil {
+		return cause
+	}
+	return err
+}
+
+// A direction runs the reads or the writes, one at a time, and closes the connection if one outlasts its limits.
+type direction struct {
+	conn     *Conn
+	turn     turn
+	activity activity
+
+	// These belong to whoever has the turn.
+	waitsAs  waitKind
+	timer    *time.Timer
+	timed    bool
+	lastDone <-chan struct{}
+
+	watch  atomic.Pointer[contextWatch]
+	active atomic.Pointer[contextWatch] // watch, during a call that it applies to
+}
+
+// A contextWatch costs allocations, so that of a context which is used call after call is kept.
+type contextWatch struct {
+	done <-chan struct{}
+	stop func() bool
+	keep bool
+}
+
+// begin starts an operation. Unless it fails, end must follow. A timeout of zero asks for the default.
+func (d *direction) begin(ctx context.Context, timeout time.Duration) error {
+	c := d.conn
+	if err := d.turn.take(ctx, c, timeout); err != nil {
+		return err
+	}
+	if done := ctx.Done(); done != nil && done != c.ctx.Done() {
+		d.active.Store(d.watchFor(ctx))
+		if err := ctx.Err(); err != nil { // the watch may have fired before it was active
+			d.end()
+			return c.closedOr(err)
+		}
+	}
+	if d.waitsAs = waitUnwatched; timeout == 0 {
+		d.waitsAs = waitInFrame
+	}
+	if d.timed = timeout > 0; d.timed && d.timer == nil {
+		d.timer = time.AfterFunc(timeout, c.timedOut)
+	} else if d.timed {
+		d.timer.Reset(timeout)
+	}
+	return nil
+}
+
+func (d *direction) end() {
+	if d.timed {
+		d.timer.Stop()
+	}
+	if w := d.active.Load(); w != nil {
+		if d.active.Store(nil); !w.keep || d.conn.closed() != nil {
+			d.forgetContext()
+		}
+	}
+	d.turn.release()
+}
+
+func (d *direction) watchFor(ctx context.Context) *contextWatch {
+	done := ctx.Done()
+	if w := d.watch.Load(); w != nil && w.done == done {
+		return w
+	}
+	d.forgetContext()
+	// A RequestCtx is reused once its handler returns, so it is never kept.
+	w := &contextWatch{done: done, keep: done == d.lastDone && serve.ExchangeOf(ctx) == nil}
+	w.stop = context.AfterFunc(ctx, func() {
+		if d.active.Load() == w {
+			_ = d.conn.abort(ctx.Err())
+		}
+	})
+	d.lastDone = done
+	d.watch.Store(w)
+	return w
+}
+
+func (d *direction) forgetContext() {
+	if w := d.watch.Swap(nil); w != nil {
+		w.stop()
+	}
+}

@@ -1,0 +1,104 @@
+package websocket
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"net"
+
+	"github.com/brisk/brisk/internal/mem"
+)
+
+// maxPiece is the most that one call gives the transport, so that progress shows and masking needs little room.
+const maxPiece = 64 << 10
+
+var errMessageType = errors.New("brisk: a WebSocket message must be MessageText or MessageBinary")
+
+// Write sends p as a message of one frame. It waits for an open Writer to be closed.
+func (c *Conn) Write(ctx context.Context, typ MessageType, p []byte) error {
+	if err := c.beginSending(ctx, typ); err != nil {
+		return err
+	}
+	defer c.sending.release()
+	f := frame{op: opcode(typ), final: true}
+	if !c.compresses(len(p)) {
+		return c.writeFrame(ctx, f, p)
+	}
+	d := c.newDeflater()
+	defer d.release()
+	d.add(p)
+	packed := d.finish()
+	if f.compressed = len(packed) < len(p); !f.compressed {
+		return c.writeFrame(ctx, f, p)
+	}
+	err := c.writeFrame(ctx, f, packed)
+	if err == nil {
+		c.rememberSent(p)
+	}
+	return err
+}
+
+func (c *Conn) beginSending(ctx context.Context, typ MessageType) error {
+	if typ != MessageText && typ != MessageBinary {
+		return errMessageType
+	}
+	return c.sending.take(ctx, c, c.writeTimeout)
+}
+
+func (c *Conn) writeControl(ctx context.Context, op opcode, payload []byte) error {
+	return c.writeFrame(ctx, frame{op: op, final: true}, payload)
+}
+
+// writeFrame sends a whole frame, or nothing, or closes the connection.
+func (c *Conn) writeFrame(ctx context.Context, f frame, payload []byte) error {
+	if err := c.writes.begin(ctx, c.writeTimeout); err != nil {
+		return err
+	}
+	defer c.writes.end()
+	if c.closeSent.Load() {
+		return c.closingError()
+	}
+	if f.op == opClose {
+		c.closeSent.Store(true)
+	}
+	if f.length, f.masked = int64(len(payload)), c.client; f.masked {
+		var key [4]byte
+		_, _ = rand.Read(key[:]) // never fails
+		f.key = maskKey(binary.LittleEndian.Uint32(key[:]))
+	}
+	if err := c.transmit(f, payload); err != nil {
+		return c.lost(err)
+	}
+	return nil
+}
+
+// closingError is what a write gets after our Close frame.
+func (c *Conn) closingError() error {
+	if cause := c.cause.Load(); cause != nil {
+		return *cause
+	}
+	return net.ErrClosed
+}
+
+// transmit copies the first piece behind the header, and the others only if they need a mask.
+func (c *Conn) transmit(f frame, payload []byte) error {
+	buffer := mem.Get(min(maxHeader+len(payload), maxPiece))
+	defer mem.Put(buffer)
+	defer c.writes.activity.leave()
+	for head := appendFrame(buffer, f); ; head = buffer {
+		n := min(len(payload), maxPiece-len(head))
+		piece := payload[:n]
+		if f.masked || len(head) > 0 {
+			piece = append(head, piece...)
+		}
+		if f.masked {
+			f.key = f.key.apply(piece[len(head):])
+		}
+		c.writes.activity.enter(c, c.writes.waitsAs)
+		_, err := c.nc.Write(piece)
+		if payload = payload[n:]; err != nil || len(payload) == 0 {
+			return err
+		}
+	}
+}
