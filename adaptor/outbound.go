@@ -37,8 +37,10 @@ func ConvertNetHTTPRequestToFastHTTPRequest(r *http.Request, req *brisk.Request)
 		password, _ := user.Password()
 		h.Set(brisk.HeaderAuthorization, "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 	}
-	if u.Scheme != "" && u.Scheme != "http" && !strings.Contains(target, "://") || u.Scheme == "" && r.TLS != nil {
-		req.URI().SetScheme(cmp.Or(u.Scheme, "https"))
+	// Parsing the URI would take the scheme and the host out of an absolute target.
+	absolute := !strings.HasPrefix(target, "/") && strings.Contains(target, "://")
+	if scheme := schemeOf(r, u); scheme != "http" && !absolute {
+		req.URI().SetScheme(scheme)
 	}
 
 	if chunked := attachBody(r, req); !chunked && r.ProtoMajor == 1 && r.ProtoMinor == 0 {
@@ -61,6 +63,13 @@ func addRequestFields(h *brisk.RequestHeader, from http.Header) {
 			}
 		}
 	}
+}
+
+func schemeOf(r *http.Request, u *url.URL) string {
+	if r.TLS != nil {
+		return cmp.Or(u.Scheme, "https")
+	}
+	return cmp.Or(u.Scheme, "http")
 }
 
 func targetOf(r *http.Request, u *url.URL) string {

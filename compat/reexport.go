@@ -310,6 +310,11 @@ func AppendIPv4(dst []byte, ip net.IP) []byte { return message.AppendIPv4(dst, i
 // Leading zeros do not mean octal. With an error, dst is returned unchanged.
 func ParseIPv4(dst net.IP, ipStr []byte) (net.IP, error) { return message.ParseIPv4(dst, ipStr) }
 
+// CoarseTimeNow returns the time without its fraction of a second.
+//
+// Deprecated: Use time.Now, which is no slower.
+func CoarseTimeNow() time.Time { return message.CoarseTimeNow() }
+
 var (
 	// CookieExpireDelete is a time long past. Given to SetExpire, it makes a client drop the cookie.
 	CookieExpireDelete = message.CookieExpireDelete

@@ -84,3 +84,8 @@ func ParseIPv4(dst net.IP, ipStr []byte) (net.IP, error) {
 	}
 	return append(dst[:0], ip[:]...), nil
 }
+
+// CoarseTimeNow returns the time without its fraction of a second.
+//
+// Deprecated: Use time.Now, which is no slower.
+func CoarseTimeNow() time.Time { return time.Now().Truncate(time.Second) }
