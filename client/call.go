@@ -23,6 +23,8 @@ type call struct {
 	fresh    bool // the next attempt needs a new connection
 	lent     bool // the connection is for AcquireConn
 	reused   bool // the last attempt had an old one
+
+	offersHTTP2 bool // in the handshake of the connection that it is dialing
 }
 
 // callFor starts a call that is bounded by the request's own timeout, if it has one.

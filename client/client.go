@@ -23,6 +23,12 @@ type Client struct {
 
 	// TLSConfig is the configuration for https.
 	TLSConfig *tls.Config
+	// HTTP2 offers HTTP/2 for https, and uses HTTP/1.1 with a server that declines.
+	HTTP2 bool
+	// H2C uses HTTP/2 for http, without asking: every such server must be known to speak it.
+	H2C bool
+	// PingTimeout is how long an HTTP/2 server may be silent before a ping, and after it. Zero means 10 s.
+	PingTimeout time.Duration
 	// Dial makes connections in place of the default dialer.
 	Dial DialFunc
 	// DialTimeout is like Dial, and is preferred to it.
@@ -156,6 +162,9 @@ func (c *Client) newHostClient(addr string, isTLS bool) *HostClient {
 		Addr:                          addr,
 		IsTLS:                         isTLS,
 		TLSConfig:                     c.TLSConfig,
+		HTTP2:                         c.HTTP2,
+		H2C:                           c.H2C,
+		PingTimeout:                   c.PingTimeout,
 		Dial:                          c.Dial,
 		DialTimeout:                   c.DialTimeout,
 		DialDualStack:                 c.DialDualStack,

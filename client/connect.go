@@ -24,6 +24,7 @@ type upstreams struct {
 type upstream struct {
 	addr string
 	tls  *tls.Config // nil for cleartext
+	h2   *tls.Config // the same, with an offer of HTTP/2
 }
 
 func (h *HostClient) parseAddr() {
@@ -35,6 +36,10 @@ func (h *HostClient) parseAddr() {
 		u := upstream{addr: strings.TrimSpace(addr)}
 		if h.IsTLS {
 			u.tls = tlsConfigFor(u.addr, h.TLSConfig, sessions)
+		}
+		if h.IsTLS && h.HTTP2 {
+			u.h2 = u.tls.Clone()
+			u.h2.NextProtos = []string{"h2", "http/1.1"}
 		}
 		h.upstreams.all = append(h.upstreams.all, u)
 	}
@@ -106,11 +111,9 @@ func (h *HostClient) connectTo(u *upstream, call *call, slot *heldSlot) (*conn, 
 	}
 
 	c := newConn(h, u.addr, wire)
-	if _, secured := wire.(interface{ Handshake() error }); u.tls != nil && !secured {
-		if err := c.handshake(u.tls, call); err != nil {
-			c.watchdog.abort(err)
-			return nil, err
-		}
+	if err := c.secure(u, call); err != nil {
+		c.watchdog.abort(err)
+		return nil, err
 	}
 	setDeadlines(wire, time.Time{}) // a dial function may have left one
 	return c, nil
@@ -153,13 +156,33 @@ func (h *HostClient) callDial(addr string, timeout time.Duration) (r dialResult)
 	return r
 }
 
-func (c *conn) handshake(config *tls.Config, call *call) error {
+// A handshaker is a connection that has TLS.
+type handshaker interface{ Handshake() error }
+
+// secure adds TLS to a new connection that needs it, and has none from its dial function.
+func (c *conn) secure(u *upstream, call *call) error {
+	config := u.tls
+	if call.offersHTTP2 {
+		config = u.h2
+	}
+	if config == nil {
+		return nil
+	}
+	if _, secured := c.net.(handshaker); secured {
+		if own, ok := c.net.(*tls.Conn); ok && call.offersHTTP2 {
+			return c.handshake(own, call) // to learn the protocol
+		}
+		return nil
+	}
 	c.gate = &gate{Conn: c.net}
 	secure := tls.Client(c.gate, config)
 	if c.net = secure; call.lent && c.host.WriteTimeout <= 0 {
 		return nil // the borrower ends a handshake that stalls by closing the connection
 	}
+	return c.handshake(secure, call)
+}
 
+func (c *conn) handshake(secure *tls.Conn, call *call) error {
 	start := now()
 	timeout := orDefault(c.host.WriteTimeout, defaultHandshakeTimeout)
 	c.watchdog.set(callLimit, min(call.deadline, start.add(timeout)))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/http2"
 )
 
 // These are returned as they are, never wrapped, so == finds them.
@@ -125,6 +126,11 @@ func (c *conn) explain(phase string, err error) error {
 	if cause := c.watchdog.cause(); cause != nil {
 		return cause
 	}
+	return c.describe(phase, err)
+}
+
+// describe is explain for a failure that is not the watchdog's doing.
+func (c *conn) describe(phase string, err error) error {
 	switch fault := err.(type) {
 	case *http1.Error:
 		if c.host.SecureErrorLogMessage {
@@ -168,5 +174,7 @@ func neverSent(err error) bool {
 func isMalformed(err error) bool {
 	_, syntax := errors.AsType[*http1.Error](err)
 	_, chunk := errors.AsType[errs.BrokenChunkError](err)
-	return syntax || chunk || errors.Is(err, errs.SmallBuffer) || errors.Is(err, errTooManyInterim)
+	_, framing := errors.AsType[*http2.ConnError](err)
+	stream, reset := errors.AsType[*http2.StreamError](err)
+	return syntax || chunk || framing || reset && !stream.Remote || errors.Is(err, errs.SmallBuffer) || errors.Is(err, errTooManyInterim)
 }

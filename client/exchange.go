@@ -19,16 +19,26 @@ type exchange struct {
 	last    bool        // the connection is not to be kept
 }
 
-// roundTrip makes one attempt over HTTP/1.1. With an error it reports whether another attempt could help.
+// roundTrip makes one attempt. With an error it reports whether another attempt could help.
 func (h *HostClient) roundTrip(call *call, req *message.Request, resp *message.Response) (curable bool, err error) {
 	head := msg.RequestHeadOf(&req.Header)
 	body, err := prepare(req)
 	if err != nil {
 		return false, err
 	}
+	var c *conn
+	if h.multiplexes() {
+		if c, curable, err = h.roundTripHTTP2(call, req, body, resp); err != errUseHTTP1 {
+			return curable, err
+		}
+		h.makeRoomForHTTP1()
+	}
+	if err = nil; c == nil {
+		c, err = h.acquire(call)
+	}
 	var x exchange
 	defer x.finish(false) // unless it has been finished or handed on
-	for c, err := h.acquire(call); ; c, err = h.replace(c, call) {
+	for ; ; c, err = h.replace(c, call) {
 		if err != nil {
 			return false, err
 		}

@@ -29,6 +29,18 @@ type HostClient struct {
 	// TLSConfig is copied, and given a server name and a session cache if it lacks them.
 	TLSConfig *tls.Config
 
+	// HTTP2 offers HTTP/2 in TLS handshakes, and uses HTTP/1.1 with a server that declines. Calls then
+	// share a connection, and another is made only when the server's limit on streams is reached.
+	// Upgrades, CONNECT and AcquireConn always use HTTP/1.1.
+	HTTP2 bool
+
+	// H2C is HTTP2 for connections without TLS. Nothing is negotiated: the server must be known to speak HTTP/2.
+	H2C bool
+
+	// PingTimeout is how long an HTTP/2 server that owes an answer may be silent before it is pinged,
+	// and then how long it has to reply before its connection counts as dead. Zero means 10 s.
+	PingTimeout time.Duration
+
 	// Dial makes connections in place of the default dialer. A call that ends does not wait for it.
 	Dial DialFunc
 

@@ -56,6 +56,8 @@ type pool struct {
 	waiters queue[waiter]
 	stats   PoolStats // Open counts the slots that are taken
 
+	muxes muxPool
+
 	sweeper  *time.Timer
 	sweeping bool
 
@@ -181,6 +183,7 @@ func (h *HostClient) admitWaiters() {
 	for p := &h.pool; p.waiters.len > 0 && p.stats.Open < h.maxConns(); p.stats.Open++ {
 		p.waiters.pop().slot <- nil
 	}
+	h.admitStreams()
 }
 
 // count adds one to a total in p.stats.
@@ -214,6 +217,7 @@ func (h *HostClient) closeIdle(age time.Duration) {
 		expired = append(expired, p.idle.pop())
 	}
 	p.stats.Open -= len(expired)
+	h.admitStreams()
 	if p.idle.len > 0 {
 		h.sweepAfter(max(h.maxIdle()-t.since(p.idle.first.member.lastUse), h.maxIdle()/16))
 	} else if p.sweeping {
@@ -227,14 +231,19 @@ func (h *HostClient) closeIdle(age time.Duration) {
 }
 
 // CloseIdleConnections closes the connections that no call is using.
-func (h *HostClient) CloseIdleConnections() { h.closeIdle(0) }
+func (h *HostClient) CloseIdleConnections() {
+	h.closeIdle(0)
+	h.closeIdleMuxes()
+}
 
 // SetMaxConns changes MaxConns while the client is in use. Connections over the limit close as their calls end.
 func (h *HostClient) SetMaxConns(newMaxConns int) {
 	h.pool.mu.Lock()
-	defer h.pool.mu.Unlock()
 	h.MaxConns = newMaxConns
 	h.admitWaiters()
+	limit := h.maxConns()
+	h.pool.mu.Unlock()
+	h.drainMuxesOver(limit)
 }
 
 // PoolStats describes the client's connections.
@@ -242,8 +251,9 @@ func (h *HostClient) PoolStats() PoolStats {
 	p := &h.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	stats := p.stats
-	stats.Idle, stats.Waiting = p.idle.len, p.waiters.len
+	stats, muxes := p.stats, p.muxes.census()
+	stats.Idle, stats.Waiting = p.idle.len+muxes.idle, p.waiters.len+p.muxes.waiters.len
+	stats.Reuses += muxes.reuses
 	return stats
 }
 

@@ -38,8 +38,8 @@ type RoundTripper interface {
 	RoundTrip(hc *HostClient, req *message.Request, resp *message.Response) (retry bool, err error)
 }
 
-// DefaultTransport speaks HTTP/1.1 over the HostClient's pool. A RoundTripper that hands
-// its request on to it hands on the call's context too.
+// DefaultTransport speaks HTTP/1.1 or HTTP/2 over the HostClient's pool. A RoundTripper that
+// hands its request on to it hands on the call's context too.
 var DefaultTransport RoundTripper = &transport{}
 
 type transport struct{}

@@ -1,17 +1,11 @@
 package client
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"io"
-	"math"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/msg"
@@ -25,9 +19,6 @@ const (
 	acceptedGrace = time.Second
 	refusedGrace  = 10 * time.Millisecond
 
-	// stuckAfter is how long the end of a call waits for a body stream that is in a Read.
-	stuckAfter = 100 * time.Millisecond
-
 	// lastWords is how long an answer is awaited on a connection that has failed a write.
 	lastWords = 5 * time.Second
 )
@@ -36,10 +27,9 @@ var errUploadStopped = errors.New("brisk: the call ended before its body was sen
 
 // An upload sends a large or streamed request on a goroutine of its own, so that the caller can read an early answer.
 type upload struct {
+	source
 	conn     *conn
 	length   int
-	body     msg.Body  // taken, copied or borrowed from the request
-	source   io.Reader // of body
 	verdict  chan bool // whether to send the body; nil unless the request asked
 	accepted bool      // the answer was a success; the caller's alone
 
@@ -47,30 +37,14 @@ type upload struct {
 	header *fields.Header // the request's, for trailers that the stream sets, until detach
 	tail   []byte         // the end of a chunked body, from then on
 
-	releaseOnce sync.Once
-
-	writing  atomic.Bool
 	writeErr error
-	done     chan struct{}
 	err      error // set before done is closed
 }
 
 // startUpload sends the head in c.out, and then body. It takes a stream away from the request.
 func startUpload(c *conn, head *fields.RequestHeader, body *msg.Body, waits, outlivesCall bool) *upload {
-	u := &upload{conn: c, length: head.Length, header: &head.Header, done: make(chan struct{})}
-	switch {
-	case body.Stream != nil:
-		u.body.Stream, body.Stream = body.Stream, nil
-		u.source = u.body.Stream
-	case body.Spool != nil:
-		body.CopyTo(&u.body)
-		u.source = u.body.Spool.Reader()
-	case outlivesCall:
-		body.CopyTo(&u.body)
-		u.source = bytes.NewReader(u.body.Bytes())
-	default:
-		u.source = bytes.NewReader(body.Bytes())
-	}
+	u := &upload{conn: c, length: head.Length, header: &head.Header}
+	u.take(body, outlivesCall)
 	if waits {
 		u.verdict = make(chan bool, 1)
 	}
@@ -97,11 +71,7 @@ func (u *upload) run() {
 }
 
 func (u *upload) send() (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = errs.NewStreamPanic(value)
-		}
-	}()
+	defer catchStreamPanic(&err)
 	c := u.conn
 	_, err = u.Write(c.out)
 	if c.trimOut(); err != nil {
@@ -118,11 +88,11 @@ func (u *upload) send() (err error) {
 	}
 
 	if u.length >= 0 {
-		return msg.Pour(u, u.source, u.length)
+		return msg.Pour(u, u.reader, u.length)
 	}
 	w := c.host.writerTo(u)
 	defer c.host.ReleaseWriter(w)
-	if err := msg.PourChunks(w, u.source); err != nil {
+	if err := msg.PourChunks(w, u.reader); err != nil {
 		return err
 	}
 	u.detach()
@@ -140,14 +110,6 @@ func (u *upload) Write(p []byte) (int, error) {
 	u.writing.Store(false)
 	u.writeErr = cmp.Or(u.writeErr, err)
 	return n, err
-}
-
-// release closes the stream or gives up the copy, once.
-func (u *upload) release(cause error) {
-	u.releaseOnce.Do(func() {
-		_ = u.body.CloseStream(cause) // the content is whole, or cause says why not
-		u.body.Reset(false, math.MaxInt)
-	})
 }
 
 // detach takes the last thing that the upload needs from the request.
@@ -182,37 +144,6 @@ func (u *upload) end(answered bool) bool {
 	}
 	u.conn.watchdog.abort(errUploadStopped)
 	u.detach()
-	if _, ok := u.source.(msg.Interrupter); ok {
-		u.release(errUploadStopped)
-	}
-	for !u.endsWithin(stuckAfter) {
-		// Nothing can interrupt a plain Read. Closing the stream may, and the goroutine ends when it returns.
-		if !u.writing.Load() && mayBlock(u.source) {
-			u.release(errUploadStopped)
-			break
-		}
-	}
+	u.stop()
 	return false
-}
-
-func (u *upload) endsWithin(d time.Duration) bool {
-	select {
-	case <-u.done:
-		return true
-	default:
-	}
-	select {
-	case <-u.done:
-		return true
-	case <-time.After(d):
-		return false
-	}
-}
-
-func mayBlock(source io.Reader) bool {
-	switch source.(type) {
-	case *bytes.Reader, *bytes.Buffer, *strings.Reader, *io.SectionReader:
-		return false
-	}
-	return true
 }

@@ -1,0 +1,185 @@
+package client
+
+import (
+	"runtime"
+
+	"github.com/brisk/brisk/internal/http2"
+	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msg"
+)
+
+const (
+	// writeBatch is how much content is framed ahead of the socket.
+	writeBatch = 64 << 10
+
+	// maxKeptOutput is the largest write buffer that stays with a connection.
+	maxKeptOutput = 16 << 10
+)
+
+// writeLoop writes whatever has gathered, until the connection is closed. It takes the lock itself.
+func (m *mux) writeLoop() {
+	defer m.conn.close()
+	for out, open := m.nextOutput(nil); len(out) > 0; out, open = m.nextOutput(out) {
+		if n, err := m.conn.net.Write(out); err != nil || n < len(out) {
+			m.writeFailed()
+		}
+		if !open {
+			return
+		}
+	}
+}
+
+// nextOutput waits for frames, and leaves the buffer of the last ones in their place.
+func (m *mux) nextOutput(spare []byte) (out []byte, open bool) {
+	if spare == nil || cap(spare) > maxKeptOutput {
+		mem.Put(spare)
+		spare = mem.Get(defaultBufferSize)
+	}
+	m.mu.Lock()
+	defer m.unlock()
+	m.vigil.writing = never
+	for m.pump(); len(m.wire.Out) == 0 && m.err == nil; m.pump() {
+		if m.news {
+			m.unlock()
+			m.mu.Lock()
+			continue
+		}
+		m.writable.Wait()
+	}
+	if m.crowded {
+		// Callers that are ready to run add their requests to this write. The client-h2 rows of make bench pay for it.
+		m.crowded = false
+		m.unlock()
+		runtime.Gosched()
+		m.mu.Lock()
+	}
+	out, m.wire.Out = m.wire.Out, spare[:0]
+	m.writes++
+	m.vigil.writing = now()
+	m.wakeBy(m.writeDue())
+	return out, m.err == nil
+}
+
+// writeFailed leaves the reader to collect what the server sent before it went.
+func (m *mux) writeFailed() {
+	m.mu.Lock()
+	defer m.unlock()
+	if !m.broken {
+		m.broken = true
+		m.conn.watchdog.set(readLimit, after(lastWords))
+		m.drain()
+	}
+}
+
+// pump frames content, a frame of each call in turn, until there is a batch or no window.
+func (m *mux) pump() {
+	for stalled := 0; stalled < m.senders.len && len(m.wire.Out) < writeBatch; {
+		if m.senders.pop().push() {
+			stalled = 0
+		} else {
+			stalled++
+		}
+	}
+}
+
+// offer starts sending x.unsent.
+func (x *muxCall) offer() {
+	if m := x.mux; len(m.wire.Out) < writeBatch {
+		x.push()
+	} else {
+		m.senders.push(&x.link, x)
+	}
+}
+
+// push sends a frame of x.unsent, queues the call if more is left, and reports whether it got anywhere.
+func (x *muxCall) push() bool {
+	m := x.mux
+	piece := x.unsent[:min(len(x.unsent), http2.MaxPayload)]
+	trails := x.last && x.request != nil && x.request.HasTrailers()
+	n := m.wire.SendData(&x.stream, piece, x.last && !trails && len(piece) == len(x.unsent))
+	switch x.unsent = x.unsent[n:]; {
+	case len(x.unsent) > 0:
+		m.senders.push(&x.link, x)
+		return n > 0
+	case !x.last:
+		signal(x.upload.taken)
+		return true
+	case trails:
+		m.wire.SendTrailers(&x.stream, &x.request.Header)
+	}
+	x.sent()
+	return true
+}
+
+// sent follows the end of the request.
+func (x *muxCall) sent() {
+	if x.whole {
+		x.finish()
+	} else {
+		x.limit(&x.phaseDue, after(x.mux.host.ReadTimeout))
+	}
+}
+
+// proceed lets go a body that has waited for "100 Continue".
+func (x *muxCall) proceed() {
+	if x.holdDue = never; !x.held {
+		return
+	}
+	if x.held = false; x.upload != nil {
+		signal(x.upload.taken)
+	} else {
+		x.offer()
+	}
+}
+
+// A muxUpload feeds a stream or a file to a call, on a goroutine of its own.
+type muxUpload struct {
+	source
+	call  *muxCall
+	taken chan struct{} // the call is ready for more content, or over
+}
+
+func (u *muxUpload) run(length int) {
+	defer close(u.done)
+	err := u.pour(length)
+	u.release(err)
+	x := u.call
+	x.mux.mu.Lock()
+	defer x.mux.unlock()
+	if err != nil {
+		x.abort(err)
+	} else if !x.over {
+		x.unsent, x.last = nil, true
+		x.push()
+	}
+}
+
+func (u *muxUpload) pour(length int) (err error) {
+	defer catchStreamPanic(&err)
+	if _, err := u.Write(nil); err != nil { // the stream is not read while the body is held
+		return err
+	}
+	return msg.Pour(u, u.reader, length)
+}
+
+// Write returns when all of p is in frames.
+func (u *muxUpload) Write(p []byte) (int, error) {
+	u.writing.Store(true)
+	defer u.writing.Store(false)
+	x, m := u.call, u.call.mux
+	m.mu.Lock()
+	defer m.unlock()
+	if len(p) > 0 && !x.over {
+		x.unsent = p
+		x.offer()
+	}
+	for !x.over && (x.held || len(x.unsent) > 0) {
+		m.unlock()
+		<-u.taken
+		m.mu.Lock()
+	}
+	if x.over {
+		return 0, errUploadStopped
+	}
+	return len(p), nil
+}
