@@ -51,3 +51,6 @@ func memoryInUse() int {
 	runtime.ReadMemStats(&stats)
 	return int(stats.HeapInuse + stats.StackInuse)
 }
+
+// engineGoroutines is how many an engine has when it has no workers: a poller for each processor, and a sweeper.
+func engineGoroutines() int { return runtime.GOMAXPROCS(0) + 1 }
