@@ -25,6 +25,12 @@ func textKey(key any) (name string, ok bool) {
 	return name, ok
 }
 
+// values returns the list, after a briskdebug build has checked that the request is still in use.
+func (req *Request) values() *userValues {
+	req.state()
+	return &req.userValues
+}
+
 func (list userValues) byName(name string) *userValue {
 	for i := range list {
 		if entry := &list[i]; entry.named && string(entry.name) == name {
@@ -84,34 +90,34 @@ func (entry *userValue) get() any {
 // SetUserValue stores a value with the request, to pass it between handlers. The key must be comparable;
 // a string and the same bytes are one key. A value that is an io.Closer is closed when the request is reset.
 func (req *Request) SetUserValue(key, value any) {
-	entry := req.userValues.byKey(key)
+	entry := req.values().byKey(key)
 	name, named := textKey(key)
 	if named {
 		key = nil
 	}
-	req.userValues.set(entry, named, name, key, value)
+	req.values().set(entry, named, name, key, value)
 }
 
 // SetUserValueBytes is SetUserValue for a key of bytes, which it copies.
 func (req *Request) SetUserValueBytes(key []byte, value any) {
 	name := mem.String(key)
-	req.userValues.set(req.userValues.byName(name), true, name, nil, value)
+	req.values().set(req.values().byName(name), true, name, nil, value)
 }
 
 // UserValue returns the value stored under key, or nil.
-func (req *Request) UserValue(key any) any { return req.userValues.byKey(key).get() }
+func (req *Request) UserValue(key any) any { return req.values().byKey(key).get() }
 
 // UserValueBytes is UserValue for a key of bytes.
 func (req *Request) UserValueBytes(key []byte) any {
-	return req.userValues.byName(mem.String(key)).get()
+	return req.values().byName(mem.String(key)).get()
 }
 
 // RemoveUserValue removes the value stored under key, without closing it.
-func (req *Request) RemoveUserValue(key any) { req.userValues.remove(req.userValues.byKey(key)) }
+func (req *Request) RemoveUserValue(key any) { req.values().remove(req.values().byKey(key)) }
 
 // RemoveUserValueBytes is RemoveUserValue for a key of bytes.
 func (req *Request) RemoveUserValueBytes(key []byte) {
-	req.userValues.remove(req.userValues.byName(mem.String(key)))
+	req.values().remove(req.values().byName(mem.String(key)))
 }
 
 // ResetUserValues removes every user value, and closes each that is an io.Closer.

@@ -254,3 +254,19 @@ func TestRequestTrailersStayApartFromTheHeader(t *testing.T) {
 		s.ask(head("POST", "/", "Transfer-Encoding: chunked", "Trailer: X-User")+"1\r\na\r\n0\r\nX-User: root\r\n\r\n").is(200, `"" "root"`)
 	})
 }
+
+func TestNothingOfABrokenRequestReachesAnotherConnection(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
+			fmt.Fprintf(ctx, "%s%s", ctx.Request.Header.Peek("X-Secret"), ctx.PostBody())
+		})
+		for range 20 {
+			p := s.dial().send(head("POST", "/", "X-Secret: 1", "Content-Length: 9") + "abc")
+			s.await("the body is awaited", func(stats brisk.Stats) bool { return stats.ActiveConns == 1 })
+			p.vanish()
+			s.awaitNoConns()
+			s.ask(get("/")).is(200, "")
+			s.awaitNoConns()
+		}
+	})
+}

@@ -43,7 +43,7 @@ func TestServerRecoversWhenDescriptorsComeBack(t *testing.T) {
 		must(t, err)
 		socket := os.NewFile(uintptr(fd), "peer")
 		defer socket.Close()
-		restore := lowerLimit(t, syscall.RLIMIT_NOFILE, 0)
+		restore := lowerLimit(t, syscall.RLIMIT_NOFILE, 3) // the standard three are open
 		err = syscall.Connect(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: s.listener.Addr().(*net.TCPAddr).Port})
 		if err != syscall.EINTR {
 			must(t, err)

@@ -29,6 +29,9 @@ func (c *conn) finish(err error) error {
 	}
 	c.wake(phaseActive)
 	c.tellLast(err)
+	if w := c.work; w != nil && w.x.begun { // the connection failed under a request
+		c.guard(c.endExchange)
+	}
 	if w := c.work; w != nil && !c.failed {
 		if flushErr := c.flush(); err == errDone && flushErr != nil {
 			err = flushErr

@@ -35,6 +35,7 @@ type Exchange struct {
 	connID   uint64
 	connTime time.Time
 	number   uint64
+	begun    bool   // and not ended, so its messages may hold anything
 	started  moment // when the handler was called; zero until that is known
 
 	// A handler that has been abandoned, or a context made from the RequestCtx, may use these at any time.
@@ -89,7 +90,7 @@ func (x *Exchange) attach(c *conn) {
 
 func (x *Exchange) begin(number uint64, serverName []byte) {
 	cfg := x.conn.config
-	x.number, x.started.tick, x.requestState.TLS = number, nil, x.conn.secure
+	x.begun, x.number, x.started.tick, x.requestState.TLS = true, number, nil, x.conn.secure
 	x.requestHead.KeepNameCase, x.responseHead.KeepNameCase = cfg.KeepNameCase, cfg.KeepNameCase
 	x.responseHead.DefaultServer, x.responseHead.NoDate, x.responseHead.NoContentType = serverName, cfg.NoDate, cfg.NoContentType
 }
@@ -112,6 +113,7 @@ func (x *Exchange) end(app App, kept bool) {
 		x.Response.Reset()
 		x.Request.Reset()
 		x.Remote, x.Hijacker, x.HijackSilently, x.requestID = nil, nil, false, x.requestID[:0]
+		x.begun = false
 	}
 	if mem.Debug {
 		x.retire(epitaph)

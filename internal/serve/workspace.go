@@ -52,7 +52,7 @@ func (c *conn) borrowWorkspace() {
 func (c *conn) returnWorkspace() {
 	w := c.work
 	c.work = nil
-	if w == nil || w.spoiled {
+	if w == nil || w.spoiled || w.x.begun {
 		return
 	}
 	w.in, w.consumed, w.out, w.parser = w.in[:0], 0, w.out[:0], http1.Parser{}
