@@ -96,7 +96,7 @@ func (u *upload) send() (err error) {
 		return err
 	}
 	u.detach()
-	if source, ok := u.source.(msg.TrailerSource); ok {
+	if source, ok := u.reader.(msg.TrailerSource); ok {
 		u.tail = http1.AppendLastChunk(nil, source.Trailers())
 	}
 	_, err = u.Write(u.tail)
