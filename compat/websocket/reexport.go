@@ -100,3 +100,13 @@ type CloseError = websocket.CloseError
 
 // CloseStatus returns the code of the [CloseError] in err's chain, or -1.
 func CloseStatus(err error) StatusCode { return websocket.CloseStatus(err) }
+
+// A program can inline a method of a package that it does not import only if a package that it does import
+// has inlined that method. These types make the compiler do so here, for their promoted methods.
+// Without them every small getter would be a call, and a loop over an iterator would allocate.
+type (
+	inlineConn          struct{ *Conn }
+	inlineAcceptOptions struct{ *AcceptOptions }
+	inlineDialOptions   struct{ *DialOptions }
+	inlineCloseError    struct{ *CloseError }
+)
