@@ -117,6 +117,9 @@ func usesWrk(w work) bool {
 	if wrapped, ok := w.(withBackend); ok {
 		w = wrapped.work
 	}
-	_, ok := w.(load)
-	return ok
+	switch w.(type) {
+	case load, onEngine:
+		return true
+	}
+	return false
 }

@@ -15,15 +15,9 @@ import (
 func TestCompatHasTheWholeAPI(t *testing.T) {
 	t.Parallel()
 	compat := filepath.Join(checkout(t), "compat")
-	out, _ := exec.Command("go", "run", "../apicheck", compat, "../apicheck/fasthttp-v1.81.0.txt").CombinedOutput()
-	if !strings.Contains(string(out), " passed, ") {
-		t.Fatalf("apicheck did not run:\n%s", out)
-	}
-	_, noWebSocket := os.Stat(filepath.Join(compat, "websocket"))
-	for line := range strings.Lines(string(out)) {
-		if strings.HasPrefix(line, "missing: ") && !(noWebSocket != nil && strings.HasPrefix(line, "missing: websocket: ")) {
-			t.Error(line)
-		}
+	out, err := exec.Command("go", "run", "../apicheck", compat, "../apicheck/fasthttp-v1.81.0.txt").CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "1293 passed, 0 failed") {
+		t.Errorf("apicheck: %v\n%s", err, out)
 	}
 }
 
