@@ -20,7 +20,7 @@ const (
 )
 
 // sourceFolders names each server's folder within a program's. brisk and fasthttp share their source.
-var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", floor: "floor"}
+var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", floor: "floor", fastws: "fastws", coder: "coder"}
 
 func (env *environment) build(ctx context.Context, program, server string) error {
 	log.Printf("building %s on %s", program, server)
@@ -69,7 +69,7 @@ func checkLibrary(binary, server string) error {
 			}
 		}
 	}
-	if hasBrisk != (server == brisk) || hasFasthttp != (server == fasthttp) {
+	if hasBrisk != (server == brisk) || hasFasthttp != (server == fasthttp || server == fastws) {
 		return fmt.Errorf("it holds the wrong library: brisk %v, fasthttp %v", hasBrisk, hasFasthttp)
 	}
 	return nil

@@ -16,6 +16,7 @@ require (
 	github.com/mattn/go-isatty v0.0.24 // indirect
 	github.com/molecule-man/go-brrr v1.3.1 // indirect
 	github.com/philhofer/fwd v1.2.1 // indirect
+	github.com/savsgio/gotils v0.0.0-20240704082632-aef3928b8a38 // indirect
 	github.com/tinylib/msgp v1.6.5 // indirect
 	github.com/valyala/bytebufferpool v1.0.0 // indirect
 	golang.org/x/crypto v0.59.0 // indirect
@@ -24,6 +25,8 @@ require (
 )
 
 require (
+	github.com/coder/websocket v1.8.16
+	github.com/fasthttp/websocket v1.5.12
 	github.com/gofiber/fiber/v3 v3.7.0
 	github.com/brisk/brisk v0.0.0
 )

@@ -15,16 +15,18 @@ const (
 	nethttp  = "nethttp"
 	floor    = "floor"
 	nginx    = "nginx"
+	fastws   = "fastws" // github.com/fasthttp/websocket, on fasthttp
+	coder    = "coder"  // github.com/coder/websocket, on net/http
 )
 
 var (
-	allServers = []string{brisk, fasthttp, nethttp, floor, nginx}
+	allServers = []string{brisk, fasthttp, nethttp, floor, nginx, fastws, coder}
 	libraries  = []string{brisk, fasthttp, nethttp}
 	withFloor  = []string{brisk, fasthttp, nethttp, floor}
 )
 
 func allRows() []row {
-	return slices.Concat(socketRows, fiberRows, transportRows, contentRows, memoryRows(), clientRows(), preforkRows())
+	return slices.Concat(socketRows, fiberRows, transportRows, contentRows, websocketRows, memoryRows(), clientRows(), preforkRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.

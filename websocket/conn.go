@@ -40,13 +40,14 @@ type Conn struct {
 	sending   turn // lasts for a message, and guards out
 	out       outgoing
 
-	pinging turn
-	pings   atomic.Uint64 // the payload of the last one
-	pong    chan uint64
+	pinging  turn
+	pings    atomic.Uint64 // the payload of the last one
+	answered atomic.Uint64 // that of the last to get its pong
+	pong     chan struct{} // says that answered may have changed
 }
 
 func newConn(nc, bare net.Conn, s settings) *Conn {
-	c := &Conn{settings: s, nc: nc, bare: bare, sending: newTurn(), pinging: newTurn(), pong: make(chan uint64, 1)}
+	c := &Conn{settings: s, nc: nc, bare: bare, sending: newTurn(), pinging: newTurn(), pong: make(chan struct{}, 1)}
 	c.maxMessage = positiveOr(s.maxMessage, DefaultMaxMessageSize)
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.reads.conn, c.reads.turn = c, newTurn()

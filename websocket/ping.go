@@ -17,10 +17,6 @@ func (c *Conn) Ping(ctx context.Context) error {
 	}
 	defer c.pinging.release()
 	number := c.pings.Add(1)
-	select {
-	case <-c.pong: // too late for an earlier call
-	default:
-	}
 	if err := c.writeControl(ctx, opPing, binary.BigEndian.AppendUint64(nil, number)); err != nil {
 		return err
 	}
@@ -28,12 +24,9 @@ func (c *Conn) Ping(ctx context.Context) error {
 	if _, ok := ctx.Deadline(); !ok {
 		expired = time.After(stallLimit)
 	}
-	for {
+	for c.answered.Load() != number {
 		select {
-		case answered := <-c.pong:
-			if answered == number {
-				return nil
-			}
+		case <-c.pong:
 		case <-expired:
 			return os.ErrDeadlineExceeded
 		case <-c.ctx.Done():
@@ -42,6 +35,7 @@ func (c *Conn) Ping(ctx context.Context) error {
 			return c.closedOr(ctx.Err())
 		}
 	}
+	return nil
 }
 
 // nudge pings a silent peer, unless a ping is under way. Any byte from the peer counts as the answer.
@@ -65,8 +59,9 @@ func (c *Conn) notePong(payload []byte) {
 		return
 	}
 	if number := binary.BigEndian.Uint64(payload); number == c.pings.Load() {
+		c.answered.Store(number)
 		select {
-		case c.pong <- number:
+		case c.pong <- struct{}{}:
 		default:
 		}
 	}
