@@ -97,7 +97,7 @@ func (ctx *RequestCtx) Hijack(handler HijackHandler) { ctx.live().Hijack(handler
 // Hijacked reports whether Hijack has been called.
 func (ctx *RequestCtx) Hijacked() bool { return ctx.live().Hijacker != nil }
 
-// HijackSetNoResponse, with true, makes Hijack send no response and call its handler in every case.
+// HijackSetNoResponse makes Hijack send no response, and call its handler in every case.
 func (ctx *RequestCtx) HijackSetNoResponse(noResponse bool) { ctx.live().HijackSilently = noResponse }
 
 // HijackNoResponse returns what HijackSetNoResponse was given.

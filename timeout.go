@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"time"
+
+	"github.com/brisk/brisk/internal/msg"
 )
 
 // TimeoutError is TimeoutErrorWithCode with status 408.
@@ -107,8 +109,14 @@ func (c timedCall) cleanUp(crash *carriedPanic) {
 	if crash != nil {
 		(*app)(c.server).Log(slog.LevelError, "panic in a handler that had timed out", "error", crash.value, "stack", string(crash.stack))
 	}
-	_ = c.ctx.Response.CloseBodyStream() // nobody is left to tell
-	c.ctx.Request.RemoveMultipartFormFiles()
+	// A wrapper around the timeout may still be reading the messages, so write only where there is something to free.
+	req, resp := &c.ctx.Request, &c.ctx.Response
+	if resp.IsBodyStream() {
+		_ = resp.CloseBodyStream() // nobody is left to tell
+	}
+	if req.RemoveMultipartFormFiles(); msg.Of(req).Body.Spool != nil {
+		req.ResetBody()
+	}
 }
 
 // A carriedPanic is a panic on its way from the goroutine where it happened to one that can answer for it.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -31,7 +32,7 @@ func TestPeerMayVanishAtEveryStage(t *testing.T) {
 	large := make([]byte, 16<<20)
 	handlers := map[string]brisk.RequestHandler{
 		"/":       echoBody,
-		"/form":   func(ctx *brisk.RequestCtx) { ctx.FormFile("f") },
+		"/form":   func(ctx *brisk.RequestCtx) { _, _ = ctx.FormFile("f") },
 		"/wait":   func(ctx *brisk.RequestCtx) { <-ctx.Context().Done() },
 		"/large":  func(ctx *brisk.RequestCtx) { ctx.Response.SetBodyRaw(large) },
 		"/stream": func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(zeros{}, -1) },
@@ -202,5 +203,21 @@ func TestHugeBodiesPassInLittleMemory(t *testing.T) {
 		}
 		p.Close()
 		s.stop()
+	})
+}
+
+func TestUploadOfAnAbandonedRequestIsRemoved(t *testing.T) {
+	eachPath(t, func(t *testing.T, tr transport) {
+		defer noLeaks(t)()
+		s := tr.start(t, &brisk.Server{MaxRequestBodySize: 10 << 20, Handler: func(ctx *brisk.RequestCtx) {
+			_, err := ctx.FormFile("f")
+			ctx.TimeoutError(fmt.Sprint(currentHoldings().temporaryFiles, err))
+		}})
+		s.ask(post("/", formStart+strings.Repeat("x", 5<<20)+formEnd, formType)).is(408, "1 <nil>")
+		s.stop()
+		eventually(t, "the collector has removed the file", func() bool {
+			runtime.GC()
+			return currentHoldings().temporaryFiles == 0
+		})
 	})
 }

@@ -128,7 +128,7 @@ func (p *peer) closeWrite() { p.bare().(interface{ CloseWrite() error }).CloseWr
 // vanish resets the connection.
 func (p *peer) vanish() {
 	if tcp, ok := p.bare().(*net.TCPConn); ok {
-		tcp.SetLinger(0)
+		_ = tcp.SetLinger(0)
 	}
 	p.bare().Close()
 }

@@ -26,7 +26,7 @@ func lowerLimit(t *testing.T, resource int, to uint64) (restore func()) {
 	var limit syscall.Rlimit
 	must(t, syscall.Getrlimit(resource, &limit))
 	must(t, syscall.Setrlimit(resource, &syscall.Rlimit{Cur: to, Max: limit.Max}))
-	restore = func() { syscall.Setrlimit(resource, &limit) }
+	restore = func() { must(t, syscall.Setrlimit(resource, &limit)) }
 	t.Cleanup(restore)
 	return restore
 }

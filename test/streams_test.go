@@ -3,6 +3,7 @@ package test
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -18,7 +19,7 @@ import (
 
 func noise(size int) []byte {
 	data := make([]byte, size)
-	rand.NewChaCha8([32]byte{}).Read(data)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	return data
 }
 
@@ -43,7 +44,7 @@ func TestEveryKindOfBodyArrivesWhole(t *testing.T) {
 			"/sized":   func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(closeSignal{bytes.NewReader(data), closed}, len(data)) },
 			"/chunked": func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(bytes.NewReader(data), -1) },
 			"/writer":  func(ctx *brisk.RequestCtx) { ctx.SetBodyStreamWriter(func(w *bufio.Writer) { w.Write(data) }) },
-			"/file":    func(ctx *brisk.RequestCtx) { ctx.Response.SendFile(path) },
+			"/file":    func(ctx *brisk.RequestCtx) { _ = ctx.Response.SendFile(path) },
 		}
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) { bodies[string(ctx.Path())](ctx) })
 		p := s.dial()
@@ -71,7 +72,7 @@ func TestStreamOfTheWrongSizeEndsTheConnection(t *testing.T) {
 func TestResponseTrailersFollowAStream(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
 		r := tr.handle(t, func(ctx *brisk.RequestCtx) {
-			ctx.Response.Header.SetTrailer("X-Sum")
+			_ = ctx.Response.Header.SetTrailer("X-Sum")
 			ctx.SetBodyStream(io.MultiReader(strings.NewReader("data"), readerFunc(func([]byte) (int, error) {
 				ctx.Response.Header.Set("X-Sum", "42")
 				return 0, io.EOF
@@ -114,7 +115,7 @@ func TestEventStreamStartsAndEndsAtOnce(t *testing.T) {
 			equal(t, "event", got, event)
 		}
 		p.Close()
-		receive(t, ended)
+		equal(t, "the context's error", receive(t, ended), context.Canceled)
 		s.awaitNoConns()
 		equal(t, "log", s.log.String(), "")
 	})

@@ -66,7 +66,7 @@ func TestConnKeepsTheContractOfNetConn(t *testing.T) {
 				conn, peer := r.connect()
 				conn.Start(script(func() {}))
 				if detach {
-					go conn.Detach() // whatever calls are under way
+					go func() { _, _ = conn.Detach() }() // whatever calls are under way
 				}
 				return conn, peer, func() { conn.Close(); peer.Close() }, nil
 			})

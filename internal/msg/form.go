@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"mime/multipart"
+	"runtime"
 
 	"github.com/brisk/brisk/internal/codec"
 	"github.com/brisk/brisk/internal/errs"
@@ -53,6 +54,10 @@ func (b *Body) ParseForm(boundary string, coding codec.Coding, limit int) (*mult
 	}
 	if err != nil {
 		return nil, fmt.Errorf("brisk: cannot read the multipart form: %w", err)
+	}
+	if b.Spool != nil {
+		// A request that is abandoned is never reset, and its files must still go.
+		runtime.AddCleanup(b.form, func(files *multipart.Form) { _ = files.RemoveAll() }, &multipart.Form{File: b.form.File})
 	}
 	return b.form, nil
 }
