@@ -2,6 +2,15 @@ package brisk
 
 import "github.com/brisk/brisk/internal/serve"
 
+// The ordinary ends of a response that has none of its own, such as an event stream.
+// They are found in Outcome.Err, and as the context.Cause of [RequestCtx.Context].
+var (
+	// ErrPeerLeft means that the peer closed the connection.
+	ErrPeerLeft = serve.ErrPeerLeft
+	// ErrShuttingDown means that the server is shutting down.
+	ErrShuttingDown = serve.ErrShuttingDown
+)
+
 // An Outcome is how a request ended, for logs and metrics. It and its bytes are valid only
 // during the call that gets it, and must not be changed. Its fields are:
 //

@@ -945,8 +945,8 @@ type RetryIfErrUpstreamFunc = client.RetryIfErrUpstreamFunc
 // the client's retry rules then decide. req.GetTimeOut is the time that the call has left, or zero.
 type RoundTripper = client.RoundTripper
 
-// DefaultTransport speaks HTTP/1.1 over the HostClient's pool. A RoundTripper that hands
-// its request on to it hands on the call's context too.
+// DefaultTransport speaks HTTP/1.1 or HTTP/2 over the HostClient's pool. A RoundTripper that
+// hands its request on to it hands on the call's context too.
 var DefaultTransport = client.DefaultTransport
 
 // A Trace is told of the phases of a call. Any hook may be nil. Hooks run on the caller's goroutine,

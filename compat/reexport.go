@@ -1158,8 +1158,8 @@ type RetryIfErrUpstreamFunc = client.RetryIfErrUpstreamFunc
 // the client's retry rules then decide. req.GetTimeOut is the time that the call has left, or zero.
 type RoundTripper = client.RoundTripper
 
-// DefaultTransport speaks HTTP/1.1 over the HostClient's pool. A RoundTripper that hands
-// its request on to it hands on the call's context too.
+// DefaultTransport speaks HTTP/1.1 or HTTP/2 over the HostClient's pool. A RoundTripper that
+// hands its request on to it hands on the call's context too.
 var DefaultTransport = client.DefaultTransport
 
 // A program can inline a method of a package that it does not import only if a package that it does import

@@ -14,7 +14,7 @@ import (
 const maxCounters = 1 << 14
 
 // A Counter is an integer that all workers see. It starts at zero, and wraps around on overflow.
-// Its methods are atomic. Only one from [OpenCounter] is shared.
+// Its methods are atomic. Only those from [OpenCounter] and [OpenCounters] are shared.
 type Counter struct {
 	noCopy nocopy.Marker
 	value  atomic.Int64
@@ -40,6 +40,22 @@ func OpenCounter(name string) (*Counter, error) {
 		return nil, err
 	}
 	return (*counterTable)(unsafe.Pointer(&region.Bytes[0])).find(name) // the region has the table's size
+}
+
+// OpenCounters returns the n counters of that name, for a table of the caller's own. They lie side by
+// side, eight bytes each, and do not count against OpenCounter's limit. n is from 1 to 1<<27.
+func OpenCounters(name string, n int) ([]Counter, error) {
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
+	if n < 1 || n > 1<<27 {
+		return nil, fmt.Errorf("brisk: shared counters %q must number from 1 to %d, not %d", name, 1<<27, n)
+	}
+	region, err := openRegion(fmt.Sprintf("counters %q", name), fmt.Sprint(n, " counters"), n*int(unsafe.Sizeof(Counter{})))
+	if err != nil {
+		return nil, err
+	}
+	return unsafe.Slice((*Counter)(unsafe.Pointer(&region.Bytes[0])), n), nil // the region has their size
 }
 
 type counterTable [maxCounters]counterSlot

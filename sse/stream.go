@@ -26,7 +26,7 @@ type Stream struct {
 	lastEventID string
 
 	mu        sync.Mutex
-	w         *bufio.Writer
+	w         *bufio.Writer // nil once the stream has ended
 	interval  time.Duration
 	heartbeat *time.Timer
 }
@@ -55,6 +55,7 @@ func Serve(ctx *brisk.RequestCtx, produce func(*Stream)) {
 }
 
 // Context is done when the peer has left, the server shuts down or the stream has ended.
+// At a shutdown there is still time to send a last event.
 func (s *Stream) Context() context.Context { return s.context }
 
 // LastEventID returns the ID of the last event that a reconnecting peer says it got, or "".
@@ -98,13 +99,13 @@ func (s *Stream) beat() { _ = s.write([]byte(":\n\n")) } // a failure ends the c
 func (s *Stream) write(text []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.context.Err() != nil {
-		return context.Cause(s.context)
+	if s.w == nil {
+		return errEnded
 	}
 	s.w.Write(text)
 	if err := s.w.Flush(); err != nil {
 		s.cancel(err)
-		return context.Cause(s.context)
+		return err
 	}
 	s.schedule()
 	return nil
@@ -113,5 +114,8 @@ func (s *Stream) write(text []byte) error {
 // end waits for a write in progress, and lets no other begin.
 func (s *Stream) end() {
 	s.cancel(errEnded)
-	s.SetHeartbeat(0)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.w, s.interval = nil, 0
+	s.schedule()
 }

@@ -1,0 +1,119 @@
+package metrics
+
+import (
+	"bufio"
+	"crypto/rand"
+	"fmt"
+	"math"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/brisktest"
+	"github.com/brisk/brisk/router"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// freshConfig has a namespace of its own, and so starts from zero.
+func freshConfig(buckets ...float64) Config {
+	return Config{Namespace: "t" + rand.Text(), Buckets: buckets}
+}
+
+func registryOf(c *Collector) *prometheus.Registry {
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(c)
+	return registry
+}
+
+func scrape(t *testing.T, c *Collector) string {
+	return string(brisktest.Get(t, Handler(registryOf(c)), "/metrics").Body())
+}
+
+func expectLines(t *testing.T, page string, lines ...string) {
+	t.Helper()
+	for _, line := range lines {
+		if !strings.Contains(page, "_"+line+"\n") {
+			t.Errorf("there is no line %s in\n%.6000s", line, page)
+		}
+	}
+}
+
+func TestRequestsAreCountedByRouteAndNeverByWhatThePeerMakesUp(t *testing.T) {
+	c, r := must(New(freshConfig())), router.New()
+	r.Handle("/users/{id}", func(ctx *brisk.RequestCtx) { ctx.SetBodyString("four") })
+	r.Handle("GET /panic", func(*brisk.RequestCtx) { panic("on purpose") })
+	r.Handle("GET /stream", func(ctx *brisk.RequestCtx) {
+		ctx.SetBodyStreamWriter(func(w *bufio.Writer) { w.Write(make([]byte, 99999)) })
+	})
+	for _, request := range []string{"GET /users/1", "GET /users/2", "BREW /users/3", "MILK /users/4", "GET /a", "GET /b", "GET /panic", "GET /stream"} {
+		method, target, _ := strings.Cut(request, " ")
+		brisktest.Call(t, c.Wrap(r.Serve), method, target, "")
+	}
+	expectLines(t, scrape(t, c),
+		`request_duration_seconds_count{code="200",method="GET",route="/users/{id}"} 2`,
+		`request_duration_seconds_count{code="200",method="_OTHER",route="/users/{id}"} 2`,
+		`request_duration_seconds_count{code="404",method="GET",route=""} 2`,
+		`request_duration_seconds_count{code="500",method="GET",route="GET /panic"} 1`,
+		`response_body_bytes_total{code="200",method="GET",route="/users/{id}"} 8`,
+		`response_body_bytes_total{code="200",method="GET",route="GET /stream"} 99999`,
+		`rejected_total{reason="per_ip"} 0`)
+}
+
+func TestCollectorsOfOneConfigFillOneHistogram(t *testing.T) {
+	config := freshConfig(0.1, 1)
+	var workers sync.WaitGroup
+	for range 4 {
+		c := must(New(config))
+		workers.Go(func() {
+			for _, d := range []time.Duration{100 * time.Millisecond, 150 * time.Millisecond, 2 * time.Second} {
+				c.table.observe(&brisk.Outcome{Status: 200, Duration: d})
+			}
+		})
+	}
+	workers.Wait()
+	const labels = `{code="200",method="GET",route=""`
+	expectLines(t, scrape(t, must(New(config))),
+		`bucket`+labels+`,le="0.1"} 4`, `bucket`+labels+`,le="1"} 8`, `bucket`+labels+`,le="+Inf"} 12`, `sum`+labels+`} 9`)
+}
+
+func TestRestartedWorkersReuseRowsAndSkipHalfWrittenOnes(t *testing.T) {
+	config, long := freshConfig(), "/\xff"+strings.Repeat("é", maxKey)
+	must(New(config)).table.claimed.Add(1) // as a worker that was killed leaves it
+	for range 3 {
+		must(New(config)).table.observe(&brisk.Outcome{Status: 200, Pattern: long})
+	}
+	c := must(New(config))
+	if rows := c.table.rows(); rows != 3 {
+		t.Errorf("%d rows are in use", rows)
+	}
+	if page := scrape(t, c); !strings.Contains(page, `éé"} 3`) {
+		t.Errorf("got %s", page)
+	}
+}
+
+func TestAFullTableLosesNoRequest(t *testing.T) {
+	c := must(New(freshConfig(1)))
+	c.table.claimed.Store(maxRows - 2)
+	for i := range 4 {
+		c.table.observe(&brisk.Outcome{Status: 200, Pattern: fmt.Sprint("/", i)})
+	}
+	expectLines(t, scrape(t, c), `count{code="200",method="GET",route="/0"} 1`, `count{code="_OTHER",method="_OTHER",route="_OTHER"} 3`)
+}
+
+func TestBadBucketsAreRefused(t *testing.T) {
+	tooMany := prometheus.LinearBuckets(1, 1, maxBuckets+1)
+	for _, buckets := range [][]float64{{2, 1}, {1, 1}, {math.NaN()}, {1, math.Inf(1)}, tooMany} {
+		if _, err := New(freshConfig(buckets...)); err == nil {
+			t.Errorf("%v was accepted", buckets)
+		}
+	}
+}

@@ -1,0 +1,52 @@
+// Package tracing makes OpenTelemetry spans for served and sent requests, named and described as
+// its conventions for HTTP ask. It imports brisk's public packages and the OpenTelemetry API.
+package tracing
+
+import (
+	"bytes"
+
+	"github.com/brisk/brisk"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/propagation"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+	"go.opentelemetry.io/otel/trace"
+)
+
+// Config configures [New].
+type Config struct {
+	// Provider makes the spans. Nil means the global one.
+	Provider trace.TracerProvider
+	// Propagator carries the trace in header fields. Nil means the global one, which carries nothing until it is set.
+	Propagator propagation.TextMapPropagator
+}
+
+// A Tracer traces requests. It is safe for concurrent use.
+type Tracer struct {
+	tracer     trace.Tracer
+	propagator propagation.TextMapPropagator
+}
+
+// New returns a Tracer.
+func New(config Config) *Tracer {
+	if config.Provider == nil {
+		config.Provider = otel.GetTracerProvider()
+	}
+	if config.Propagator == nil {
+		config.Propagator = otel.GetTextMapPropagator()
+	}
+	const scope = "github.com/brisk/brisk/contrib/tracing"
+	return &Tracer{config.Provider.Tracer(scope, trace.WithSchemaURL(semconv.SchemaURL)), config.Propagator}
+}
+
+// A carrier shows a header to a propagator.
+type carrier struct{ *brisk.RequestHeader }
+
+// Get joins repeated fields, as tracestate and baggage may be.
+func (c carrier) Get(name string) string { return string(bytes.Join(c.PeekAll(name), []byte(","))) }
+
+func (c carrier) Keys() (names []string) {
+	for name := range c.All() {
+		names = append(names, string(name))
+	}
+	return names
+}
