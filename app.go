@@ -32,6 +32,7 @@ func (s *Server) configure(c *serve.Config) {
 	c.MaxRequestsPerConn = s.MaxRequestsPerConn
 	c.OneRequestPerConn = s.DisableKeepalive
 	c.GetOnly = s.GetOnly
+	c.HTTP2, c.H2C = s.HTTP2, s.H2C
 
 	c.OnReject = s.onReject
 	c.ReportStates = s.ConnState != nil

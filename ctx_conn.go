@@ -23,6 +23,7 @@ type HijackHandler func(c net.Conn)
 //
 // To return a *net.TCPConn or *net.UnixConn it moves a plain connection off the engine for good, so
 // prefer RemoteAddr and the like. A server with a ConnState hook returns the hook's handle, at no cost.
+// So does an HTTP/2 request, whose connection carries other requests too.
 func (ctx *RequestCtx) Conn() net.Conn { return ctx.live().Conn() }
 
 // ConnID returns a number that no other connection of the process has.
@@ -92,6 +93,7 @@ func (ctx *RequestCtx) SetWriteDeadline(deadline time.Time) error {
 //
 // handler is not called if the response cannot be sent, if it or the request asks for the connection
 // to be closed, if a streamed request body has failed, or during a shutdown with Server.CloseOnShutdown.
+// Over HTTP/2 it never is: the peer gets 505, and the server logs why.
 func (ctx *RequestCtx) Hijack(handler HijackHandler) { ctx.live().Hijack(handler) }
 
 // Hijacked reports whether Hijack has been called.

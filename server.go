@@ -63,6 +63,12 @@ type Server struct {
 
 	// TLSConfig is the base for the TLS entry points, which use a copy of it.
 	TLSConfig *tls.Config
+	// HTTP2 offers HTTP/2 by ALPN, unless [Server.NextProto] has a handler for "h2". A TLS listener of
+	// your own must list "h2" in its NextProtos. Several requests of a connection are then
+	// served at a time, and [RequestCtx.Hijack] is refused on it.
+	HTTP2 bool
+	// H2C serves HTTP/2 without TLS to the clients that start with its preface, beside HTTP/1 to the others.
+	H2C bool
 
 	// Logger gets the server's errors and what handlers write to [RequestCtx.Logger].
 	// The default writes to standard error.

@@ -73,6 +73,9 @@ func (s *Server) serveTLS(ln net.Listener) error {
 	s.mu.Lock()
 	config.TLS = s.tlsConfig().Clone()
 	s.mu.Unlock()
+	if s.HTTP2 {
+		config.TLS.NextProtos = offerHTTP2(config.TLS.NextProtos)
+	}
 
 	if len(config.TLS.Certificates) == 0 && config.TLS.GetCertificate == nil && config.TLS.GetConfigForClient == nil {
 		return errNoCertificate
@@ -81,6 +84,17 @@ func (s *Server) serveTLS(ln net.Listener) error {
 		config.App.Log(slog.LevelError, "keeping the old certificate", "error", err)
 	})
 	return s.core.Serve(ln, &config)
+}
+
+// offerHTTP2 returns protocols with "h2" before "http/1.1". A place that they have already is kept.
+func offerHTTP2(protocols []string) []string {
+	if protocols = slices.Clone(protocols); !slices.Contains(protocols, "http/1.1") {
+		protocols = append(protocols, "http/1.1")
+	}
+	if !slices.Contains(protocols, "h2") {
+		protocols = slices.Insert(protocols, slices.Index(protocols, "http/1.1"), "h2")
+	}
+	return protocols
 }
 
 // tlsConfig needs s.mu.

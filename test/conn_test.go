@@ -29,7 +29,7 @@ func (p *peer) expectText(want string) {
 }
 
 func TestHijackerGetsEveryByteAndOutlivesShutdown(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
 			ctx.Context() // on the portable path, this starts a read
 			upgrade(ctx, func(c net.Conn) {
@@ -48,7 +48,7 @@ func TestHijackerGetsEveryByteAndOutlivesShutdown(t *testing.T) {
 }
 
 func TestHijackOptions(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		kept := make(chan net.Conn, 1)
 		s := tr.start(t, &brisk.Server{KeepHijackedConns: true, DisableKeepalive: true, Handler: func(ctx *brisk.RequestCtx) {
 			ctx.HijackSetNoResponse(ctx.IsPost())
@@ -69,7 +69,7 @@ func TestHijackOptions(t *testing.T) {
 }
 
 func TestConnStateFollowsAConnectionOnOneHandle(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		type event struct {
 			conn  net.Conn
 			state brisk.ConnState
@@ -106,7 +106,7 @@ func TestConnStateFollowsAConnectionOnOneHandle(t *testing.T) {
 }
 
 func TestHandleCanBeWrittenAndClosedFromAnywhere(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		idle := make(chan net.Conn, 1)
 		s := tr.start(t, &brisk.Server{Handler: sayOK, ConnState: func(c net.Conn, state brisk.ConnState) {
 			if state == brisk.StateIdle {
@@ -125,7 +125,7 @@ func TestHandleCanBeWrittenAndClosedFromAnywhere(t *testing.T) {
 }
 
 func TestConnIsTheRealThingWithoutAHook(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) { fmt.Fprintf(ctx, "%T", ctx.Conn()) })
 		want := "*net.TCPConn"
 		if tr.tls {
@@ -152,7 +152,7 @@ func TestReduceMemoryUsageServesTheSame(t *testing.T) {
 }
 
 func TestStatsCountConnectionsByState(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		s := tr.handle(t, sayOK)
 		s.dial()
 		s.dial().send(get("/")).reply()

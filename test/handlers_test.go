@@ -31,7 +31,9 @@ func TestBlockedHandlersHoldUpNobody(t *testing.T) {
 		}
 		s.await("all are blocked", func(stats brisk.Stats) bool { return stats.Requests == blocked })
 		s.ask(get("/")).is(200, "")
-		equal(t, "handed off", s.Stats().HandOffs > 0, tr.engine && hasEngine)
+		s.await("work is handed off where it is shared", func(stats brisk.Stats) bool {
+			return stats.HandOffs > 0 == (tr.engine && hasEngine || tr.http2)
+		})
 		close(proceed)
 		for i, p := range peers {
 			p.reply().is(200, fmt.Sprint(i))
@@ -41,7 +43,7 @@ func TestBlockedHandlersHoldUpNobody(t *testing.T) {
 }
 
 func TestComputingHandlersHoldUpNobody(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
+	eachPathAndProtocol(t, func(t *testing.T, tr transport) {
 		var stop atomic.Bool
 		defer stop.Store(true)
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
@@ -60,7 +62,7 @@ func TestComputingHandlersHoldUpNobody(t *testing.T) {
 func explode() { panic("boom") }
 
 func TestPanicCostsOneConnection(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		for name, crash := range map[string]brisk.RequestHandler{
 			"panic":  func(*brisk.RequestCtx) { explode() },
 			"goexit": func(*brisk.RequestCtx) { runtime.Goexit() },
@@ -98,6 +100,9 @@ func TestPanicAfterTheHandlerIsLoggedAndClosesTheConnection(t *testing.T) {
 			},
 			"hijacker": func(ctx *brisk.RequestCtx) { ctx.Hijack(func(net.Conn) { explode() }) },
 		} {
+			if name == "hijacker" && tr.http2 {
+				continue
+			}
 			s := tr.handle(t, handler)
 			p := s.dial().send(get("/"))
 			if _, err := io.ReadAll(p.header("GET").Body); (err == nil) != (name == "hijacker") {
@@ -111,7 +116,7 @@ func TestPanicAfterTheHandlerIsLoggedAndClosesTheConnection(t *testing.T) {
 }
 
 func TestPanicInAHookCostsOneConnection(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		for state := brisk.StateNew; state <= brisk.StateClosed; state++ {
 			s := tr.start(t, &brisk.Server{
 				Handler: func(ctx *brisk.RequestCtx) {
@@ -151,7 +156,7 @@ func TestErrorsGoToSlogWithAttributes(t *testing.T) {
 }
 
 func TestLogLinesCannotBeForged(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) { ctx.Logger().Printf("path %s", ctx.Path()) })
 		s.ask(get("/a%0Aforged"))
 		s.ask(get("/", "X: a\x1b[2Jforged"))
@@ -162,7 +167,7 @@ func TestLogLinesCannotBeForged(t *testing.T) {
 }
 
 func TestLoggingOptions(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		for _, set := range []bool{false, true} {
 			s := tr.start(t, &brisk.Server{Handler: sayOK, LogAllErrors: set, SecureErrorLogMessage: set})
 			s.ask(get("/", "Token: secret\x00"))

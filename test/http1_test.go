@@ -37,7 +37,7 @@ func TestDefaultFieldsCanBeLeftOutEvenAfterAReset(t *testing.T) {
 }
 
 func TestNameCaseCanBeKept(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		p := tr.start(t, &brisk.Server{DisableHeaderNamesNormalizing: true, Handler: func(ctx *brisk.RequestCtx) {
 			ctx.Response.Header.SetBytesV("x-oUT", ctx.Request.Header.Peek("x-IN"))
 		}}).dial()
@@ -107,7 +107,7 @@ func TestNothingOfOneRequestReachesTheNext(t *testing.T) {
 }
 
 func TestConnectionsNeverGetEachOthersResponses(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
 			if len(ctx.PostBody())%5 == 0 {
 				time.Sleep(time.Millisecond) // so that the engine hands off
@@ -139,7 +139,7 @@ func TestConnectionsNeverGetEachOthersResponses(t *testing.T) {
 }
 
 func TestLongPipelineIsAnsweredInOrder(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		const requests = 5000
 		p := tr.handle(t, func(ctx *brisk.RequestCtx) { ctx.SetBody(ctx.RequestURI()) }).dial()
 		go func() {
@@ -242,7 +242,9 @@ func TestEarlyHintsComeWhileTheHandlerRuns(t *testing.T) {
 		p.reply().is(103, "").has("Link", "</a.css>; rel=preload").has("X-Private", "")
 		close(proceed)
 		p.reply().is(200, "<nil>").has("Link", "</a.css>; rel=preload")
-		s.ask("GET / HTTP/1.0\r\n\r\n").is(200, "<nil>")
+		if !tr.http2 {
+			s.ask("GET / HTTP/1.0\r\n\r\n").is(200, "<nil>")
+		}
 	})
 }
 

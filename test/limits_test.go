@@ -18,7 +18,7 @@ func getOfSize(size int) string {
 }
 
 func TestHeaderLimitIsExact(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		for limit, server := range map[int]*brisk.Server{
 			64 << 10: {Handler: sayOK},
 			200:      {Handler: sayOK, ReadBufferSize: 200},
@@ -86,7 +86,7 @@ func TestErrorHandlerGetsErrorsThatFrameworksKnow(t *testing.T) {
 			return ok && op.Timeout() && says("timeout")(err)
 		}},
 	}
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		got := make(chan error, 1)
 		s := tr.start(t, &brisk.Server{
 			Handler: sayOK, GetOnly: true, MaxHeaderBytes: 300, MaxRequestBodySize: 10,
@@ -116,7 +116,7 @@ func TestErrorHandlerGetsErrorsThatFrameworksKnow(t *testing.T) {
 }
 
 func TestConnectionsOverALimitAreToldSo(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		for status, server := range map[int]*brisk.Server{
 			503: {Handler: sayOK, Concurrency: 2},
 			429: {Handler: sayOK, MaxConnsPerIP: 2},
@@ -160,7 +160,7 @@ func TestEarlyAnswerReachesAnUploadingPeer(t *testing.T) {
 }
 
 func TestRefusedUploadIsNotDrainedForEver(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		p := tr.handle(t, sayOK).dial().send(head("POST", "/", "Content-Length: 10000000000"))
 		p.reply().is(413, "Request body too large")
 		if sent, err := io.CopyN(p, zeros{}, 100<<20); err == nil {

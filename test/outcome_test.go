@@ -74,13 +74,13 @@ func TestEveryResponseEndsOnce(t *testing.T) {
 		p := s.dial()
 		p.send(get("/a?b") + head("HEAD", "/") + get("/file") + get("/late") + get("/panic"))
 		go io.Copy(io.Discard, p.in)
-		ends.next(t, "GET /a?b HTTP/1.1 410 4 false", false)
-		ends.next(t, "HEAD / HTTP/1.1 410 0 false", false)
-		ends.next(t, "GET /file HTTP/1.1 200 100000 false", false)
-		ends.next(t, "GET /late HTTP/1.1 408 4 false", false)
-		ends.next(t, "GET /panic HTTP/1.1 500 21 false", true)
+		ends.next(t, "GET /a?b "+tr.protocol()+" 410 4 false", false)
+		ends.next(t, "HEAD / "+tr.protocol()+" 410 0 false", false)
+		ends.next(t, "GET /file "+tr.protocol()+" 200 100000 false", false)
+		ends.next(t, "GET /late "+tr.protocol()+" 408 4 false", false)
+		ends.next(t, "GET /panic "+tr.protocol()+" 500 21 false", true)
 		s.dial().send(get("/hijack")).header("GET")
-		ends.next(t, "GET /hijack HTTP/1.1 101 0 false", false)
+		ends.next(t, "GET /hijack "+tr.protocol()+" "+map[bool]string{false: "101 0", true: "505 28"}[tr.http2]+" false", false)
 		p.Close()
 		s.awaitNoConns()
 		equal(t, "further outcomes", len(ends), 0)
@@ -105,7 +105,7 @@ func TestAStreamEndsAfterItsLastByte(t *testing.T) {
 		equal(t, "early outcomes", len(ends), 0)
 		waited := time.Since(began)
 		close(more)
-		if got := ends.next(t, "GET / HTTP/1.1 200 11 false", false); got.duration < waited {
+		if got := ends.next(t, "GET / "+tr.protocol()+" 200 11 false", false); got.duration < waited {
 			t.Errorf("the duration is %v, of a stream that took over %v", got.duration, waited)
 		}
 	})
@@ -126,9 +126,12 @@ func TestRejectedRequestsAreReported(t *testing.T) {
 		s := tr.start(t, server)
 		s.ask(get("/")).is(200, "ok")
 		s.ask(post("/big", "abc"))
-		ends.next(t, "POST /big HTTP/1.1 413 22 true", true)
+		ends.next(t, "POST /big "+tr.protocol()+" 413 22 true", true)
 		s.ask(post("/wait", "a", "Expect: 100-continue"))
-		ends.next(t, "POST /wait HTTP/1.1 417 0 true", false)
+		ends.next(t, "POST /wait "+tr.protocol()+" 417 0 true", false)
+		if tr.http2 {
+			return
+		}
 		s.ask("\x01\r\n\r\n")
 		if got := receive(t, ends); !strings.HasPrefix(got.summary, "   400 ") || got.err == nil {
 			t.Errorf("a malformed request ended with %+v", got)

@@ -101,10 +101,10 @@ func (r reply) has(name, value string) reply {
 	return r
 }
 
-// closes checks that the response announces the end of the connection.
+// closes checks that the response announces the end of the connection. Over HTTP/2 an error costs only its stream.
 func (r reply) closes() {
 	r.t.Helper()
-	equal(r.t, "Connection: close", r.Close, true)
+	equal(r.t, "Connection: close", r.Close, r.ProtoMajor == 1 || r.StatusCode < 400)
 }
 
 // expectClosed checks that the connection ends without another byte.
@@ -116,11 +116,16 @@ func (p *peer) expectClosed() {
 	}
 }
 
-func (p *peer) bare() net.Conn {
-	if secure, ok := p.Conn.(*tls.Conn); ok {
-		return secure.NetConn()
+func (p *peer) bare() net.Conn { return bareOf(p.Conn) }
+
+func bareOf(conn net.Conn) net.Conn {
+	switch layered := conn.(type) {
+	case *tls.Conn:
+		return layered.NetConn()
+	case translated:
+		return bareOf(layered.real)
 	}
-	return p.Conn
+	return conn
 }
 
 func (p *peer) closeWrite() { p.bare().(interface{ CloseWrite() error }).CloseWrite() }

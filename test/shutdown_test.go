@@ -39,7 +39,10 @@ func TestShutdownFinishesRequestsAndClosesTheRest(t *testing.T) {
 		result := s.shutDown(context.Background())
 		must(t, receive(t, s.served))
 		idle.expectClosed()
-		newPeer(t, silent.bare()).expectClosed()
+		if !tr.http2 {
+			silent = newPeer(t, silent.bare())
+		}
+		silent.expectClosed()
 		uploading.send("b").reply().is(200, "ab").closes()
 		equal(t, "results before the last response", len(result), 0)
 		close(proceed)
@@ -116,7 +119,7 @@ func TestShutdownsDeadlineClosesStreamsAndSparesHandlers(t *testing.T) {
 }
 
 func TestCloseOnShutdownStopsHijacks(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		for _, set := range []bool{false, true} {
 			s := tr.start(t, &brisk.Server{CloseOnShutdown: set, Handler: func(ctx *brisk.RequestCtx) {
 				<-ctx.Done()
@@ -158,7 +161,7 @@ func TestServerServesAgainAfterShutdown(t *testing.T) {
 }
 
 func TestShutdownUnderLoadLosesNoAcceptedRequest(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
+	eachPathAndProtocol(t, func(t *testing.T, tr transport) {
 		defer noLeaks(t)()
 		var handled, answered atomic.Int64
 		s := tr.handle(t, func(*brisk.RequestCtx) {

@@ -52,7 +52,9 @@ func TestEveryKindOfBodyArrivesWhole(t *testing.T) {
 			p.send(get(target)).reply().is(200, string(data))
 		}
 		receive(t, closed)
-		s.ask("GET /writer HTTP/1.0\r\nConnection: keep-alive\r\n\r\n").is(200, string(data)).closes()
+		if !tr.http2 {
+			s.ask("GET /writer HTTP/1.0\r\nConnection: keep-alive\r\n\r\n").is(200, string(data)).closes()
+		}
 	})
 }
 
@@ -122,7 +124,7 @@ func TestEventStreamStartsAndEndsAtOnce(t *testing.T) {
 }
 
 func TestHalfClosedPeerStillGetsItsStream(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		p := tr.handle(t, func(ctx *brisk.RequestCtx) {
 			left := ctx.Context().Done()
 			ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
@@ -200,7 +202,7 @@ func TestBodyStreamsBothWaysAtOnce(t *testing.T) {
 }
 
 func TestStreamedUploadCutShortIsAnError(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		s := tr.start(t, &brisk.Server{StreamRequestBody: true, Handler: func(ctx *brisk.RequestCtx) {
 			body, err := io.ReadAll(ctx.RequestBodyStream())
 			fmt.Fprint(ctx, string(body), err == io.ErrUnexpectedEOF)

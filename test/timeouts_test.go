@@ -147,7 +147,7 @@ func TestSetTimeoutsEndSlowPeers(t *testing.T) {
 		p.send(get("/")).reply().is(200, "ok")
 		p.expectClosed()
 
-		if !tr.tls { // a busy machine might not shake hands in time
+		if !tr.tls && !tr.http2 { // a busy machine might not shake hands in time
 			s := tr.start(t, &brisk.Server{Handler: sayOK, ReadTimeout: brief})
 			s.ask("").is(408, "Request timeout")
 			s.ask("GET / HT").is(408, "Request timeout")
@@ -195,7 +195,7 @@ func TestTimeoutHandlerBoundsLateHandlers(t *testing.T) {
 }
 
 func TestTimeoutEndsAConnectionWhoseBodyIsBeingRead(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		failed := make(chan error, 1)
 		p := tr.start(t, &brisk.Server{StreamRequestBody: true, Handler: brisk.TimeoutHandler(func(ctx *brisk.RequestCtx) {
 			_, err := io.ReadAll(ctx.RequestBodyStream())

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -26,6 +27,7 @@ const hasEngine = runtime.GOOS == "linux"
 type transport struct {
 	name                string
 	engine, tls, socket bool // socket is a Unix socket
+	http2               bool // a peer's text goes through a translator
 }
 
 var (
@@ -34,12 +36,29 @@ var (
 	engineTLS   = transport{name: "engine-tls", engine: true, tls: true}
 	portableTLS = transport{name: "portable-tls", tls: true}
 	engineUnix  = transport{name: "engine-unix", engine: true, socket: true}
+
+	engineH2C   = transport{name: "engine-h2c", engine: true, http2: true}
+	portableH2C = transport{name: "portable-h2c", http2: true}
+	engineH2    = transport{name: "engine-h2", engine: true, tls: true, http2: true}
+	portableH2  = transport{name: "portable-h2", tls: true, http2: true}
+
+	overHTTP1 = []transport{engineTCP, portableTCP, engineTLS, portableTLS, engineUnix}
+	overHTTP2 = []transport{engineH2C, portableH2C, engineH2, portableH2}
 )
 
-// eachTransport runs test on every transport, side by side.
+// eachTransport runs test on every transport and in both protocols, side by side.
 func eachTransport(t *testing.T, test func(*testing.T, transport)) {
+	each(t, slices.Concat(overHTTP1, overHTTP2), test)
+}
+
+// eachHTTP1Transport is for a test of what only HTTP/1 has: its syntax, Hijack, or one request at a time.
+func eachHTTP1Transport(t *testing.T, test func(*testing.T, transport)) { each(t, overHTTP1, test) }
+
+func eachHTTP2Transport(t *testing.T, test func(*testing.T, transport)) { each(t, overHTTP2, test) }
+
+func each(t *testing.T, transports []transport, test func(*testing.T, transport)) {
 	t.Parallel()
-	for _, tr := range []transport{engineTCP, portableTCP, engineTLS, portableTLS, engineUnix} {
+	for _, tr := range transports {
 		t.Run(tr.name, func(t *testing.T) {
 			t.Parallel()
 			test(t, tr)
@@ -50,7 +69,16 @@ func eachTransport(t *testing.T, test func(*testing.T, transport)) {
 // eachPath runs test on the engine and then on the portable path, with no other test running,
 // so that it may count the goroutines, descriptors and memory of the process.
 func eachPath(t *testing.T, test func(*testing.T, transport)) {
-	for _, tr := range []transport{engineTCP, portableTCP} {
+	inTurn(t, []transport{engineTCP, portableTCP}, test)
+}
+
+// eachPathAndProtocol is eachPath, and then the same over HTTP/2.
+func eachPathAndProtocol(t *testing.T, test func(*testing.T, transport)) {
+	inTurn(t, []transport{engineTCP, portableTCP, engineH2C, portableH2C}, test)
+}
+
+func inTurn(t *testing.T, transports []transport, test func(*testing.T, transport)) {
+	for _, tr := range transports {
 		t.Run(tr.name, func(t *testing.T) { test(t, tr) })
 	}
 }
@@ -83,6 +111,13 @@ type site struct {
 // wrapped hides a listener's type, as middleware does.
 type wrapped struct{ net.Listener }
 
+func (tr transport) protocol() string {
+	if tr.http2 {
+		return "HTTP/2.0"
+	}
+	return "HTTP/1.1"
+}
+
 func (tr transport) handle(t *testing.T, handler brisk.RequestHandler) *site {
 	t.Helper()
 	return tr.start(t, &brisk.Server{Handler: handler})
@@ -93,6 +128,9 @@ func (tr transport) start(t *testing.T, server *brisk.Server) *site {
 	s := &site{Server: server, t: t, transport: tr, listener: tr.listen(t), log: new(logBook), served: make(chan error, 1)}
 	if server.Logger == nil {
 		server.Logger = s.log
+	}
+	if tr.http2 && !server.HTTP2 {
+		server.HTTP2, server.H2C = true, true
 	}
 	ended := make(chan struct{})
 	go func() {
@@ -143,11 +181,23 @@ func (tr transport) serve(server *brisk.Server, ln net.Listener) error {
 	if server.TLSConfig != nil {
 		config.NextProtos = server.TLSConfig.NextProtos
 	}
+	if tr.http2 {
+		config.NextProtos = []string{"h2"}
+	}
 	return server.Serve(tls.NewListener(ln, config))
 }
 
-// connect returns a connection on which HTTP can be spoken.
+// connect returns a connection on which HTTP/1.1 can be spoken.
 func (s *site) connect() (net.Conn, error) {
+	conn, err := s.connectDirectly()
+	if err == nil && s.transport.http2 {
+		conn = translate(s.t, conn, map[bool]string{false: "http", true: "https"}[s.transport.tls])
+	}
+	return conn, err
+}
+
+// connectDirectly returns a connection on which the transport's own protocol can be spoken.
+func (s *site) connectDirectly() (net.Conn, error) {
 	addr := s.listener.Addr()
 	conn, err := net.DialTimeout(addr.Network(), addr.String(), patience)
 	if err != nil {
@@ -155,7 +205,11 @@ func (s *site) connect() (net.Conn, error) {
 	}
 	conn.SetDeadline(time.Now().Add(patience))
 	if s.transport.tls {
-		conn = tls.Client(conn, clientTLS())
+		config := clientTLS()
+		if s.transport.http2 {
+			config.NextProtos = []string{"h2"}
+		}
+		conn = tls.Client(conn, config)
 	}
 	return conn, nil
 }

@@ -92,7 +92,7 @@ func wireEcho(ctx *brisk.RequestCtx) {
 }
 
 func TestWireCases(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) { playWireCases(t, tr.handle(t, wireEcho), false) })
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) { playWireCases(t, tr.handle(t, wireEcho), false) })
 }
 
 func TestWireCasesSentOneByteAtATime(t *testing.T) {

@@ -17,6 +17,9 @@ type block struct {
 	request    bool // it opens a stream, which is refused unless it is accepted
 }
 
+// usualBlock is the room that a block is given before its size is known.
+const usualBlock = 1 << 10
+
 var errHugeHeader = &ConnError{EnhanceYourCalm, "header far above the size limit"}
 
 func (c *Conn) onHeaders(f *frame, ev *Event) error {
@@ -103,6 +106,9 @@ func (c *Conn) skipBlock() {
 // beginBlock starts a HEADERS frame in Out, and returns its place for endBlock.
 func (c *Conn) beginBlock(s *Stream, end bool) int {
 	start := len(c.Out)
+	if cap(c.Out)-start < usualBlock { // take a pooled buffer, where append would allocate one
+		c.Out = mem.Grow(c.Out, 4*usualBlock)
+	}
 	c.Out = c.encoder.begin(appendFrameHeader(c.Out, 0, frameHeaders, flagEndHeaders|endFlag(end), s.ID))
 	return start
 }

@@ -30,6 +30,9 @@ func (s *Stream) Sending() bool { return s.sending }
 // Receiving reports whether more of the peer's message may come.
 func (s *Stream) Receiving() bool { return s.receiving }
 
+// HasWindow reports whether the peer takes more data on this stream, if the connection's window allows.
+func (s *Stream) HasWindow() bool { return s.sendWindow > 0 }
+
 // Closed reports whether the Conn is done with the stream.
 func (s *Stream) Closed() bool { return !s.sending && !s.receiving }
 

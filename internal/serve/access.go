@@ -24,7 +24,7 @@ func (x *Exchange) Conn() net.Conn {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	c := x.conn
-	if c == nil {
+	if c == nil || x.onStream() {
 		return x.nc
 	}
 	if id := x.id(); x.lent != id { // a later call would undo the deadlines that the handler has set
@@ -44,6 +44,9 @@ func (x *Exchange) Conn() net.Conn {
 	}
 	return c.nc
 }
+
+// onStream reports whether x reaches its peer through an HTTP/2 stream, and shares the connection. It needs x.mu.
+func (x *Exchange) onStream() bool { return x.conn != nil && x.stream != nil }
 
 func (x *Exchange) id() [2]uint64 { return [2]uint64{x.connID, x.number} }
 
@@ -72,6 +75,9 @@ func (x *Exchange) pin(set func(net.Conn, time.Time) error, t time.Time, which f
 		return ErrDeadlineUpdatesDisabled
 	case x.nc == nil:
 		return ErrNilConnection
+	case x.onStream():
+		x.stream.pin(which(x.conn) == &x.conn.writes, t)
+		return nil
 	case x.conn != nil:
 		which(x.conn).others.Store(pinned)
 	}
@@ -82,7 +88,9 @@ func (x *Exchange) pin(set func(net.Conn, time.Time) error, t time.Time, which f
 func (x *Exchange) SendHints(req *message.Request, resp *message.Response) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.conn != nil {
+	if x.onStream() {
+		return x.stream.sendHints(x)
+	} else if x.conn != nil {
 		return x.conn.sendHints(x)
 	}
 	hints := appendHints(nil, resp)

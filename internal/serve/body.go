@@ -57,7 +57,7 @@ func (c *conn) readBody() error {
 			}
 		}
 		if len(body.Buffer) == cap(body.Buffer) {
-			if err := c.makeRoom(body, max(declared, total+1), most-total); err != nil {
+			if err := c.makeRoom(w.x, len(w.buffered()), max(declared, total+1), most-total); err != nil {
 				return storageError{err}
 			}
 		}
@@ -70,6 +70,11 @@ func (c *conn) readBody() error {
 			return errs.BodyTooLarge
 		}
 	}
+	return spillRest(body)
+}
+
+// spillRest completes a body that goes to disk.
+func spillRest(body *msg.Body) error {
 	if body.Spool != nil {
 		if err := spill(body); err != nil {
 			return storageError{err}
@@ -79,9 +84,11 @@ func (c *conn) readBody() error {
 }
 
 // makeRoom grows or empties the full buffer of a body that has at least size bytes, of which at most left are to come.
-func (c *conn) makeRoom(body *msg.Body, size, left int) (err error) {
+// Of those, waiting have arrived.
+func (c *conn) makeRoom(x *Exchange, waiting, size, left int) (err error) {
+	body := &x.requestState.Body
 	have := len(body.Buffer)
-	if body.Spool == nil && size > msg.SpoolThreshold && have >= spoolPiece && c.spools() {
+	if body.Spool == nil && size > msg.SpoolThreshold && have >= spoolPiece && c.spools(x) {
 		if body.Spool, err = msg.NewSpool(); err != nil {
 			return err
 		}
@@ -89,13 +96,13 @@ func (c *conn) makeRoom(body *msg.Body, size, left int) (err error) {
 	if body.Spool != nil {
 		return spill(body)
 	}
-	arrived := have + len(c.work.buffered())
+	arrived := have + waiting
 	body.Buffer = mem.Grow(body.Buffer, max(1, min(left, bodyGrowth*arrived-have)))
 	return nil
 }
 
-func (c *conn) spools() bool {
-	return !c.config.NoSpooling && len(c.work.x.Request.Header.MultipartFormBoundary()) > 0
+func (c *conn) spools(x *Exchange) bool {
+	return !c.config.NoSpooling && len(x.Request.Header.MultipartFormBoundary()) > 0
 }
 
 func spill(body *msg.Body) error {

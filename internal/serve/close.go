@@ -49,7 +49,7 @@ func (c *conn) finish(err error) error {
 	if err == errDone {
 		return nil
 	}
-	c.logEnd(err)
+	c.logFault("connection", err)
 	return err
 }
 
@@ -84,8 +84,9 @@ func closeWrite(nc net.Conn) bool {
 	return ok && half.CloseWrite() == nil
 }
 
-// logEnd logs why a connection ended. The caller of ServeConn gets the error instead, unless it is a panic.
-func (c *conn) logEnd(err error) {
+// logFault logs why a "connection" or a "stream" ended.
+// The caller of ServeConn gets a connection's error instead, unless it is a panic.
+func (c *conn) logFault(what string, err error) {
 	_, inStream := err.(streamError)
 	_, inStorage := err.(storageError)
 	_, logged := err.(panicError)
@@ -94,15 +95,15 @@ func (c *conn) logEnd(err error) {
 	case isStreamPanic(err):
 		c.server.counters.panics.Add(1)
 		c.log(slog.LevelError, "panic in a stream writer", err)
-	case !c.accepted:
+	case !c.accepted && what == "connection":
 	case inStream || inStorage:
 		c.log(slog.LevelError, "cannot finish a request", err)
 	case isDisconnect(err) || isTimeout(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || err == ErrPerIPConnLimit:
 		if c.config.LogAllErrors {
-			c.log(slog.LevelInfo, "connection lost", err)
+			c.log(slog.LevelInfo, what+" lost", err)
 		}
 	default:
-		c.log(slog.LevelWarn, "connection ended with an error", err)
+		c.log(slog.LevelWarn, what+" ended with an error", err)
 	}
 }
 

@@ -75,6 +75,8 @@ type Config struct {
 
 	KeepHijacked *bool // read when a hijacker returns: frameworks set it while the server runs
 
+	HTTP2              bool
+	H2C                bool
 	TCPKeepAlive       bool
 	ReportStates       bool
 	PerRequestLimits   bool

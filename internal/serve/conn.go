@@ -42,6 +42,7 @@ type conn struct {
 	nc      net.Conn    // what HTTP is spoken on: the TLS layer, if there is one
 	socket  engine.Conn // nil on the portable path
 	work    *workspace  // nil while the connection is parked
+	mux     *mux        // set, under mu, once the connection speaks HTTP/2
 	id      uint64
 	since   time.Time
 	limits  Limits // of the current request
@@ -75,6 +76,10 @@ type conn struct {
 
 // Run serves the connection until it is parked, or until it ends, which sets c.outcome.
 func (c *conn) Run() {
+	if c.mux != nil {
+		c.mux.read()
+		return
+	}
 	err := errCrashed
 	defer func() {
 		if err == errCrashed {
@@ -84,7 +89,10 @@ func (c *conn) Run() {
 			c.outcome = c.finish(err)
 		}
 	}()
-	err = c.converse()
+	if err = c.converse(); err == errHTTP2 {
+		err = errParked // whichever goroutine sees its end finishes it
+		c.startHTTP2().read()
+	}
 }
 
 // converse is the life of a connection.

@@ -19,6 +19,8 @@ func (x *Exchange) Context() context.Context {
 		x.context.Store(&requestContext{ctx, cancel})
 		if x.cause != nil {
 			cancel(x.cause)
+		} else if x.onStream() {
+			x.stream.cancelOnDeparture(cancel)
 		} else if x.conn != nil {
 			x.conn.cancelOnDeparture(cancel)
 		}

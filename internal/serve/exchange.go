@@ -44,10 +44,11 @@ type Exchange struct {
 	late         atomic.Pointer[message.Response]
 	context      atomic.Pointer[requestContext]
 
-	mu    sync.Mutex // keeps conn from being taken away while a handler uses it
-	conn  *conn      // nil once the exchange has lost its connection
-	cause error      // why it has
-	lent  [2]uint64  // the id of the last request for which Conn was called
+	mu     sync.Mutex // keeps conn from being taken away while a handler uses it
+	conn   *conn      // nil once the exchange has lost its connection
+	stream *stream    // its part of conn, if that speaks HTTP/2
+	cause  error      // why it has
+	lent   [2]uint64  // the id of the last request for which Conn was called
 
 	hosted    bool // a Host ends its watch
 	watch     *Watch

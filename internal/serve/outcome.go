@@ -145,9 +145,9 @@ func (w *Watch) End(status int, bodyBytes int64, err error) {
 }
 
 // tell ends the current request's watch, if it has one.
-func (c *conn) tell(err error) {
-	w := c.work
-	r := &w.request
+func (c *conn) tell(err error) { c.work.request.tell(err) }
+
+func (r *report) tell(err error) {
 	if r.watch == nil {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/http2"
 	"github.com/brisk/brisk/message"
 )
 
@@ -23,22 +24,31 @@ func (c *conn) refuse(err error) error {
 		w.request = request{}
 		w.x.begin(1, w.name)
 	}
-	if _, shaped := err.(*net.OpError); !shaped && isTimeout(err) {
-		err = &net.OpError{Op: "read", Net: "tcp", Source: c.nc.LocalAddr(), Addr: c.nc.RemoteAddr(), Err: err}
+	if !c.explain(w.x, &err) {
+		return err
 	}
-	if syntax, ok := err.(*http1.Error); ok && c.config.SecureErrors {
+	return c.reject(err)
+}
+
+// explain sets the response to a request that is refused for *why, which it gives the shape
+// that App.HandleError expects. It reports false if nobody is left to tell.
+func (c *conn) explain(x *Exchange, why *error) bool {
+	if _, shaped := (*why).(*net.OpError); !shaped && isTimeout(*why) {
+		*why = &net.OpError{Op: "read", Net: "tcp", Source: c.nc.LocalAddr(), Addr: c.nc.RemoteAddr(), Err: *why}
+	}
+	if syntax, ok := (*why).(*http1.Error); ok && c.config.SecureErrors {
 		syntax.Input = ""
 	}
 
-	status, reason := c.judge(err)
+	status, reason := c.judge(*why)
 	if status == 0 {
-		return err
+		return false
 	}
-	w.x.Response.SetStatusCode(status)
-	if !c.config.App.HandleError(w.x, err) {
-		w.x.Response.SetBodyString(reason)
+	x.Response.SetStatusCode(status)
+	if !c.config.App.HandleError(x, *why) {
+		x.Response.SetBodyString(reason)
 	}
-	return c.reject(err)
+	return true
 }
 
 // judge counts a refusal and returns its status and its short reason. Status zero means that nobody is left to tell.
@@ -52,6 +62,9 @@ func (c *conn) judge(err error) (status int, reason string) {
 	case *http1.Error:
 		count.rejectedMalformed.Add(1)
 		return err.Status, "Bad request: " + err.Reason
+	case *http2.StreamError:
+		count.rejectedMalformed.Add(1)
+		return message.StatusBadRequest, "Bad request: " + err.Reason
 	case errs.BrokenChunkError:
 		count.rejectedMalformed.Add(1)
 		return message.StatusBadRequest, "Bad request: invalid chunked body"
@@ -91,6 +104,10 @@ func (c *conn) turnAway(limit error) error {
 	}
 	if c.secure {
 		c.nc.SetReadDeadline(c.since.Add(lingerTime)) // bounds the handshake that the write needs
+		if c.config.HTTP2 && c.turnAwayHTTP2(limit) {
+			w.x.Response.Reset()
+			return limit
+		}
 	}
 	return c.reject(limit)
 }
@@ -139,24 +156,32 @@ func (c *conn) crashed(value any) error {
 	if w.request.upload != nil {
 		c.endUpload(false)
 	}
-	// The handler's own goroutines may still be using the exchange.
 	x, unanswered := w.x, c.opened && !w.request.responded && c.phase.Load() >= phaseHeader
-	first := x.Abandon(nil, err)
-	if w.request.watch == nil {
-		w.request.watch = x.Watch()
-	}
-	if first {
-		c.guard(func() { x.end(c.config.App, true) })
-	}
+	c.writeOff(x, &w.request.report, err)
 	c.forgetDeparture()
 	c.replaceExchange()
 	if unanswered {
 		w.x.begin(x.number, w.name)
-		w.x.Response.SetStatusCode(message.StatusInternalServerError)
-		w.x.Response.SetBodyString("Internal Server Error")
+		w.x.setCrashResponse()
 		return c.answerLast(err)
 	}
 	return err
+}
+
+// writeOff ends an exchange after a panic, and leaves it to the handler's own goroutines, which may still be using it.
+func (c *conn) writeOff(x *Exchange, r *report, err error) {
+	first := x.Abandon(nil, err)
+	if r.watch == nil {
+		r.watch = x.Watch()
+	}
+	if first {
+		c.guard(func() { x.end(c.config.App, true) })
+	}
+}
+
+func (x *Exchange) setCrashResponse() {
+	x.Response.SetStatusCode(message.StatusInternalServerError)
+	x.Response.SetBodyString("Internal Server Error")
 }
 
 // guard calls the user's code where a panic has nothing to unwind.

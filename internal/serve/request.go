@@ -12,13 +12,17 @@ import (
 
 // A request is what the server must remember of a request, whatever the handler does to it.
 type request struct {
-	head      bool // its method is HEAD
-	http10    bool
-	chunked   bool
-	last      bool        // it asked for the connection to be closed
-	responded bool        // some of the response has been produced
-	upload    *bodyStream // set if the handler reads the body itself
+	head    bool // its method is HEAD
+	http10  bool
+	chunked bool
+	last    bool        // it asked for the connection to be closed
+	upload  *bodyStream // set if the handler reads the body itself
+	report
+}
 
+// A report is what becomes known of a response, in any protocol.
+type report struct {
+	responded bool   // some of it has been produced
 	watch     *Watch // set from the handler's return to the response's end, if anyone waits for that
 	status    int
 	bodyBytes int64
@@ -34,6 +38,9 @@ func (c *conn) exchange() error {
 	c.limits.ReadTimeout, c.limits.MaxBodyBytes = c.config.ReadTimeout, c.config.MaxBodyBytes
 
 	if err := c.readHead(); err != nil {
+		if c.speaksHTTP2(err) {
+			return errHTTP2
+		}
 		return c.refuse(err)
 	}
 	h := x.requestHead
@@ -88,28 +95,44 @@ func cutShort(err error) error {
 }
 
 func (c *conn) applyLimits(own Limits) {
-	if own.ReadTimeout != 0 {
-		c.limits.ReadTimeout, c.readTimed = own.ReadTimeout, false
-	}
+	c.limits, c.readTimed = c.config.Limits, c.readTimed && own.ReadTimeout == 0
+	c.limits.override(own)
+}
+
+// override replaces the limits that a request has its own of.
+func (l *Limits) override(own Limits) {
+	l.ReadTimeout, l.WriteTimeout = cmp.Or(own.ReadTimeout, l.ReadTimeout), cmp.Or(own.WriteTimeout, l.WriteTimeout)
 	if own.MaxBodyBytes > 0 {
-		c.limits.MaxBodyBytes = own.MaxBodyBytes
+		l.MaxBodyBytes = own.MaxBodyBytes
 	}
-	c.limits.WriteTimeout = cmp.Or(own.WriteTimeout, c.config.WriteTimeout)
+}
+
+// wantBody returns nil if the body of x is to be read. errDone means that App.Expect has set the response.
+func (c *conn) wantBody(x *Exchange, limit int) error {
+	if x.requestHead.Length > limit && !c.config.StreamBodies {
+		return errs.BodyTooLarge
+	}
+	if x.requestHead.ExpectsContinue() {
+		if status := c.config.App.Expect(x); status != 100 {
+			c.server.counters.rejectedExpectation.Add(1)
+			x.Response.SetStatusCode(status)
+			return errDone
+		}
+	}
+	return nil
 }
 
 // receiveBody makes the body available to the handler, or answers the request and returns why the connection ends.
 func (c *conn) receiveBody() error {
 	w := c.work
 	x, h := w.x, w.x.requestHead
-	if h.Length > c.limits.MaxBodyBytes && !c.config.StreamBodies {
-		return c.refuse(errs.BodyTooLarge)
+	expects := h.ExpectsContinue()
+	if err := c.wantBody(x, c.limits.MaxBodyBytes); err == errDone {
+		return c.reject(err)
+	} else if err != nil {
+		return c.refuse(err)
 	}
-	if h.ExpectsContinue() {
-		if status := c.config.App.Expect(x); status != 100 {
-			c.server.counters.rejectedExpectation.Add(1)
-			x.Response.SetStatusCode(status)
-			return c.reject(errDone)
-		}
+	if expects {
 		w.out, c.writeTimed = append(w.out, http1.Continue...), false
 	}
 

@@ -35,8 +35,7 @@ func (c *conn) conclude() error {
 	}
 
 	r, h := &w.request, x.responseHead
-	h.Close = h.Close || r.last || c.config.OneRequestPerConn || c.epoch.draining.Load() ||
-		c.config.MaxRequestsPerConn > 0 && x.number >= uint64(c.config.MaxRequestsPerConn) ||
+	h.Close = h.Close || r.last || c.config.isLast(x.number) || c.epoch.draining.Load() ||
 		r.upload != nil && x.responseState.Body.Stream == nil && !r.upload.spent(r.chunked)
 	err := c.respond()
 	if r.watch != nil {
@@ -57,6 +56,26 @@ func (c *conn) conclude() error {
 	return err
 }
 
+// isLast reports whether a connection ends with the request that has the given number.
+func (cfg *Config) isLast(number uint64) bool {
+	return cfg.OneRequestPerConn || cfg.MaxRequestsPerConn > 0 && number >= uint64(cfg.MaxRequestsPerConn)
+}
+
+// frameResponse gives the response its length and its defaults. It reports whether
+// the method or the status rules out a body, and whether none is sent for any reason.
+func (x *Exchange) frameResponse(head bool, cfg *Config, serverName []byte) (bodiless, skipped bool) {
+	h, body := x.responseHead, &x.responseState.Body
+	bodiless = head || h.Bodiless()
+	skipped = bodiless || x.Response.SkipBody
+	if body.Stream != nil || !skipped || len(body.Bytes()) > 0 {
+		h.Length, h.Sized = body.FramedLength(&h.Header), true
+	}
+	// Resetting a response, as ctx.Error does, resets these too.
+	h.DefaultServer, h.NoDate = serverName, cfg.NoDate
+	h.NoContentType = h.NoContentType || cfg.NoContentType
+	return bodiless, skipped
+}
+
 // respond writes the current response, of which the last part may stay in the output buffer.
 // If the way in which it is sent needs the connection to end, it sets the header's Close.
 func (c *conn) respond() error {
@@ -65,11 +84,7 @@ func (c *conn) respond() error {
 	h, body := x.responseHead, &x.responseState.Body
 	r.responded, r.status, c.writeTimed = true, h.Status, false
 
-	bodiless := r.head || h.Bodiless()
-	skipped := bodiless || x.Response.SkipBody
-	if body.Stream != nil || !skipped || len(body.Bytes()) > 0 {
-		h.Length, h.Sized = body.FramedLength(&h.Header), true
-	}
+	bodiless, skipped := x.frameResponse(r.head, c.config, w.name)
 	if h.Length < 0 && r.http10 {
 		h.Length, h.Close = fields.UntilClose, h.Close || !bodiless
 	}
@@ -80,9 +95,6 @@ func (c *conn) respond() error {
 		x.Response.Header.Set(message.HeaderConnection, "keep-alive")
 	}
 
-	// Resetting a response, as ctx.Error does, resets these too.
-	h.DefaultServer, h.NoDate = w.name, c.config.NoDate
-	h.NoContentType = h.NoContentType || c.config.NoContentType
 	date := c.server.clock.current.Load().date
 	if r.head && !h.Bodiless() {
 		w.out = http1.AppendStatedResponseHead(w.out, h, date)
@@ -157,10 +169,12 @@ func (c *conn) sendHints(x *Exchange) error {
 	return c.flush()
 }
 
+func isLink(f fields.Field) bool { return fields.EqualFold(mem.String(f.Name), message.HeaderLink) }
+
 func appendHints(dst []byte, resp *message.Response) []byte {
 	start := len(dst)
 	for _, f := range msg.ResponseHeadOf(&resp.Header).Fields.All {
-		if fields.EqualFold(mem.String(f.Name), message.HeaderLink) {
+		if isLink(f) {
 			if len(dst) == start {
 				dst = append(dst, http1.StatusLine(message.StatusEarlyHints)...)
 			}

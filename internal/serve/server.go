@@ -27,6 +27,7 @@ type Server struct {
 	clock      clock
 	counters   counters
 	workspaces sync.Pool
+	streams    sync.Pool
 	crowded    atomic.Bool // more than fewConns are open
 
 	mu        sync.Mutex
@@ -167,7 +168,9 @@ func (s *Server) ServeConn(nc net.Conn, cfg *Config) error {
 		nc.Close()
 		return ErrConcurrencyLimit
 	}
-	c.Run()
+	if c.Run(); c.mux != nil {
+		return c.mux.result()
+	}
 	err := c.outcome
 	c.recycle()
 	return err

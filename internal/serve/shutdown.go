@@ -100,6 +100,10 @@ func (s *Server) sweep(visit func(*conn)) (waiting bool) {
 func (d *drain) visit(c *conn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.mux != nil {
+		d.visitHTTP2(c.mux)
+		return
+	}
 	if c.cancel != nil && (c.events || c.config.CancelOnDisconnect) {
 		c.cancel(ErrShuttingDown)
 	}
@@ -123,9 +127,11 @@ func (d *drain) visit(c *conn) {
 
 // cutOff ends a connection at Shutdown's deadline, unless it is on its way to a response that will end by itself.
 func (c *conn) cutOff() {
-	if c.phase.Load() != phaseActive {
-		c.mu.Lock()
-		defer c.mu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.mux != nil {
+		c.mux.cutOff()
+	} else if c.phase.Load() != phaseActive {
 		bareConn(c.nc).Close()
 		c.interrupt(ErrShuttingDown)
 	}

@@ -14,10 +14,20 @@ type streamError struct{ error }
 
 func (e streamError) Unwrap() error { return e.error }
 
+func isEventStream(h *fields.ResponseHeader) bool {
+	contentType := h.Fields.First(fields.ContentType)
+	return fields.EqualFold(mem.String(contentType[:min(len(contentType), len(eventStreamType))]), eventStreamType)
+}
+
+// headGoesAlone is false if the head of a streamed response waits for the first bytes, because they are sure to come soon.
+func (x *Exchange) headGoesAlone() bool {
+	_, inMemory := x.responseState.Body.Stream.(interface{ Len() int })
+	return x.responseHead.Length < 0 && !inMemory || x.Response.ImmediateHeaderFlush
+}
+
 // sendStream sends a streamed body after its header, which is in the output buffer.
 func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) {
-	contentType := h.Fields.First(fields.ContentType)
-	events := fields.EqualFold(mem.String(contentType[:min(len(contentType), len(eventStreamType))]), eventStreamType)
+	events := isEventStream(h)
 	c.beginStream(body.Stream, events)
 	defer func() {
 		if cause := c.endStream(); cause != nil && err != nil {
@@ -29,8 +39,7 @@ func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) 
 		_ = body.CloseStream(err) // the response is past changing
 	}()
 
-	// The header waits for the first bytes only if they are sure to come soon.
-	if _, inMemory := body.Stream.(interface{ Len() int }); h.Length < 0 && !inMemory || c.work.x.Response.ImmediateHeaderFlush {
+	if c.work.x.headGoesAlone() {
 		if err := c.flush(); err != nil {
 			return err
 		}

@@ -32,8 +32,11 @@ func (c *conn) handshake() error {
 	}
 	c.nc.SetWriteDeadline(time.Time{})
 
-	handler := c.config.App.Protocol(secure.ConnectionState().NegotiatedProtocol)
-	if handler == nil {
+	protocol := secure.ConnectionState().NegotiatedProtocol
+	handler := c.config.App.Protocol(protocol)
+	if handler == nil && protocol == "h2" && c.config.HTTP2 {
+		return errHTTP2
+	} else if handler == nil {
 		return nil
 	}
 	c.wake(phaseHeader)
