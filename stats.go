@@ -34,7 +34,7 @@ type Stats struct {
 	AcceptedConns int64 // refused ones included
 	HijackedConns int64
 	Requests      int64 // passed to the handler
-	HandOffs      int64 // times that the engine had another goroutine take over from a busy one
+	HandOffs      int64 // times that another goroutine took over from a busy one, on the engine or an HTTP/2 connection
 	Panics        int64 // in handlers, hooks, stream writers and hijack handlers
 
 	RejectedConcurrency int64 // connections over Concurrency

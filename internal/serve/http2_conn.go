@@ -74,7 +74,9 @@ func (c *conn) startHTTP2() *mux {
 	m.standby, m.changed.L = m.standBy, &m.mu
 	if w := c.work; w != nil {
 		m.in, m.consumed, w.in = w.in, w.consumed, nil
-		w.x.Request.Reset()
+		if w.x.begun {
+			c.endExchange()
+		}
 		c.returnWorkspace()
 	}
 	m.wire.StartServer(http2.Settings{MaxStreams: maxStreams, StreamWindow: streamWindow, MaxHeaderBytes: c.config.MaxHeaderBytes})

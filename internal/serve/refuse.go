@@ -105,7 +105,6 @@ func (c *conn) turnAway(limit error) error {
 	if c.secure {
 		c.nc.SetReadDeadline(c.since.Add(lingerTime)) // bounds the handshake that the write needs
 		if c.config.HTTP2 && c.turnAwayHTTP2(limit) {
-			w.x.Response.Reset()
 			return limit
 		}
 	}
