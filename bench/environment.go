@@ -22,6 +22,7 @@ type environment struct {
 	checkout             string
 	cache                string // binaries and profiles
 	wrk, nginx, taskset  string
+	h2load, h2o          string
 	serverCore, loadCore string
 }
 
@@ -41,7 +42,7 @@ func prepare(ctx context.Context, rows []row) (*environment, error) {
 	built := map[string]bool{}
 	for _, r := range append(backendRows(rows), rows...) {
 		for _, server := range r.servers {
-			if binary := env.binary(r.program, server); server != nginx && !built[binary] {
+			if binary := env.binary(r.program, server); !isInstalled(server) && !built[binary] {
 				built[binary] = true
 				if err := env.build(ctx, r.program, server); err != nil {
 					return nil, fmt.Errorf("building %s on %s: %w", r.program, server, err)
@@ -75,6 +76,12 @@ func (env *environment) findTools(rows []row) error {
 	}
 	if slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.servers, nginx) }) {
 		env.nginx = find("nginx", "nginx-light")
+	}
+	if slices.ContainsFunc(rows, func(r row) bool { _, ok := r.work.(streamLoad); return ok }) {
+		env.h2load = find("h2load", "nghttp2-client")
+	}
+	if slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.servers, h2o) }) {
+		env.h2o = find("h2o", "h2o")
 	}
 	return errors.Join(missing...)
 }

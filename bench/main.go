@@ -101,7 +101,7 @@ func runRow(ctx context.Context, env *environment, r row) (result, error) {
 		}
 	}
 	for _, server := range r.servers {
-		if *profile && server != nginx {
+		if *profile && !isInstalled(server) {
 			log.Printf("  go tool pprof -top %s", env.profilePath(r, server, "*"))
 		}
 	}

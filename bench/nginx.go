@@ -26,13 +26,14 @@ http {
 	proxy_temp_path temp;
 	scgi_temp_path temp;
 	uwsgi_temp_path temp;
-	server { listen %s backlog=4096; root %q; }
+	server { listen %s backlog=4096 %s }
 }
 `
 
-func (t *trial) startNginx(cores, files string) (*process, error) {
+// startNginx starts a server with site after the options of its listen directive.
+func (t *trial) startNginx(cores, site string) (*process, error) {
 	config := filepath.Join(t.dir, "nginx.conf")
-	if err := os.WriteFile(config, fmt.Appendf(nil, nginxConfig, t.addr, files), 0o644); err != nil {
+	if err := os.WriteFile(config, fmt.Appendf(nil, nginxConfig, t.addr, site), 0o644); err != nil {
 		return nil, err
 	}
 	return t.start(cores, nil, t.nginx, "-p", t.dir, "-c", config, "-e", "stderr")

@@ -15,18 +15,22 @@ const (
 	nethttp  = "nethttp"
 	floor    = "floor"
 	nginx    = "nginx"
+	h2o      = "h2o"
 	fastws   = "fastws" // github.com/fasthttp/websocket, on fasthttp
 	coder    = "coder"  // github.com/coder/websocket, on net/http
 )
 
 var (
-	allServers = []string{brisk, fasthttp, nethttp, floor, nginx, fastws, coder}
+	allServers = []string{brisk, fasthttp, nethttp, floor, nginx, h2o, fastws, coder}
 	libraries  = []string{brisk, fasthttp, nethttp}
 	withFloor  = []string{brisk, fasthttp, nethttp, floor}
 )
 
+// isInstalled reports whether a server comes with the system, and is not built here.
+func isInstalled(server string) bool { return server == nginx || server == h2o }
+
 func allRows() []row {
-	return slices.Concat(socketRows, fiberRows, transportRows, contentRows, websocketRows, memoryRows(), clientRows(), preforkRows())
+	return slices.Concat(socketRows, fiberRows, transportRows, http2Rows, contentRows, websocketRows, memoryRows(), clientRows(), preforkRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.

@@ -64,8 +64,10 @@ func (t *trial) serve(cores string) (server *process, err error) {
 	}
 	t.addr = ln.Addr().String()
 	ln.Close()
-	if t.server == nginx {
-		server, err = t.startNginx(cores, files)
+	if streams, ok := t.row.work.(streamLoad); ok && isInstalled(t.server) {
+		server, err = streams.startInstalled(t, cores, files)
+	} else if t.server == nginx {
+		server, err = t.startNginx(cores, fmt.Sprintf("; root %q;", files))
 	} else {
 		server, err = t.startProgram(cores, "-addr", t.addr, "-dir", files)
 	}
@@ -101,6 +103,14 @@ func (t *trial) writeFiles() (string, error) {
 
 // result waits for a process to end, and decodes the last line that it printed.
 func (t *trial) result(p *process, limit time.Duration, into any) error {
+	if err := t.awaitEnd(p, limit); err != nil {
+		return err
+	}
+	output := strings.TrimSpace(p.output())
+	return json.Unmarshal([]byte(output[strings.LastIndex(output, "\n")+1:]), into)
+}
+
+func (t *trial) awaitEnd(p *process, limit time.Duration) error {
 	select {
 	case <-p.exited:
 	case <-t.ctx.Done():
@@ -111,8 +121,7 @@ func (t *trial) result(p *process, limit time.Duration, into any) error {
 	if p.err != nil {
 		return fmt.Errorf("%s: %w", p.name, p.err)
 	}
-	output := strings.TrimSpace(p.output())
-	return json.Unmarshal([]byte(output[strings.LastIndex(output, "\n")+1:]), into)
+	return nil
 }
 
 // await polls until ready reports true or an error, or patience runs out.

@@ -1,0 +1,163 @@
+//go:build linux
+
+package main
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/brisk/brisk/bench/workload"
+)
+
+var http2Servers = []string{brisk, nethttp, nginx, h2o}
+
+// The allocation bound leaves room for what a run's 32 connections and handshakes take.
+var http2Rows = []row{
+	{
+		name: "h2c", title: "HTTP/2 in cleartext, 32 connections × 32 streams",
+		program: "streams", servers: http2Servers, work: streamLoad{},
+		targets: []target{atLeast(perCPUSecond, 15, nethttp), atLeast(perCPUSecond, 1, h2o), atMost(allocations, 0.01, "")},
+	},
+	{
+		name: "h2", title: "HTTP/2 over TLS 1.3, 32 connections × 32 streams",
+		program: "streams", args: []string{"-transport", "tls"}, servers: http2Servers, work: streamLoad{tls: true},
+		targets: []target{atLeast(perCPUSecond, 10, nethttp), atLeast(perCPUSecond, 1, h2o)},
+	},
+}
+
+// distinctPaths is more than a header table holds, so every request's path must be decoded.
+const distinctPaths = 1000
+
+// streamLoad is work that h2load puts on a server. The server's CPU time includes opening the connections.
+type streamLoad struct{ tls bool }
+
+func (l streamLoad) measure(t *trial) (sample, error) {
+	server, err := t.serve(t.serverCore)
+	if err != nil {
+		return nil, err
+	}
+	var urls []byte
+	for i := range distinctPaths {
+		urls = fmt.Appendf(urls, "%s/hello/items/%d\n", l.origin(t), i*7919)
+	}
+	if err := os.WriteFile(filepath.Join(t.dir, "urls"), urls, 0o644); err != nil {
+		return nil, err
+	}
+	if body, err := l.get(t, "/hello/items/1"); err != nil || body != workload.Hello {
+		return nil, errors.Join(err, fmt.Errorf("the server answered %.100q", body))
+	}
+	if _, err := l.runH2load(t, warmUp); err != nil {
+		return nil, err
+	}
+	family := server.family()
+	allocatedBefore, err1 := l.allocated(t)
+	cpuBefore, err2 := cpuTime(family)
+	requests, err3 := l.runH2load(t, *duration)
+	cpu, err4 := cpuTime(family)
+	allocated, err5 := l.allocated(t)
+	s := sample{perSecond: requests / duration.Seconds(), perCPUSecond: requests / (cpu - cpuBefore).Seconds()}
+	if !isInstalled(t.server) {
+		s[allocations] = (allocated - allocatedBefore) / requests
+	}
+	return s, errors.Join(err1, err2, err3, err4, err5)
+}
+
+func (l streamLoad) origin(t *trial) string {
+	if l.tls {
+		return "https://" + t.addr
+	}
+	return "http://" + t.addr
+}
+
+var h2loadReport = regexp.MustCompile(`(?s) (\d+) succeeded, 0 failed, 0 errored, 0 timeout\s+status codes: \d+ 2xx, 0 3xx, 0 4xx, 0 5xx.* \((\d+)\) data`)
+
+// runH2load returns how many requests were answered, if none failed and their bodies add up.
+func (l streamLoad) runH2load(t *trial, length time.Duration) (float64, error) {
+	const connections, streams = 32, 32
+	h2load, err := t.start(t.loadCore, nil, t.h2load, "-c", strconv.Itoa(connections), "-m", strconv.Itoa(streams),
+		"-D", fmt.Sprint(length.Milliseconds(), "ms"), "-i", filepath.Join(t.dir, "urls"), "--tls13-ciphers", "TLS_AES_128_GCM_SHA256")
+	if err != nil {
+		return 0, err
+	}
+	if err := t.awaitEnd(h2load, length+patience); err != nil {
+		return 0, err
+	}
+	var requests, bytes float64
+	if found := h2loadReport.FindStringSubmatch(h2load.output()); found != nil {
+		_, err = fmt.Sscan(found[1]+" "+found[2], &requests, &bytes)
+	}
+	if bodies := bytes / float64(len(workload.Hello)); err != nil || requests == 0 || bodies < requests || bodies > requests+connections*streams {
+		return 0, errors.New("h2load saw errors, or bodies of the wrong size")
+	}
+	return requests, nil
+}
+
+// allocated asks one of the Go programs how many allocations it has made.
+func (l streamLoad) allocated(t *trial) (float64, error) {
+	if isInstalled(t.server) {
+		return 0, nil
+	}
+	text, err := l.get(t, "/allocations")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseFloat(text, 64)
+}
+
+func (l streamLoad) get(t *trial, path string) (string, error) {
+	// The server has just made up its certificate.
+	transport := &http.Transport{Protocols: new(http.Protocols), TLSClientConfig: &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS13}}
+	transport.Protocols.SetHTTP2(true)
+	transport.Protocols.SetUnencryptedHTTP2(true)
+	defer transport.CloseIdleConnections()
+	resp, err := (&http.Client{Transport: transport, Timeout: patience}).Get(l.origin(t) + path)
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	return string(body), err
+}
+
+// h2oConfig is one thread. h2o has no directive for a fixed body, so it answers every path with one small file.
+const h2oConfig = `num-threads: 1
+server-name: bench
+file.etag: OFF
+listen: {host: %s, port: %s%s}
+hosts: {default: {paths: {/hello: {file.file: %q}}}}
+`
+
+// startInstalled starts nginx or h2o for this work.
+func (l streamLoad) startInstalled(t *trial, cores, files string) (*process, error) {
+	certificate, key := workload.Certificate()
+	pem, body := filepath.Join(t.dir, "tls.pem"), filepath.Join(files, "hello.txt")
+	if err := errors.Join(os.WriteFile(pem, append(certificate, key...), 0o600), os.WriteFile(body, []byte(workload.Hello), 0o644)); err != nil {
+		return nil, err
+	}
+	if t.server == nginx {
+		site := "http2;"
+		if l.tls {
+			site = fmt.Sprintf("http2 ssl; ssl_protocols TLSv1.3; ssl_certificate %q; ssl_certificate_key %[1]q;", pem)
+		}
+		return t.startNginx(cores, fmt.Sprintf("%s default_type %q; return 200 %q;", site, workload.TextType, workload.Hello))
+	}
+	var ssl string
+	if l.tls {
+		ssl = fmt.Sprintf(", ssl: {certificate-file: %q, key-file: %[1]q, ocsp-update-interval: 0}", pem)
+	}
+	host, port, _ := net.SplitHostPort(t.addr)
+	config := filepath.Join(t.dir, "h2o.conf")
+	if err := os.WriteFile(config, fmt.Appendf(nil, h2oConfig, host, port, ssl, body), 0o644); err != nil {
+		return nil, err
+	}
+	return t.start(cores, nil, t.h2o, "-c", config)
+}
