@@ -3,6 +3,7 @@ package middleware
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/fields"
@@ -39,12 +40,17 @@ func answer(ctx *brisk.RequestCtx, next brisk.RequestHandler) *brisk.Response {
 // refuse answers with a status and its usual text.
 func refuse(ctx *brisk.RequestCtx, status int) { ctx.Error(brisk.StatusMessage(status), status) }
 
-// badConfig panics.
 func badConfig(constructor, format string, args ...any) {
 	panic(fmt.Errorf("brisk: middleware."+constructor+": "+format, args...))
 }
 
-var tokenBytes = fields.NewByteSet("!#$%&'*+-.^_`|~")
-
 // isToken reports whether s can be the name of a field, a method or a cookie.
-func isToken(s string) bool { return s != "" && tokenBytes.Skip([]byte(s), 0) == len(s) }
+func isToken(s string) bool { return s != "" && fields.Token.Skip([]byte(s), 0) == len(s) }
+
+// wholeSeconds rounds up.
+func wholeSeconds(d time.Duration) int64 {
+	if d%time.Second > 0 {
+		return int64(d/time.Second) + 1
+	}
+	return int64(d / time.Second)
+}

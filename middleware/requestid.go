@@ -8,6 +8,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/serve"
 )
 
@@ -36,7 +37,7 @@ func RequestID(config RequestIDConfig) Middleware {
 			var room [maxRequestID]byte
 			id := room[:0]
 			if config.TrustIncoming {
-				if given := ctx.Request.Header.Peek(name); isRequestID(given) {
+				if given := mem.Bytes(field(ctx, name)); isRequestID(given) {
 					id = append(id, given...)
 				}
 			}

@@ -140,6 +140,29 @@ func (c *Cache) Set(key string, value []byte, ttl time.Duration) error {
 	}
 }
 
+// CompareAndSwap is Set if the key's value is old, and reports whether it was. A nil old stands for a missing key.
+func (c *Cache) CompareAndSwap(key string, old, value []byte, ttl time.Duration) (bool, error) {
+	if err := c.check(len(key)+len(value), ttl); err != nil {
+		return false, err
+	}
+	p, now := c.place(key), time.Now().UnixNano()
+	spare := p.claim(c.region)
+	defer p.release(spare)
+	p.fill(spare, value, expiry(now, ttl))
+	for {
+		s := p.load()
+		cell, current := p.find(s)
+		found := cell != none && p.expires[cell] > now
+		if found != (old != nil) || found && string(current) != string(old) {
+			if p.unchanged(s) {
+				return false, nil
+			}
+		} else if p.publish(s, spare, cell, now) {
+			return true, nil
+		}
+	}
+}
+
 // Delete removes the key, if it is there.
 func (c *Cache) Delete(key string) {
 	p := c.place(key)

@@ -3,8 +3,11 @@ package fields
 import "github.com/brisk/brisk/internal/mem"
 
 // VaryByEncoding makes sure that the Vary field covers Accept-Encoding.
-func (h *ResponseHeader) VaryByEncoding() {
-	const name, token = "Vary", "Accept-Encoding"
+func (h *ResponseHeader) VaryByEncoding() { h.VaryBy("Accept-Encoding") }
+
+// VaryBy makes sure that the Vary field covers token.
+func (h *ResponseHeader) VaryBy(token string) {
+	const name = "Vary"
 	var last *Field
 	for i := range h.Fields.All {
 		if f := &h.Fields.All[i]; EqualFold(mem.String(f.Name), name) {
@@ -21,6 +24,6 @@ func (h *ResponseHeader) VaryByEncoding() {
 		last.Value = mem.Copy(&h.Arena, token)
 	default:
 		room := h.Arena.Room(len(last.Value) + 1 + len(token))
-		last.Value = h.Arena.Keep(append(append(room, last.Value...), ","+token...))
+		last.Value = h.Arena.Keep(append(append(append(room, last.Value...), ','), token...))
 	}
 }

@@ -1,0 +1,50 @@
+package middleware
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msg"
+)
+
+// fieldLines yields the values of a request's field, the last first; they must not be kept. Unlike
+// Peek it ignores case on every Server, so that no spelling gets past a check.
+func fieldLines(ctx *brisk.RequestCtx, name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, f := range slices.Backward(msg.RequestHeadOf(&ctx.Request.Header).Fields.All) {
+			if fields.EqualFold(mem.String(f.Name), name) && !yield(mem.String(f.Value)) {
+				return
+			}
+		}
+	}
+}
+
+// repeated is the value of a field that should have one line and has several. It is valid as nothing.
+const repeated = "\x00"
+
+// field returns the value of a request's field, "" or repeated. It must not be kept.
+func field(ctx *brisk.RequestCtx, name string) (value string) {
+	seen := false
+	for line := range fieldLines(ctx, name) {
+		if seen {
+			return repeated
+		}
+		value, seen = line, true
+	}
+	return value
+}
+
+// setDefault sets a field unless the response has it.
+func setDefault(resp *brisk.Response, name, value string) {
+	for _, f := range msg.ResponseHeadOf(&resp.Header).Fields.All {
+		if fields.EqualFold(mem.String(f.Name), name) {
+			return
+		}
+	}
+	resp.Header.Set(name, value)
+}
+
+func varyBy(resp *brisk.Response, name string) { msg.ResponseHeadOf(&resp.Header).VaryBy(name) }

@@ -1,0 +1,159 @@
+package middleware
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+var errSlowProxyHeader = errors.New("brisk: the PROXY header did not come in time")
+
+// ProxyListenerConfig configures [ProxyListener].
+type ProxyListenerConfig struct {
+	// TrustedProxies must send a header, and nobody else can. They are as in [ClientAddrConfig], and one is needed.
+	TrustedProxies []string
+	// AllowDirect serves other peers under their own addresses. By default they are disconnected.
+	AllowDirect bool
+	// Timeout is the time allowed for the header, by default 5 s.
+	Timeout time.Duration
+	// Logger is told of peers that are disconnected. The default is slog's.
+	Logger *slog.Logger
+}
+
+// ProxyListener takes the addresses of ln's connections from the PROXY protocol header, of version
+// 1 or 2, that a load balancer sends first. TLS goes on top of it.
+//
+// Accept never waits for a header: a connection's first Read, RemoteAddr or LocalAddr does.
+// If the header is missing, malformed, late or over 4 KB, the connection is closed and Read says why.
+func ProxyListener(ln net.Listener, config ProxyListenerConfig) net.Listener {
+	if len(config.TrustedProxies) == 0 || config.Timeout < 0 {
+		badConfig("ProxyListener", "it needs TrustedProxies, and a Timeout that is not negative")
+	}
+	return &proxyListener{
+		Listener:    ln,
+		trusted:     newPeerSet("ProxyListener", config.TrustedProxies),
+		allowDirect: config.AllowDirect,
+		timeout:     cmp.Or(config.Timeout, 5*time.Second),
+		faults:      faultLog{logger: config.Logger},
+	}
+}
+
+type proxyListener struct {
+	net.Listener
+	trusted     peerSet
+	allowDirect bool
+	timeout     time.Duration
+	faults      faultLog
+}
+
+func (l *proxyListener) Accept() (net.Conn, error) {
+	for {
+		c, err := l.Listener.Accept()
+		switch {
+		case err != nil:
+			return nil, err
+		case l.trusted.hasPeer(c.RemoteAddr()):
+			return &proxiedConn{Conn: c, timeout: l.timeout}, nil
+		case l.allowDirect:
+			return c, nil
+		}
+		l.faults.report("refusing a connection", fmt.Errorf("brisk: %v is not among the TrustedProxies", c.RemoteAddr()))
+		c.Close()
+	}
+}
+
+type proxiedConn struct {
+	net.Conn
+	timeout time.Duration
+
+	once   sync.Once
+	header proxyHeader
+	err    error
+
+	mu    sync.Mutex
+	ahead []byte // what came with the header
+}
+
+// start bounds its wait with a timer, because the deadlines are the caller's.
+func (c *proxiedConn) start() {
+	timer := time.AfterFunc(c.timeout, func() { c.Conn.Close() })
+	if c.err = c.readHeader(); !timer.Stop() {
+		c.err = errSlowProxyHeader
+	}
+	if c.err != nil {
+		c.header = proxyHeader{}
+		c.Conn.Close()
+	}
+}
+
+func (c *proxiedConn) readHeader() error {
+	for in := []byte(nil); ; {
+		in = slices.Grow(in, 256)
+		n, readErr := io.ReadAtLeast(c.Conn, in[len(in):cap(in)], 1)
+		if in = in[:len(in)+n]; readErr == io.EOF && len(in) > 0 {
+			return io.ErrUnexpectedEOF
+		} else if readErr != nil {
+			return readErr
+		}
+		if header, size, err := parseProxyHeader(in); size > 0 || err != nil {
+			c.header, c.ahead = header, in[size:]
+			return err
+		}
+	}
+}
+
+func (c *proxiedConn) Read(p []byte) (int, error) {
+	if c.once.Do(c.start); c.err != nil {
+		return 0, c.err
+	}
+	c.mu.Lock()
+	n := copy(p, c.ahead)
+	if c.ahead = c.ahead[n:]; len(c.ahead) == 0 {
+		c.ahead = nil
+	}
+	c.mu.Unlock()
+	if n > 0 {
+		return n, nil
+	}
+	return c.Conn.Read(p)
+}
+
+func (c *proxiedConn) RemoteAddr() net.Addr {
+	if c.once.Do(c.start); c.header.source.IsValid() {
+		return net.TCPAddrFromAddrPort(c.header.source)
+	}
+	return c.Conn.RemoteAddr()
+}
+
+func (c *proxiedConn) LocalAddr() net.Addr {
+	if c.once.Do(c.start); c.header.destination.IsValid() {
+		return net.TCPAddrFromAddrPort(c.header.destination)
+	}
+	return c.Conn.LocalAddr()
+}
+
+// NetConn returns the connection to the proxy, for its socket options.
+func (c *proxiedConn) NetConn() net.Conn { return c.Conn }
+
+// CloseWrite lets a server end a connection without resetting it.
+func (c *proxiedConn) CloseWrite() error {
+	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok {
+		return half.CloseWrite()
+	}
+	return errors.ErrUnsupported
+}
+
+// SyscallConn lets a server see that there is a socket beneath TLS.
+func (c *proxiedConn) SyscallConn() (syscall.RawConn, error) {
+	if socket, ok := c.Conn.(syscall.Conn); ok {
+		return socket.SyscallConn()
+	}
+	return nil, errors.ErrUnsupported
+}
