@@ -3,8 +3,9 @@ MODULES := . compat contrib
 ALL_MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod))
 FUZZTIME ?= 10s
 FUZZ ?= ^Fuzz
+CASES ?= *
 
-.PHONY: test lint generate bench conformance thirdparty conformance-refresh fuzz
+.PHONY: test lint generate bench conformance thirdparty autobahn conformance-refresh fuzz
 
 # make test ARGS=-race
 test:
@@ -23,6 +24,11 @@ bench:
 
 conformance: thirdparty
 	go test -C conformance -timeout 15m $(ARGS) ./...
+	go run -C conformance ./autobahn
+
+# make autobahn CASES='6.*,12.1.*'
+autobahn:
+	go run -C conformance ./autobahn -cases '$(CASES)'
 
 # make thirdparty SUITES='-packages fiber3/client -tests Redirect'
 thirdparty:

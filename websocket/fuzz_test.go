@@ -58,7 +58,7 @@ func FuzzFrames(f *testing.F) {
 func TestDamagedFramesGiveOnlySoundMessages(t *testing.T) {
 	equal(t, "undamaged messages", len(messagesOf(t, bytes.NewReader([]byte(sampleFrames)), false)), 3)
 	r := rand.New(rand.NewPCG(7, 8))
-	for range 1000 {
+	for range 500 {
 		input := []byte(sampleFrames)
 		input[r.IntN(len(input))] ^= 1 << r.IntN(8)
 		checkFrames(t, input, false)

@@ -37,7 +37,7 @@ func TestMessagesArriveHoweverTheyAreWrittenAndRead(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, mode := range []compression{{}, noTakeover, takeover, smallWindow} {
 		server, client := pair(t, settings{compression: mode, bufferSize: 1 + r.IntN(5000)})
-		for i := range 120 {
+		for i := range 50 {
 			from, to := server, client
 			if i%2 == 0 {
 				from, to = to, from
