@@ -3,13 +3,14 @@ package adaptor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
+	"runtime/debug"
 	"sync"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/errs"
 )
 
 // NewFastHTTPHandlerFunc is [NewFastHTTPHandler] for a function.
@@ -112,25 +113,20 @@ func (w *responseWriter) abort(value any) {
 	if value == nil {
 		value = errGoexit
 	}
-	var err error = http.ErrAbortHandler
-	if value != err {
-		err = errs.NewStreamPanic(value)
+	err, aborted := http.ErrAbortHandler, value == http.ErrAbortHandler
+	if !aborted {
+		err = fmt.Errorf("brisk: panic in a net/http handler: %v\n%s", value, debug.Stack())
 	} else if w.state == buffering {
 		w.startStream() // cutting it is how the peer learns
 	}
-	switch w.state {
-	case buffering:
+	switch {
+	case w.state == buffering:
 		w.loan.ctx.Logger().Printf("%v", err) // the second panic has another stack
 		w.crash = value
 		w.release(finished)
-	case streaming:
-		if !w.stream.fail(err) && value != err {
-			log.Print(err)
-		}
-	case hijacked:
-		if value != err {
-			log.Print(err)
-		}
+	case w.state == streaming && w.stream.fail(err): // the server logs it
+	case !aborted:
+		log.Print(err)
 	}
 	w.state = finished
 }

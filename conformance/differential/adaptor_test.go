@@ -68,7 +68,7 @@ func TestAdaptedHandlersAnswerAlike(t *testing.T) {
 			w.Header().Set("Content-Type", "a/b")
 			r.Header.Del("Host") // brisk, like net/http, has it only in r.Host
 			body, _ := io.ReadAll(r.Body)
-			fmt.Fprint(w, r.Method, r.URL, r.RequestURI, r.Proto, r.Host, r.RemoteAddr, r.ContentLength, r.Header, body, r.Context().Value("user"))
+			fmt.Fprint(w, r.Method, r.URL, r.RequestURI, r.Proto, r.Host, r.RemoteAddr, r.ContentLength, r.Header, string(body), r.Context().Value("user"))
 		},
 		"sniffed": func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "<html>") },
 		"flushed": func(w http.ResponseWriter, _ *http.Request) {

@@ -82,7 +82,9 @@ func (c *scriptedConn) SetDeadline(time.Time) error      { return nil }
 func (c *scriptedConn) SetReadDeadline(time.Time) error  { return nil }
 func (c *scriptedConn) SetWriteDeadline(time.Time) error { return nil }
 func (c *scriptedConn) LocalAddr() net.Addr              { return &net.TCPAddr{IP: net.IP{192, 0, 2, 1}, Port: 80} }
-func (c *scriptedConn) RemoteAddr() net.Addr             { return &net.TCPAddr{IP: net.IP{192, 0, 2, 2}, Port: 1234} }
+func (c *scriptedConn) RemoteAddr() net.Addr {
+	return &net.TCPAddr{IP: net.IP{192, 0, 2, 2}, Port: 1234}
+}
 
 type server interface{ ServeConn(net.Conn) error }
 

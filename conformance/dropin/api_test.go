@@ -68,7 +68,7 @@ func TestNoWrapperOnlyPassesACallOn(t *testing.T) {
 	for _, v := range verdicts {
 		if v[2] == "cannot" {
 			filled++
-			if !heavy.MatchString(v[3]) && !regexp.MustCompile(regexp.QuoteMeta(v[1]) + `:\d+: inlining call to \w+\.` + v[3] + `\b`).Match(out) {
+			if !heavy.MatchString(v[3]) && !regexp.MustCompile(regexp.QuoteMeta(v[1])+`:\d+: inlining call to \w+\.`+v[3]+`\b`).Match(out) {
 				t.Error(v[0])
 			}
 		}
