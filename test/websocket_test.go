@@ -65,7 +65,7 @@ func expectCloseStatus(t *testing.T, c *websocket.Conn, want websocket.StatusCod
 }
 
 func TestWebSocketEchoes(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		s := tr.acceptWebSockets(t, &websocket.AcceptOptions{CompressionMode: websocket.CompressionContextTakeover}, echoMessages)
 		for mode, path := range []string{"/", "/conn", "/context"} {
 			c := s.dialWebSocket(path, websocket.DialOptions{CompressionMode: websocket.CompressionMode(mode)})
@@ -79,7 +79,7 @@ func TestWebSocketEchoes(t *testing.T) {
 }
 
 func TestWebSocketFramesMayFollowTheHandshakeAtOnce(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		p := tr.acceptWebSockets(t, nil, echoMessages).dial()
 		p.send(get("/", "Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13", "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==") +
 			"\x81\x82\x00\x00\x00\x00hi\x88\x80\x00\x00\x00\x00")
@@ -91,7 +91,7 @@ func TestWebSocketFramesMayFollowTheHandshakeAtOnce(t *testing.T) {
 }
 
 func TestWebSocketPeerLearnsThatItsMessageIsTooBig(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		c := tr.acceptWebSockets(t, &websocket.AcceptOptions{MaxMessageSize: 100}, echoMessages).dialWebSocket("/", websocket.DialOptions{})
 		must(t, c.Write(t.Context(), websocket.MessageBinary, make([]byte, 10_000)))
 		expectCloseStatus(t, c, websocket.StatusMessageTooBig)
@@ -99,7 +99,7 @@ func TestWebSocketPeerLearnsThatItsMessageIsTooBig(t *testing.T) {
 }
 
 func TestWebSocketHandlerPanicIsLogged(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		s := tr.acceptWebSockets(t, nil, func(*websocket.Conn) { panic("on purpose") })
 		expectCloseStatus(t, s.dialWebSocket("/", websocket.DialOptions{}), websocket.StatusInternalError)
 		s.log.await(t, "on purpose")
@@ -124,7 +124,7 @@ func TestShutdownTellsWebSocketsAndWaitsForTheirHandlers(t *testing.T) {
 }
 
 func TestShutdownClosesWebSocketsAtItsDeadline(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		accepted, stuck := make(chan *websocket.Conn), make(chan struct{})
 		defer close(stuck)
 		s := tr.acceptWebSockets(t, nil, func(c *websocket.Conn) {
@@ -140,4 +140,17 @@ func TestShutdownClosesWebSocketsAtItsDeadline(t *testing.T) {
 		equal(t, "Shutdown", receive(t, result), context.Canceled)
 		equal(t, "the connection's context", c.Context().Err(), context.Canceled)
 	})
+}
+
+func TestWebSocketOverHTTP2IsRefusedClearly(t *testing.T) {
+	t.Parallel()
+	refusal := make(chan error, 1)
+	s := engineTCP.start(t, &brisk.Server{H2C: true, Handler: func(ctx *brisk.RequestCtx) { refusal <- websocket.Accept(ctx, nil, echoMessages) }})
+	client := &brisk.HostClient{Addr: s.listener.Addr().String(), H2C: true}
+	defer client.CloseIdleConnections()
+	status, body, err := client.GetTimeout(nil, "http://example.test/", patience)
+	must(t, err)
+	equal(t, "status", status, brisk.StatusBadRequest)
+	equal(t, "body", string(body), "a WebSocket needs HTTP/1.1, and this request came over HTTP/2")
+	equal(t, "error", receive(t, refusal).Error(), "brisk: "+string(body))
 }

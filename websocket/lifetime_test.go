@@ -40,9 +40,11 @@ func TestCloseHandshake(t *testing.T) {
 
 func TestCloseGivesUpOnASilentPeer(t *testing.T) {
 	withPeer(t, settings{}, func(t *testing.T, c *Conn, p *rawPeer) {
-		go takes(t, closeTimeout, closeTimeout, func() { _ = c.Close(background, StatusNormalClosure, "") })
+		result := make(chan error)
+		go func() { result <- c.Close(background, StatusNormalClosure, "") }()
 		p.expectClose(StatusNormalClosure)
 		is(t, c.Write(background, MessageText, nil), net.ErrClosed)
+		takes(t, closeTimeout, closeTimeout, func() { must(t, <-result) })
 		is(t, readError(background, c), context.DeadlineExceeded)
 	})
 }
