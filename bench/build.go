@@ -20,13 +20,15 @@ const (
 )
 
 // sourceFolders names each server's folder within a program's. brisk and fasthttp share their source.
-var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", floor: "floor", fastws: "fastws", coder: "coder"}
+var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", floor: "floor", fastws: "fastws", coder: "coder", fastrouter: "fastrouter", bare: "../hello/fast"}
+
+func onBrisk(server string) bool { return server == brisk || server == bare }
 
 func (env *environment) build(ctx context.Context, program, server string) error {
 	log.Printf("building %s on %s", program, server)
 	binary := env.binary(program, server)
 	args := []string{"build", "-o", binary}
-	if server == brisk {
+	if onBrisk(server) {
 		modfile, err := env.writeBriskModfile()
 		if err != nil {
 			return err
@@ -69,7 +71,7 @@ func checkLibrary(binary, server string) error {
 			}
 		}
 	}
-	if hasBrisk != (server == brisk) || hasFasthttp != (server == fasthttp || server == fastws) {
+	if hasBrisk != onBrisk(server) || hasFasthttp != (server == fasthttp || server == fastws || server == fastrouter) {
 		return fmt.Errorf("it holds the wrong library: brisk %v, fasthttp %v", hasBrisk, hasFasthttp)
 	}
 	return nil

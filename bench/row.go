@@ -18,10 +18,13 @@ const (
 	h2o      = "h2o"
 	fastws   = "fastws" // github.com/fasthttp/websocket, on fasthttp
 	coder    = "coder"  // github.com/coder/websocket, on net/http
+
+	fastrouter = "fastrouter" // github.com/fasthttp/router, on fasthttp
+	bare       = "bare"       // the hello program on brisk, whatever the row's own
 )
 
 var (
-	allServers = []string{brisk, fasthttp, nethttp, floor, nginx, h2o, fastws, coder}
+	allServers = []string{brisk, fasthttp, nethttp, floor, nginx, h2o, fastws, coder, fastrouter, bare}
 	libraries  = []string{brisk, fasthttp, nethttp}
 	withFloor  = []string{brisk, fasthttp, nethttp, floor}
 )
@@ -30,7 +33,7 @@ var (
 func isInstalled(server string) bool { return server == nginx || server == h2o }
 
 func allRows() []row {
-	return slices.Concat(socketRows, fiberRows, transportRows, http2Rows, contentRows, websocketRows, memoryRows(), clientRows(), preforkRows())
+	return slices.Concat(socketRows, fiberRows, transportRows, http2Rows, contentRows, websocketRows, routerRows, memoryRows(), clientRows(), preforkRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.
