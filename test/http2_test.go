@@ -167,6 +167,40 @@ func TestResetCancelsOnlyItsStream(t *testing.T) {
 	})
 }
 
+func TestLateTrailersReachNoOtherRequest(t *testing.T) {
+	eachHTTP2Transport(t, func(t *testing.T, tr transport) {
+		ending, proceed := make(chan struct{}), make(chan struct{})
+		f := tr.start(t, &brisk.Server{
+			MaxRequestBodySize: 1,
+			Handler:            func(ctx *brisk.RequestCtx) { fmt.Fprintf(ctx, "%q", ctx.Request.Header.PeekTrailer("X-User")) },
+			ErrorHandler: func(ctx *brisk.RequestCtx, _ error) {
+				ctx.SetUserValue("pause", closerFunc(func() { // between the response and the stream's end
+					close(ending)
+					<-proceed
+				}))
+			},
+		}).dialFrames()
+		f.request(1, false, "POST", "/", "content-length: 2")
+		receive(t, ending)
+		f.WriteData(1, false, []byte("ab"))
+		f.fields(1, true, []string{"x-user: root"})
+		f.sync()
+		close(proceed)
+		for id := uint32(3); id < 40; id += 2 {
+			f.request(id, false, "POST", "/")
+			f.WriteData(id, true, nil)
+			f.expectData(id, `""`)
+		}
+	})
+}
+
+type closerFunc func()
+
+func (f closerFunc) Close() error {
+	f()
+	return nil
+}
+
 func TestFaultsCostOneStream(t *testing.T) {
 	eachHTTP2Transport(t, func(t *testing.T, tr transport) {
 		s := tr.start(t, &brisk.Server{MaxHeaderBytes: 1000, Handler: func(ctx *brisk.RequestCtx) {

@@ -46,10 +46,11 @@ func (s *stream) openInbox() {
 func (s *stream) receive(ev *http2.Event) {
 	in := s.inbox
 	if ev.Kind == http2.EventTrailers {
-		in.trailers = new(fields.Header) // the handler may be using the request's
-		if err := s.mux.wire.ReadTrailers(&s.wire, in.trailers); err != nil {
+		trailers := new(fields.Header) // the handler may be using the request's
+		if err := s.mux.wire.ReadTrailers(&s.wire, trailers); err != nil {
 			s.wasReset(err)
-			return
+		} else if in.err == nil {
+			in.trailers = trailers
 		}
 	} else if in.err == nil {
 		if in.taken > len(in.data)/2 {

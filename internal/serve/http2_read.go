@@ -2,6 +2,7 @@ package serve
 
 import (
 	"runtime"
+	"time"
 
 	"github.com/brisk/brisk/internal/engine"
 	"github.com/brisk/brisk/internal/http2"
@@ -13,6 +14,9 @@ const (
 	quietInput = 4 << 10
 	busyInput  = 32 << 10
 )
+
+// maxBatch is how long a standby lets responses wait for the handlers after them.
+const maxBatch = time.Millisecond
 
 // read holds the reader's role until the connection parks or ends, or a standby takes the role away.
 //
@@ -74,13 +78,19 @@ func (m *mux) enter() uint64 {
 // leave ends a turn, and reports whether that gives the caller the reader's role. Zero is no turn.
 func (m *mux) leave(turn uint64) bool { return turn%2 == 1 && m.turn.CompareAndSwap(turn, turn+1) }
 
-// standBy takes over if the reader stays in one handler. An idle processor
-// starts it while even a quick one is running, so it looks twice.
+// standBy takes over if the reader stays in one handler, or in a row of them for longer than maxBatch.
+// An idle processor starts it while even a quick one is running, so it looks twice.
 func (m *mux) standBy() {
+	var first time.Time
 	for {
 		turn := m.turn.Load()
 		if turn%2 == 1 {
-			runtime.Gosched()
+			if first.IsZero() {
+				first = time.Now()
+			}
+			if runtime.Gosched(); time.Since(first) > maxBatch {
+				turn = m.turn.Load()
+			}
 		}
 		m.armed.Store(false)
 		if m.leave(turn) {
