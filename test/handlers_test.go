@@ -31,9 +31,9 @@ func TestBlockedHandlersHoldUpNobody(t *testing.T) {
 		}
 		s.await("all are blocked", func(stats brisk.Stats) bool { return stats.Requests == blocked })
 		s.ask(get("/")).is(200, "")
-		s.await("work is handed off where it is shared", func(stats brisk.Stats) bool {
-			return stats.HandOffs > 0 == (tr.engine && hasEngine || tr.http2)
-		})
+		if !tr.http2 { // where a request whose body comes late starts on a goroutine of its own
+			equal(t, "handed off", s.Stats().HandOffs > 0, tr.engine && hasEngine)
+		}
 		close(proceed)
 		for i, p := range peers {
 			p.reply().is(200, fmt.Sprint(i))
