@@ -9,6 +9,10 @@ require (
 
 require golang.org/x/sys v0.50.0
 
-require golang.org/x/net v0.63.0
+require (
+	golang.org/x/crypto v0.59.0
+	golang.org/x/net v0.63.0
+	golang.org/x/term v0.48.0
+)
 
 require golang.org/x/text v0.44.0 // indirect

@@ -17,15 +17,12 @@ const checkInterval = time.Second
 
 // Parse returns the certificate in PEM data.
 func Parse(certData, keyData []byte) (tls.Certificate, error) {
-	cert, err := tls.X509KeyPair(withoutBOM(certData), withoutBOM(keyData))
+	cert, err := tls.X509KeyPair(Tidy(certData), Tidy(keyData))
 	if err != nil {
 		return cert, fmt.Errorf("brisk: cannot use the certificate and key: %w", err)
 	}
 	return cert, nil
 }
-
-// withoutBOM drops the mark that Windows editors put first, which would hide the first PEM block.
-func withoutBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")) }
 
 // A Store remembers which files certificates came from. The zero value is ready to use.
 type Store struct {

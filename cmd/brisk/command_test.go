@@ -1,0 +1,117 @@
+package main
+
+import (
+	"net"
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestHelpAndVersionGoToStandardOutput(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]string{
+		"help": "brisk bench localhost:8080", "--help": "Examples:", "-h": "Usage:",
+		"help serve": "-spa", "proxy -h": "-to URL", "bench x --help": "-rate N",
+		"-version": "brisk (devel) go", "version": "brisk ", "serve -version": "brisk ",
+	} {
+		contains(t, start(t, "", strings.Fields(line)...).exits(t, 0).out, want)
+	}
+}
+
+func TestEveryFlagIsInTheManualPage(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../../docs/command.md")
+	must(t, err)
+	for _, cmd := range commands() {
+		flags := newFlagSet()
+		cmd.define(flags)
+		for _, f := range flags.listed {
+			if !strings.Contains(string(page), "`-"+f.synopsis+"`") {
+				t.Errorf("docs/command.md lacks -%s", f.synopsis)
+			}
+		}
+	}
+}
+
+func TestFlagsStandOnEitherSideOfArguments(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]string{"-x a b": "a b", "a -x b": "a b", "a b --x": "a b", "-x -- -y -z": "-y -z", "- -x": "-"} {
+		flags, x := newFlagSet(), false
+		flags.toggle(&x, "x", "")
+		args, err := flags.parse(strings.Fields(line))
+		must(t, err)
+		equal(t, line, strings.Join(args, " "), want)
+		equal(t, line, x, true)
+	}
+}
+
+func TestAWrongCommandLineExitsWith2AndSaysWhatToDo(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]string{
+		"":                                "Usage:",
+		"sevre":                           "start with serve, proxy or bench",
+		"serve -port 1":                   "no flag -port\nRun 'brisk help serve'",
+		"serve a b":                       "one folder",
+		"serve -addr 99999":               "from 1 to 65535",
+		"serve -addr https://localhost:0": "add -cert and -key",
+		"serve -key k":                    "add -cert",
+		"serve -acme a.test -cert c":      "not both",
+		"serve -acme localhost":           "public name",
+		"serve -acme *.a.test":            "wildcard",
+		"serve -acme-email a@b.test":      "need -acme",
+		"serve -acme a.test -acme-cache c -prefork": "each prefork worker",
+		"serve -workers 0":                          "from 1 to",
+		"proxy":                                     "needs a backend",
+		"proxy 3000":                                "-to URL",
+		"proxy -to 8080":                            "another port with -addr",
+		"proxy -to localhost:1/api":                 "keeps its own path",
+		"proxy -to ftp://localhost":                 "start it with http://",
+		"proxy -to 1 -trust office":                 "10.0.0.0/8",
+		"proxy -to 1 -health up":                    "/healthz",
+		"proxy -to 1 -insecure":                     "https://",
+		"bench":                                     "needs a URL",
+		"bench -d soon :1":                          "such as 500ms",
+		"bench -rate NaN :1":                        "plain number",
+		"bench -H Accept :1":                        "'Name: value'",
+		"bench -H Content-Length:5 :1":              "follows from the body",
+		"bench -streams 2 :1":                       "needs -http2",
+		"bench -body a -body-file b :1":             "not both",
+		"bench -http2 -c 100000 -streams 100000 :1": "at most",
+	} {
+		p := start(t, t.TempDir(), strings.Fields(line)...).exits(t, exitUsage)
+		contains(t, p.err, want)
+		equal(t, line+": standard output", p.out.String(), "")
+	}
+}
+
+func TestAFailureExitsWith1AndSaysWhatToDo(t *testing.T) {
+	t.Parallel()
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer taken.Close()
+	cert, key := certificate(t, "localhost")
+	_, otherKey := certificate(t, "localhost")
+	dir := folder(t, "cert", cert, "key", key, "other", otherKey, "notes", "text",
+		"cut", cert[:100], "locked", "-----BEGIN ENCRYPTED PRIVATE KEY-----\n")
+	for line, want := range map[string]string{
+		"serve -addr " + taken.Addr().String():            "is in use: stop the program",
+		"serve -workers 1 -addr " + taken.Addr().String(): "is in use: stop the program",
+		"serve nowhere":                "no such folder",
+		"serve 3000":                   "write -addr 3000",
+		"serve notes":                  "is a file",
+		"serve -spa":                   "build the app first",
+		"serve -log-file no/log":       "cannot write -log-file",
+		"serve -cert cert -key other":  "does not match the certificate",
+		"serve -cert key -key cert":    "use -cert cert -key key",
+		"serve -cert cert":             "add -key FILE",
+		"serve -cert gone -key key":    "cannot read -cert gone",
+		"serve -cert notes -key key":   "notes holds no PEM certificate",
+		"serve -cert cert -key notes":  "notes holds no PEM private key",
+		"serve -cert cert -key locked": "has a passphrase",
+		"serve -cert cut -key key":     "damaged",
+		"bench -body-file gone :1":     "cannot read -body-file gone",
+		"bench -ca notes https://:1":   "notes holds no intact PEM certificate",
+	} {
+		contains(t, start(t, dir, strings.Fields(line)...).exits(t, exitFailure).err, want)
+	}
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/proxy"
+)
+
+type proxyCommand struct {
+	host
+	to, trusted []string
+	trust       trustFlags
+	config      proxy.Config
+}
+
+func (*proxyCommand) manual() manual {
+	return manual{
+		name: "proxy", arguments: "[flags] -to URL[,URL...]", summary: "pass requests on to backends",
+		detail: "Passes each request on to the backends in turn, leaving out those that are down.\nUploads, event streams, WebSockets and gRPC pass through.",
+		examples: []example{
+			{"-to 3000", "from http://localhost:8080/ to an app on port 3000"},
+			{"-addr :80 -to 10.0.0.1:3000,10.0.0.2:3000 -health /healthz", "balance two backends"},
+			{"-acme example.com -to 3000", "put HTTPS in front of an app"},
+			{"-to h2c://localhost:50051", "to a gRPC server"},
+		},
+	}
+}
+
+func (p *proxyCommand) define(f *flagSet) {
+	f.list(&p.to, "to URL,...", "the backends: http://, https://, or h2c:// for HTTP/2\nwithout TLS; 3000 means http://localhost:3000")
+	p.defineAddress(f)
+	f.text(&p.config.HealthPath, "health PATH", "check each backend at this path every 5s")
+	f.duration(&p.config.Timeout, "timeout TIME", "how long a backend has to start its answer (default 1m)")
+	f.toggle(&p.config.UseBackendHost, "backend-host", "send the backend's name as Host, not the visitor's")
+	f.list(&p.trusted, "trust NET,...", "keep X-Forwarded-* from these peers, such as 10.0.0.0/8")
+	p.trust.define(f, "https backends")
+	p.host.define(f)
+}
+
+func (p *proxyCommand) run(ctx context.Context, args []string, c console) error {
+	switch {
+	case len(args) > 0:
+		return usagef("proxy takes no argument, and got %q: give backends as -to URL,URL with no spaces", args[0])
+	case len(p.to) == 0:
+		return usagef("proxy needs a backend, as in brisk proxy -to localhost:3000")
+	}
+	for _, step := range []func() error{p.check, p.chooseBackends, p.chooseTrusted} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	p.config.Logger = log.New(c.err, "", log.LstdFlags)
+	gateway, err := proxy.New(p.config)
+	if err != nil {
+		return usageError{err}
+	}
+	defer gateway.Close()
+	server := &brisk.Server{Handler: gateway.Handle, StreamRequestBody: true}
+	return p.serve(ctx, server, "Proxying to "+strings.Join(p.config.Backends, ", "), c)
+}
+
+func (p *proxyCommand) chooseBackends() (err error) {
+	for _, text := range p.to {
+		u, err := parseURL(text)
+		if err == nil && !namesOnlyAHost(u) {
+			err = errors.New("give only a scheme, a host and a port: each request keeps its own path and credentials")
+		}
+		if err != nil {
+			return usagef("-to %q: %w", withoutCredentials(text), err)
+		}
+		if p.listensAt(addressOf(u)) {
+			return usagef("-to %s is where the proxy itself would listen: choose another port with -addr", text)
+		}
+		p.config.Backends = append(p.config.Backends, u.Scheme+"://"+u.Host)
+	}
+	usesTLS := slices.ContainsFunc(p.config.Backends, func(b string) bool { return strings.HasPrefix(b, "https:") })
+	p.config.TLSConfig, err = p.trust.config(usesTLS)
+	return err
+}
+
+func (p *proxyCommand) listensAt(backend address) bool {
+	isLocal := func(a address) bool { return a.isWildcard() || a.host == "localhost" || a.host == "127.0.0.1" }
+	return backend == p.address || backend.port == p.address.port && isLocal(backend) && isLocal(p.address)
+}
+
+func (p *proxyCommand) chooseTrusted() error {
+	for _, text := range p.trusted {
+		network, err := netip.ParsePrefix(text)
+		if ip, ipErr := netip.ParseAddr(text); ipErr == nil {
+			network, err = ip.Unmap().Prefix(ip.Unmap().BitLen())
+		}
+		if err != nil {
+			return usagef("-trust %q: give an IP address, or a network such as 10.0.0.0/8", text)
+		}
+		p.config.TrustedProxies = append(p.config.TrustedProxies, network)
+	}
+	return nil
+}
+
+// withoutCredentials keeps a password out of an error, which may end up in a log.
+func withoutCredentials(url string) string { return url[strings.LastIndex(url, "@")+1:] }

@@ -1,0 +1,203 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"os"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/prefork"
+)
+
+const (
+	maxWorkers = 1024
+
+	// portVariable tells prefork workers which port their master was given for port 0.
+	portVariable = "BRISK_PREFORK_PORT"
+)
+
+// A host is what serve and proxy share: the flags that say how to listen, and a server's life.
+type host struct {
+	addr    string
+	prefork bool
+	workers int
+	drain   time.Duration
+	tls     tlsFlags
+	log     logFlags
+
+	address address // set by check
+}
+
+func (h *host) defineAddress(f *flagSet) {
+	f.text(&h.addr, "addr HOST:PORT", "where to listen (default localhost:8080): 3000 is for\nthis machine only, :3000 for all, and 0 any free port")
+}
+
+func (h *host) define(f *flagSet) {
+	h.drain = 30 * time.Second
+	h.log.define(f)
+	h.tls.define(f)
+	f.toggle(&h.prefork, "prefork", "serve from one process per core")
+	f.count(&h.workers, maxWorkers, "workers N", "serve from N processes")
+	f.duration(&h.drain, "drain TIME", "how long Ctrl-C waits for open requests (default 30s)")
+}
+
+// check finds the faults of the command line, and works out the address.
+func (h *host) check() error {
+	if err := h.tls.check(); err != nil {
+		return err
+	}
+	h.prefork = h.prefork || h.workers > 0
+	h.address = address{"localhost", "8080"}
+	if h.tls.acme.wanted() {
+		h.address = address{"", "443"}
+		if h.prefork {
+			return usagef("each prefork worker would order its own certificate: drop -acme for -cert and -key, or drop prefork (one process uses every core too)")
+		}
+	}
+	if h.addr == "" {
+		return nil
+	}
+	a, scheme, err := parseAddress(h.addr, h.address)
+	switch {
+	case err != nil:
+		return usagef("-addr %q: %w", h.addr, err)
+	case scheme == "https" && !h.tls.wanted():
+		return usagef("-addr %s needs a certificate: add -cert and -key, or -acme", h.addr)
+	case scheme == "http" && h.tls.wanted():
+		return usagef("-addr %s would be served over TLS: write https://, or leave the scheme out", h.addr)
+	}
+	h.address = a
+	return nil
+}
+
+// serve runs s until ctx ends, and drains it. The headline says what is served.
+func (h *host) serve(ctx context.Context, s *brisk.Server, headline string, c console) error {
+	s.Logger = log.New(c.err, "", log.LstdFlags)
+	s.HTTP2, s.H2C = h.tls.wanted(), !h.tls.wanted()
+	serve := s.Serve
+	if h.tls.wanted() {
+		if err := h.tls.apply(s); err != nil {
+			return err
+		}
+		serve = func(ln net.Listener) error { return s.ServeTLS(ln, "", "") }
+	}
+	closeLog, err := h.log.apply(s, c)
+	if err != nil {
+		return err
+	}
+	defer closeLog()
+	if h.prefork {
+		return h.serveForked(s, serve, headline, c)
+	}
+
+	ln, err := h.listen()
+	if err != nil {
+		return err
+	}
+	defer ln.Close()
+	h.announce(c.err, headline)
+	stopped := make(chan error, 1)
+	go func() { stopped <- serve(ln) }()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+		return h.shutDown(s, c)
+	}
+}
+
+func (h *host) shutDown(s *brisk.Server, c console) error {
+	if s.Stats().ActiveConns > 0 {
+		fmt.Fprintf(c.err, "\nWaiting up to %v for open requests. Press Ctrl-C again to stop at once.\n", h.drain)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), h.drain)
+	defer cancel()
+	err := s.ShutdownWithContext(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("cut off the requests that were still open after %v: raise -drain to wait longer", h.drain)
+	}
+	if err == nil {
+		fmt.Fprintln(c.err, "\nStopped.")
+	}
+	return err
+}
+
+// serveForked runs in the master and in each worker. Package prefork takes the signals.
+func (h *host) serveForked(s *brisk.Server, serve func(net.Listener) error, headline string, c console) error {
+	if err := h.agreeOnPort(); err != nil {
+		return err
+	}
+	p := prefork.New(s)
+	p.ServeFunc, p.Network, p.Reuseport = serve, h.address.network(), runtime.GOOS == "windows"
+	p.Workers, p.ShutdownGracePeriod = h.workers, h.drain
+	p.OnMasterReady = func(pids []int) error {
+		h.announce(c.err, fmt.Sprintf("%s (workers: %d)", headline, len(pids)))
+		return nil
+	}
+	if err := p.ListenAndServe(h.address.String()); err != nil {
+		return h.explain(err)
+	}
+	if !prefork.IsChild() {
+		fmt.Fprintln(c.err, "\nStopped.")
+	}
+	return nil
+}
+
+// agreeOnPort turns port 0 into a free one, the same for the master and its workers.
+func (h *host) agreeOnPort() error {
+	switch {
+	case h.address.port != "0":
+		return nil
+	case prefork.IsChild():
+		h.address.port = os.Getenv(portVariable)
+		return nil
+	}
+	ln, err := h.listen()
+	if err != nil {
+		return err
+	}
+	ln.Close()
+	return os.Setenv(portVariable, h.address.port)
+}
+
+// listen notes the port that it got.
+func (h *host) listen() (net.Listener, error) {
+	ln, err := net.Listen(h.address.network(), h.address.String())
+	if err != nil {
+		return nil, h.explain(err)
+	}
+	h.address.port = strconv.Itoa(ln.Addr().(*net.TCPAddr).Port)
+	return ln, nil
+}
+
+// The same failures as Windows numbers them.
+const (
+	winsockDenied       syscall.Errno = 10013
+	winsockInUse        syscall.Errno = 10048
+	winsockNotAvailable syscall.Errno = 10049
+)
+
+// explain says what to do about a failure to listen.
+func (h *host) explain(err error) error {
+	_, unknownName := errors.AsType[*net.DNSError](err)
+	_, listening := errors.AsType[*net.OpError](err)
+	errno, _ := errors.AsType[syscall.Errno](err)
+	switch a := h.address; {
+	case errno == syscall.EADDRINUSE || errno == winsockInUse:
+		port, _ := strconv.Atoi(a.port)
+		return fmt.Errorf("port %s is in use: stop the program that has it, or choose another, as with -addr %v",
+			a.port, address{a.host, strconv.Itoa(port%65535 + 1)})
+	case listening && (errno == syscall.EACCES || errno == winsockDenied):
+		return fmt.Errorf("this user may not listen on port %s: choose one above 1023, or grant the right (on Linux, setcap cap_net_bind_service=+ep on this program)", a.port)
+	case unknownName || errno == syscall.EADDRNOTAVAIL || errno == winsockNotAvailable:
+		return fmt.Errorf("%s is not an address of this machine: use -addr localhost:%s, or -addr :%[2]s for every address", a.host, a.port)
+	}
+	return err
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/certs"
+	"github.com/brisk/brisk/prefork"
+)
+
+const maxPEMSize = 4 << 20
+
+// tlsFlags say where a server's certificate comes from.
+type tlsFlags struct {
+	cert, key string
+	acme      acmeFlags
+}
+
+func (t *tlsFlags) define(f *flagSet) {
+	f.text(&t.cert, "cert FILE", "serve HTTPS and HTTP/2 with this PEM certificate")
+	f.text(&t.key, "key FILE", "its private key, unless that is in the same file")
+	t.acme.define(f)
+}
+
+func (t *tlsFlags) wanted() bool { return t.cert != "" || t.acme.wanted() }
+
+func (t *tlsFlags) keyFile() string { return cmp.Or(t.key, t.cert) }
+
+// secret returns the file or folder that holds private keys, if there is one.
+func (t *tlsFlags) secret() string { return cmp.Or(t.keyFile(), t.acme.store) }
+
+func (t *tlsFlags) check() error {
+	switch {
+	case t.keyFile() != "" && t.acme.wanted():
+		return usagef("give either -cert and -key, or -acme, not both")
+	case t.key != "" && t.cert == "":
+		return usagef("-key needs its certificate: add -cert FILE")
+	}
+	return t.acme.check()
+}
+
+func (t *tlsFlags) apply(s *brisk.Server) error {
+	if t.acme.wanted() {
+		return t.acme.apply(s)
+	}
+	if err := s.AppendCert(t.cert, t.keyFile()); err != nil {
+		return t.explain(err)
+	}
+	leaf := s.TLSConfig.Certificates[0].Leaf
+	if leaf != nil && time.Now().After(leaf.NotAfter) && !prefork.IsChild() {
+		s.Logger.Printf("brisk: %s expired on %s, and clients will refuse it until it is renewed", t.cert, leaf.NotAfter.Format(time.DateOnly))
+	}
+	return nil
+}
+
+// explain looks into the files for why they could not be used.
+func (t *tlsFlags) explain(err error) error {
+	cert, certErr := readFile("-cert", t.cert, maxPEMSize)
+	key, keyErr := readFile("-key", t.keyFile(), maxPEMSize)
+	if err := cmp.Or(certErr, keyErr); err != nil {
+		return err
+	}
+	cert, key = certs.Tidy(cert), certs.Tidy(key)
+	has := func(data []byte, label string) bool { return bytes.Contains(data, []byte(label)) }
+	const certLabel, keyLabel = "BEGIN CERTIFICATE-", "PRIVATE KEY-"
+	switch {
+	case !has(cert, certLabel) && has(cert, keyLabel) && has(key, certLabel):
+		return fmt.Errorf("the certificate and the key are swapped: use -cert %s -key %s", t.key, t.cert)
+	case !has(cert, certLabel):
+		return fmt.Errorf("%s holds no PEM certificate: give -cert a file with a BEGIN CERTIFICATE line (openssl converts DER and PFX)", t.cert)
+	case !has(key, keyLabel) && t.key == "":
+		return fmt.Errorf("%s holds no private key: add -key FILE", t.cert)
+	case !has(key, keyLabel):
+		return fmt.Errorf("%s holds no PEM private key: give -key a file with a BEGIN PRIVATE KEY line", t.key)
+	case has(key, "BEGIN ENCRYPTED"), has(key, ",ENCRYPTED"):
+		return fmt.Errorf("the key in %s has a passphrase: make a copy without, by openssl pkey -in %[1]s -out plain.key", t.keyFile())
+	case strings.Contains(err.Error(), "does not match"): // crypto/tls has no error value for it
+		return fmt.Errorf("the key in %s does not match the certificate in %s: use the key that it was issued for, and put your own certificate first in a chain", t.keyFile(), t.cert)
+	}
+	return fmt.Errorf("%w: a file is damaged or of an unknown kind, so copy or export it again", err)
+}
+
+// trustFlags say which servers a client believes.
+type trustFlags struct {
+	ca       string
+	insecure bool
+}
+
+func (t *trustFlags) define(f *flagSet, server string) {
+	f.text(&t.ca, "ca FILE", "verify "+server+" against these PEM certificates")
+	f.toggle(&t.insecure, "insecure", "do not verify "+server)
+}
+
+func (t *trustFlags) config(usesTLS bool) (*tls.Config, error) {
+	switch {
+	case (t.ca != "" || t.insecure) && !usesTLS:
+		return nil, usagef("-ca and -insecure are for TLS: start the URL with https://")
+	case t.ca != "" && t.insecure:
+		return nil, usagef("give either -ca or -insecure, not both")
+	case t.ca == "":
+		return &tls.Config{InsecureSkipVerify: t.insecure}, nil
+	}
+	data, err := readFile("-ca", t.ca, maxPEMSize)
+	if err != nil {
+		return nil, err
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(certs.Tidy(data)) {
+		return nil, fmt.Errorf("%s holds no intact PEM certificate: give -ca a file with a BEGIN CERTIFICATE block", t.ca)
+	}
+	return &tls.Config{RootCAs: roots}, nil
+}
