@@ -82,6 +82,7 @@ func (c *Conn) onBlock(ev *Event) error {
 // decodeBlock gives the block to the decoder.
 func (c *Conn) decodeBlock(h *fields.Header, list *fields.List, out *section) error {
 	b := &c.block
+	out.lenient = c.client
 	err := c.decoder.decode(b.data, &h.Arena, list, out, c.own.MaxHeaderBytes)
 	if b.data, b.unread = nil, false; b.joined != nil {
 		mem.Put(b.joined)

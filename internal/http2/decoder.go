@@ -1,6 +1,7 @@
 package http2
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -25,6 +26,8 @@ type section struct {
 	seen   uint8  // a bit for each role in pseudo
 	raw    []byte // the regular fields as the lines of an HTTP/1.1 header, with host for :authority
 	fault  string // why the fields are malformed (8.1.1)
+
+	lenient bool // the caller wants spaces around a value dropped and not refused, since net/http's server sends them
 }
 
 // decode adds the regular fields of block to list, with their text in arena. Over the limit the
@@ -49,6 +52,10 @@ func (d *decoder) decode(block []byte, arena *mem.Arena, list *fields.List, out 
 		}
 		nameEnd, end := start+nameSize, len(text)-len("\r\n")
 		value := text[nameEnd+len(": ") : end : end]
+		if v.badValue && out.lenient && v.role == roleRegular {
+			value = slices.Clip(bytes.Trim(value, " \t"))
+			v.badValue = !validValue(v.role, value)
+		}
 		switch {
 		case v.badValue || v.role > roleTE:
 			out.fault = v.fault()
