@@ -36,7 +36,7 @@ func prepare(ctx context.Context, rows []row) (*environment, error) {
 		return nil, err
 	}
 	env := &environment{checkout: checkout, cache: filepath.Join(checkout, ".cache", "bench")}
-	if err := errors.Join(os.MkdirAll(env.cache, 0o755), env.findTools(rows), env.chooseCores()); err != nil {
+	if err := errors.Join(os.MkdirAll(env.cache, 0o755), env.findTools(append(backendRows(rows), rows...)), env.chooseCores()); err != nil {
 		return nil, err
 	}
 	built := map[string]bool{}

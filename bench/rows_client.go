@@ -40,7 +40,7 @@ func clientRows() []row {
 			targets: []target{noAllocations, atLeast(perCPUSecond, 1, fasthttp), atLeast(perCPUSecond, 2, nethttp)},
 		})
 	}
-	return append(rows, row{
+	return append(append(rows, clientHTTP2Rows()...), row{
 		name: "gateway", title: "a handler that calls a backend, 256 connections",
 		program: "gateway", servers: pair,
 		work:    withBackend{load{exchange: hello, connections: 256}},
@@ -51,20 +51,25 @@ func clientRows() []row {
 // withBackend is work whose program calls the floor, which runs on the load's core.
 type withBackend struct{ work }
 
-var backendRow = row{name: "backend", program: "hello", servers: []string{floor}}
-
-// backendRows returns what must be built besides the programs of rows.
-func backendRows(rows []row) []row {
-	for _, r := range rows {
-		if _, ok := r.work.(withBackend); ok {
-			return []row{backendRow}
-		}
-	}
-	return nil
+func (withBackend) backendRow() row {
+	return row{name: "backend", program: "hello", servers: []string{floor}}
 }
 
-func (w withBackend) measure(t *trial) (sample, error) {
-	backend := &trial{environment: t.environment, ctx: t.ctx, row: backendRow, server: floor}
+// backendRows returns what must be built or found besides the programs of rows.
+func backendRows(rows []row) (backends []row) {
+	for _, r := range rows {
+		if w, ok := r.work.(interface{ backendRow() row }); ok {
+			backends = append(backends, w.backendRow())
+		}
+	}
+	return backends
+}
+
+func (w withBackend) measure(t *trial) (sample, error) { return t.measureWith(w.backendRow(), w.work) }
+
+// measureWith starts the server of r on the load's core, and measures work that calls it.
+func (t *trial) measureWith(r row, w work) (sample, error) {
+	backend := &trial{environment: t.environment, ctx: t.ctx, row: r, server: r.servers[0]}
 	backend.dir = filepath.Join(t.dir, "backend")
 	if err := os.Mkdir(backend.dir, 0o755); err != nil {
 		return nil, err
@@ -75,5 +80,5 @@ func (w withBackend) measure(t *trial) (sample, error) {
 		return nil, fmt.Errorf("the backend: %w", err)
 	}
 	t.row.args = append(slices.Clone(t.row.args), "-backend", backend.addr)
-	return w.work.measure(t)
+	return w.measure(t)
 }

@@ -4,6 +4,7 @@ package workload
 
 import (
 	"bytes"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"sync"
@@ -19,7 +20,12 @@ var (
 )
 
 // URL returns what a client calls.
-func URL() string { return "http://" + *Backend + "/hello" }
+func URL() string {
+	if *Transport == "tls" {
+		return "https://" + *Backend + "/hello"
+	}
+	return "http://" + *Backend + "/hello"
+}
 
 // CheckAnswer ends the program unless a call was answered with Hello.
 func CheckAnswer(status int, body []byte, err error) {
@@ -93,3 +99,8 @@ func (*cannedServer) RemoteAddr() net.Addr             { return cannedAddr }
 func (*cannedServer) SetDeadline(time.Time) error      { return nil }
 func (*cannedServer) SetReadDeadline(time.Time) error  { return nil }
 func (*cannedServer) SetWriteDeadline(time.Time) error { return nil }
+
+// ClientTLSConfig returns settings for a backend that has just made up its certificate.
+func ClientTLSConfig() *tls.Config {
+	return &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS13}
+}

@@ -4,9 +4,7 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"log"
 	"net"
 	"net/http"
 
@@ -19,24 +17,6 @@ func main() {
 		if *workload.Transport == "canned" {
 			transport.DialContext = func(_ context.Context, _, addr string) (net.Conn, error) { return workload.DialCanned(addr) }
 		}
-		client := &http.Client{Transport: transport}
-		return workload.MeasureCalls(func() func() {
-			req, err := http.NewRequest(http.MethodGet, workload.URL(), nil)
-			if err != nil {
-				log.Fatal(err)
-			}
-			req.Header.Set("User-Agent", workload.ServerName)
-			var body bytes.Buffer
-			return func() {
-				resp, err := client.Do(req)
-				if err != nil {
-					log.Fatal(err)
-				}
-				body.Reset()
-				_, err = body.ReadFrom(resp.Body)
-				resp.Body.Close()
-				workload.CheckAnswer(resp.StatusCode, body.Bytes(), err)
-			}
-		})
+		return workload.MeasureNetHTTP(transport)
 	})
 }
