@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brisk/brisk/internal/http2"
 	"github.com/brisk/brisk/message"
 )
 
@@ -66,5 +67,38 @@ func TestIdleConnectionsHaveNoGoroutines(t *testing.T) {
 	}
 	if more := runtime.NumGoroutine() - before; more > 2 { // a timer may be ringing
 		t.Errorf("%d more goroutines", more)
+	}
+}
+
+// frugalHTTP2 answers each request that ends, without allocating.
+func frugalHTTP2(p *peer) {
+	const settings, grant = "\x00\x00\x00\x04\x00\x00\x00\x00\x00", "\x00\x00\x04\x08\x00\x00\x00\x00\x00\x70\x00\x00\x00"
+	p.in.Discard(len(http2.Preface))
+	p.say(settings + grant)
+	response := []byte("\x00\x00\x01\x01\x04....\x88\x00\x00\x02\x00\x01....hi")
+	for frame, err := p.in.Peek(9); err == nil; frame, err = p.in.Peek(9) {
+		if frame[3] <= 1 && frame[4]&1 != 0 {
+			copy(response[5:], frame[5:])
+			copy(response[15:], frame[5:])
+			p.Write(response)
+		}
+		p.in.Discard(9 + int(frame[1])<<8 + int(frame[2]))
+	}
+}
+
+func TestHTTP2CallsAllocateNothing(t *testing.T) {
+	h := overTCP.serve(t, frugalHTTP2)
+	h.H2C, h.ReadTimeout, h.WriteTimeout = true, time.Minute, time.Minute
+	req, resp, upload := h.request("POST", "/a?b=c"), new(message.Response), make([]byte, 20<<10)
+	for name, call := range map[string]func() error{
+		"Do":        func() error { return h.Do(req, resp) },
+		"DoTimeout": func() error { return h.DoTimeout(req, resp, time.Minute) },
+		"DoContext": func() error { return h.DoContext(t.Context(), req, resp) },
+	} {
+		for _, body := range [][]byte{nil, upload} {
+			req.SetBodyRaw(body)
+			want(t, name, testing.AllocsPerRun(200, func() { wantErr(t, call(), nil) }), 0)
+			want(t, "body", string(resp.Body()), "hi")
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"io"
 	"net"
 	"sync"
 	"time"
@@ -28,6 +29,7 @@ const (
 type mux struct {
 	host *HostClient
 	conn *conn
+	io   io.ReadWriter // of conn
 
 	mu       sync.Mutex
 	wire     http2.Conn
@@ -49,7 +51,7 @@ type mux struct {
 
 // newMux returns a connection with one stream reserved. Its goroutines are yet to start.
 func newMux(c *conn) *mux {
-	m := &mux{host: c.host, conn: c, reserved: 1}
+	m := &mux{host: c.host, conn: c, io: c.sharedWire(), reserved: 1}
 	m.writable.L = &m.mu
 	c.remote, c.local = c.net.RemoteAddr(), c.net.LocalAddr()
 	m.wire.StartClient(http2.Settings{
@@ -101,6 +103,7 @@ func (m *mux) unreserve() {
 
 // vacate follows the end of a call.
 func (m *mux) vacate() {
+	m.host.clock.now(true) // which notices that the host is busy
 	m.news = m.news || m.host.pool.muxes.waiting.Load() > 0
 	switch {
 	case m.load() > 0:

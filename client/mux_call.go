@@ -3,12 +3,11 @@ package client
 import (
 	"bytes"
 	"cmp"
-	"io"
-	"sync"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http2"
+	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
 	"github.com/brisk/brisk/message"
 )
@@ -28,13 +27,13 @@ type muxCall struct {
 	phaseDue instant // WriteTimeout, and then ReadTimeout
 	holdDue  instant // when a held body goes anyway
 
-	request *fields.RequestHeader // for its trailers
-	upload  *muxUpload            // nil for a body in memory
-	link    link[muxCall]         // in the mux's senders
-	batch   uint64                // how many writes began before the one with its header
-	unsent  []byte
-	last    bool // nothing follows unsent
-	held    bool // the body waits for "100 Continue"
+	trailing *fields.Header // has the request's trailers, if there may be any
+	upload   *muxUpload     // nil for a body in memory
+	link     link[muxCall]  // in the mux's senders
+	batch    uint64         // how many writes began before the one with its header
+	unsent   []byte
+	last     bool // nothing follows unsent
+	held     bool // the body waits for "100 Continue"
 
 	resp      *message.Response
 	responses int // interim and final
@@ -43,6 +42,7 @@ type muxCall struct {
 	inbox     inbox                     // of a streamed body
 	trailers  *fields.Header            // of a streamed body
 	bodiless  bool                      // the request is HEAD
+	relayed   bool                      // the caller is a proxy
 	streamed  bool
 	headed    bool // the final header has come
 	accepted  bool // and is a success
@@ -53,7 +53,12 @@ type muxCall struct {
 	err     error
 }
 
-var muxCalls = sync.Pool{New: func() any { return &muxCall{wake: make(chan struct{}, 1)} }}
+func (p *muxPool) newCall() *muxCall {
+	if x, ok := p.spareCalls.Get().(*muxCall); ok {
+		return x
+	}
+	return &muxCall{wake: make(chan struct{}, 1)}
+}
 
 func callOf(s *http2.Stream) *muxCall { return s.Owner.(*muxCall) }
 
@@ -102,8 +107,8 @@ func (m *mux) exchange(call *call, head *fields.RequestHeader, body *msg.Body, r
 	state := msg.Of(resp)
 	state.Remote, state.Local = m.conn.remote, m.conn.local
 	msg.ResponseHeadOf(&resp.Header).KeepNameCase = m.host.DisableHeaderNamesNormalizing
-	x := muxCalls.Get().(*muxCall)
-	x.mux, x.trace, x.request, x.resp, x.stream.Owner = m, call.trace, head, resp, x
+	x := m.host.pool.muxes.newCall()
+	x.mux, x.trace, x.resp, x.relayed, x.stream.Owner = m, call.trace, resp, call.relay != nil, x
 	x.bodiless = string(head.Method) == message.MethodHead
 	x.streamed = resp.StreamBody && !resp.SkipBody && !x.bodiless
 
@@ -117,10 +122,10 @@ func (m *mux) exchange(call *call, head *fields.RequestHeader, body *msg.Body, r
 		call.trace.GotConn(m.conn.net, call.reused)
 	}
 	m.mu.Lock()
-	x.open(call, body)
+	x.open(call, head, body)
 	x.await(call)
-	if returned = true; x.streamed && x.headed {
-		x.detach()
+	if returned = true; x.streamed && x.headed && !x.arrived() {
+		x.detach(head)
 		m.unlock()
 		state.Body.Stream = newMuxBody(x, call, resp)
 		return false, nil
@@ -130,8 +135,8 @@ func (m *mux) exchange(call *call, head *fields.RequestHeader, body *msg.Body, r
 }
 
 // open turns the reservation into a stream, and starts the request.
-func (x *muxCall) open(call *call, body *msg.Body) {
-	m, head := x.mux, x.request
+func (x *muxCall) open(call *call, head *fields.RequestHeader, body *msg.Body) {
+	m := x.mux
 	if m.reserved--; m.err != nil || m.broken || !m.wire.CanOpen() {
 		x.refused = true
 		x.fail(cmp.Or(m.err, m.blame, errGoingAway))
@@ -151,19 +156,22 @@ func (x *muxCall) open(call *call, body *msg.Body) {
 	if end {
 		x.sent()
 	} else {
-		x.startBody(body)
+		x.startBody(head, body)
 	}
 }
 
-func (x *muxCall) startBody(body *msg.Body) {
+func (x *muxCall) startBody(head *fields.RequestHeader, body *msg.Body) {
+	if _, own := body.Stream.(msg.TrailerSource); !own {
+		x.trailing = &head.Header
+	}
 	x.limit(&x.phaseDue, after(x.mux.host.WriteTimeout))
-	if x.held = x.request.Length != 0 && x.request.ExpectsContinue(); x.held {
+	if x.held = head.Length != 0 && head.ExpectsContinue(); x.held {
 		x.limit(&x.holdDue, after(continueTimeout))
 	}
 	if !body.InMemory() {
 		x.upload = &muxUpload{call: x, taken: make(chan struct{}, 1)}
 		x.upload.take(body, false)
-		go x.upload.run(x.request.Length)
+		go x.upload.run(head.Length)
 	} else if x.unsent, x.last = body.Bytes(), true; !x.held {
 		x.offer()
 	}
@@ -209,85 +217,39 @@ func (x *muxCall) report(start instant) {
 }
 
 // detach copies what an unfinished upload still needs of the request.
-func (x *muxCall) detach() {
-	head := x.request
-	if x.request = nil; !x.stream.Sending() {
-		return
-	}
+func (x *muxCall) detach(head *fields.RequestHeader) {
 	if x.upload == nil {
 		x.unsent = bytes.Clone(x.unsent)
 	}
-	if head.HasTrailers() {
-		x.request = new(fields.RequestHeader)
-		head.CopyTo(x.request)
+	if x.trailing != &head.Header {
+		return
+	}
+	if x.trailing = nil; x.stream.Sending() && head.HasTrailers() {
+		kept := new(fields.RequestHeader)
+		head.CopyTo(kept)
+		x.trailing = &kept.Header
 	}
 }
+
+// arrived reports whether a proxy is spared a stream, because all of the body is here.
+func (x *muxCall) arrived() bool { return x.relayed && x.over && x.whole && x.trailers == nil }
 
 // conclude returns the result of a call that is over, without the lock, and gives up x.
 func (x *muxCall) conclude(resp *message.Response) (refused bool, err error) {
 	refused, err = x.refused && x.err != nil, x.err
+	if x.inbox.buf != nil {
+		msg.Of(resp).Body.Append(mem.String(x.inbox.buf))
+		x.inbox.drop()
+	}
 	if head := msg.ResponseHeadOf(&resp.Header); err == nil && head.Length == fields.Chunked && !resp.SkipBody {
 		head.SetLength(msg.Of(resp).Body.Size())
 	}
 	if x.upload != nil {
 		x.upload.stop()
 	} else {
+		spare := &x.mux.host.pool.muxes.spareCalls
 		*x = muxCall{wake: x.wake}
-		muxCalls.Put(x)
+		spare.Put(x)
 	}
 	return refused, err
-}
-
-// abandon ends a call whose caller will not be back. It takes the lock itself.
-func (x *muxCall) abandon() {
-	if x.mux.mu.Lock(); x.stream.ID == 0 && !x.over {
-		x.mux.reserved--
-	}
-	x.abort(errUploadStopped)
-	x.mux.unlock()
-	if x.upload != nil {
-		x.upload.stop()
-	}
-}
-
-// finish ends the call, and resets its stream if that is still open.
-func (x *muxCall) finish() {
-	if x.over {
-		return
-	}
-	m := x.mux
-	m.wire.Reset(&x.stream, http2.Cancel)
-	if x.link.member != nil {
-		m.senders.remove(&x.link)
-	}
-	x.over, x.request, x.resp, x.unsent = true, nil, nil, nil
-	if x.upload != nil {
-		signal(x.upload.taken)
-	}
-	signal(x.wake)
-	m.vacate()
-}
-
-// abort ends the call for a reason of the caller's own. After a whole response that only stops the upload.
-func (x *muxCall) abort(err error) {
-	if !x.over && !x.whole {
-		x.err = err
-		x.inbox.drop()
-	}
-	x.finish()
-}
-
-// fail ends the call for a fault of the server or the connection. What has arrived of a body can still be read.
-func (x *muxCall) fail(err error) {
-	if !x.over && !x.whole {
-		phase := phaseHead
-		if x.headed {
-			phase = phaseBody
-		}
-		if err == io.EOF && x.responses > 0 {
-			err = io.ErrUnexpectedEOF
-		}
-		x.err = x.mux.conn.describe(phase, err)
-	}
-	x.finish()
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -25,6 +26,8 @@ type muxPool struct {
 
 	waiters queue[muxWaiter]
 	waiting atomic.Int32 // waiters.len
+
+	spareCalls sync.Pool // one for each host, because a channel must not leave its synctest bubble
 }
 
 // A muxWaiter is a call in the queue for a stream.

@@ -24,7 +24,7 @@ func (m *mux) readLoop() {
 	buf := mem.Get(readBatch)[:readBatch]
 	defer mem.Put(buf)
 	for held, open := 0, true; open; {
-		n, err := m.conn.net.Read(buf[held:])
+		n, err := m.io.Read(buf[held:])
 		m.mu.Lock()
 		held = copy(buf, m.receive(buf[:held+n]))
 		if err != nil {
@@ -164,7 +164,8 @@ func (x *muxCall) onInterim(head *fields.ResponseHeader) {
 
 func (x *muxCall) onFinal(head *fields.ResponseHeader) {
 	x.headed, x.accepted, x.holdDue = true, head.Status < 300, never
-	if x.streamed = x.streamed && !head.Bodiless(); x.streamed {
+	headerOnly := x.relayed && !x.stream.Receiving() // gRPC tells that from an empty body
+	if x.streamed = x.streamed && !head.Bodiless() && !headerOnly; x.streamed {
 		x.resp = nil
 		signal(x.wake)
 	}

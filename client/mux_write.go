@@ -20,7 +20,7 @@ const (
 func (m *mux) writeLoop() {
 	defer m.conn.close()
 	for out, open := m.nextOutput(nil); len(out) > 0; out, open = m.nextOutput(out) {
-		if n, err := m.conn.net.Write(out); err != nil || n < len(out) {
+		if n, err := m.io.Write(out); err != nil || n < len(out) {
 			m.writeFailed()
 		}
 		if !open {
@@ -95,7 +95,7 @@ func (x *muxCall) offer() {
 func (x *muxCall) push() bool {
 	m := x.mux
 	piece := x.unsent[:min(len(x.unsent), http2.MaxPayload)]
-	trails := x.last && x.request != nil && x.request.HasTrailers()
+	trails := x.last && x.trailing != nil && x.trailing.HasTrailers()
 	n := m.wire.SendData(&x.stream, piece, x.last && !trails && len(piece) == len(x.unsent))
 	switch x.unsent = x.unsent[n:]; {
 	case len(x.unsent) > 0:
@@ -105,7 +105,7 @@ func (x *muxCall) push() bool {
 		signal(x.upload.taken)
 		return true
 	case trails:
-		m.wire.SendTrailers(&x.stream, &x.request.Header)
+		m.wire.SendTrailers(&x.stream, x.trailing)
 	}
 	x.sent()
 	return true
@@ -149,6 +149,9 @@ func (u *muxUpload) run(length int) {
 	if err != nil {
 		x.abort(err)
 	} else if !x.over {
+		if source, ok := u.reader.(msg.TrailerSource); ok {
+			x.trailing = source.Trailers()
+		}
 		x.unsent, x.last = nil, true
 		x.push()
 	}

@@ -2,6 +2,8 @@
 
 package client
 
+import "io"
+
 // A socket is never made on this system, where a descriptor cannot be read without waiting.
 type socket struct{}
 
@@ -10,3 +12,5 @@ func newSocket(*conn) *socket { return nil }
 func (*socket) isQuiet() bool            { return false }
 func (*socket) sendAndWait() error       { return errStale }
 func (*socket) Read([]byte) (int, error) { return 0, errStale }
+
+func (c *conn) sharedWire() io.ReadWriter { return c.net }

@@ -95,7 +95,7 @@ func (s *socket) Read(p []byte) (int, error) {
 	if !s.direct {
 		return s.conn.net.Read(p)
 	}
-	if n := tryReceive(s.fd, p); n > 0 {
+	if n, _ := tryReceive(s.fd, p); n > 0 {
 		return n, nil
 	}
 	return 0, syscall.EAGAIN

@@ -14,4 +14,4 @@ func wouldBlock(fd uintptr, p []byte) bool {
 func trySend(uintptr, []byte) int { return 0 }
 
 // tryReceive leaves everything to an ordinary read.
-func tryReceive(uintptr, []byte) int { return 0 }
+func tryReceive(uintptr, []byte) (n int, later bool) { return 0, false }

@@ -23,12 +23,14 @@ func trySend(fd uintptr, p []byte) int {
 	return 0
 }
 
-// tryReceive reads what the socket has. The end or a failure is left for an ordinary read to meet.
-func tryReceive(fd uintptr, p []byte) int {
-	if n, errno := transfer(unix.SYS_RECVFROM, fd, p); errno == 0 {
-		return n
+// tryReceive reads what the socket has, or reports that it has nothing yet.
+// The end or a failure is left for an ordinary read to meet.
+func tryReceive(fd uintptr, p []byte) (n int, later bool) {
+	n, errno := transfer(unix.SYS_RECVFROM, fd, p)
+	if errno != 0 {
+		return 0, errno == unix.EAGAIN
 	}
-	return 0
+	return n, false
 }
 
 func transfer(trap, fd uintptr, p []byte) (int, syscall.Errno) {

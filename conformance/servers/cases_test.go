@@ -35,6 +35,9 @@ func (v *visit) expect(method, path string, status int, body string) {
 	v.Helper()
 	v.req.Header.SetMethod(method)
 	v.req.SetRequestURI("http://a.test" + path)
+	if v.client.IsTLS {
+		v.req.URI().SetScheme("https")
+	}
 	v.req.SetTimeout(time.Minute)
 	check(v.T, v.client.DoRedirects(&v.req, &v.resp, 3))
 	if got := string(v.resp.Body()); v.resp.StatusCode() != status || status < 400 && got != body {

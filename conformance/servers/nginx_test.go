@@ -39,8 +39,8 @@ http {
 	}
 }`
 
-// startNginx returns the address of an nginx that ends with the test.
-func startNginx(t *testing.T) string {
+// startNginx returns the address of an nginx that ends with the test. The options follow that address in its configuration.
+func startNginx(t *testing.T, options string) string {
 	program, err := exec.LookPath("nginx")
 	if err != nil {
 		if program, err = exec.LookPath("/usr/sbin/nginx"); err != nil {
@@ -58,7 +58,7 @@ func startNginx(t *testing.T) string {
 	}
 	dir := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, "file"), []byte(fileText), 0o644))
-	check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, nginxConfig, addr, &cookies), 0o644))
+	check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, nginxConfig, addr+options, &cookies), 0o644))
 
 	cmd := exec.CommandContext(t.Context(), program, "-p", dir, "-c", "nginx.conf", "-e", "stderr")
 	cmd.Stderr = t.Output()
@@ -82,4 +82,4 @@ func startNginx(t *testing.T) string {
 	}
 }
 
-func TestClientGetsAlongWithNginx(t *testing.T) { getAlong(t, startNginx(t)) }
+func TestClientGetsAlongWithNginx(t *testing.T) { getAlong(t, startNginx(t, "")) }
