@@ -183,7 +183,7 @@ func TestBadHTTP2ResponseCostsOnlyItsStream(t *testing.T) {
 		"invalid character":       func(p *framePeer) { p.header(1, true, ":status", "200", "a", "b\r\nc: d") },
 		"pseudo-header":           func(p *framePeer) { p.header(1, true, "a", "b") },
 		"data before the header":  func(p *framePeer) { p.WriteData(1, true, []byte("a")) },
-		errs.SmallBuffer.Error():  func(p *framePeer) { p.header(1, true, ":status", "200", "a", strings.Repeat("b", 2000)) },
+		"limit of 1000 bytes":     func(p *framePeer) { p.header(1, true, ":status", "200", "a", strings.Repeat("b", 2000)) },
 		errTooManyInterim.Error(): func(p *framePeer) { repeat(maxInterim+1, func() { p.header(1, false, ":status", "103") }) },
 	} {
 		onStage(t, func(s *stage) {
