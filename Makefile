@@ -1,6 +1,6 @@
 # The modules whose tests need nothing but Go. conformance/ and bench/ have targets of their own.
-MODULES := . compat contrib
-ALL_MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod))
+MODULES := . compat contrib examples/api
+ALL_MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod examples/*/go.mod))
 FUZZTIME ?= 10s
 FUZZ ?= ^Fuzz
 CASES ?= *

@@ -26,8 +26,18 @@ func TestGoBlocksInTheDocsCompile(t *testing.T) {
 	if len(blocks) == 0 {
 		t.Skip("the docs have no Go blocks")
 	}
-	if complaints := compileBlocks(t, blocks); complaints != "" {
-		t.Errorf("each Go block must be a whole file that compiles:\n%s", complaints)
+	byModule := map[string][]string{}
+	for _, block := range blocks {
+		module := "compat" // where both brisk's import paths and fasthttp's resolve
+		if strings.Contains(block, modulePath+"/contrib/") {
+			module = "contrib"
+		}
+		byModule[module] = append(byModule[module], block)
+	}
+	for module, blocks := range byModule {
+		if complaints := compileBlocks(t, module, blocks); complaints != "" {
+			t.Errorf("each Go block must be a whole file that compiles:\n%s", complaints)
+		}
 	}
 }
 
@@ -35,7 +45,7 @@ func TestABrokenDocBlockIsReportedByPageAndLine(t *testing.T) {
 	const page = "```go\npackage example\nimport \"embed\"\n//go:embed static index.html\nvar files embed.FS\n```\n" +
 		"```sh\nnot go\n```\n" +
 		"- a list\n  ```go\n  package example\n  var _ = missing\n  ```\n"
-	complaints := compileBlocks(t, goBlocks("page.md", page))
+	complaints := compileBlocks(t, "compat", goBlocks("page.md", page))
 	if !strings.Contains(complaints, "page.md:13: undefined: missing") || strings.Count(complaints, "page.md") != 1 {
 		t.Errorf("the compiler said %q, want just the undefined name on line 13", complaints)
 	}
@@ -55,8 +65,8 @@ func goBlocks(name, page string) (blocks []string) {
 }
 
 // compileBlocks compiles each block as a package, without linking, and returns the complaints.
-// An overlay puts them in compat/, from where both brisk's import paths and fasthttp's resolve.
-func compileBlocks(t *testing.T, blocks []string) string {
+// An overlay puts them in the given module.
+func compileBlocks(t *testing.T, module string, blocks []string) string {
 	scratch := t.TempDir()
 	store := func(name, content string) string {
 		name = filepath.Join(scratch, name)
@@ -80,7 +90,7 @@ func compileBlocks(t *testing.T, blocks []string) string {
 		t.Fatal(err)
 	}
 	cmd := exec.Command("go", append([]string{"list", "-export", "-f", `{{""}}`, "-overlay", store("overlay.json", string(description))}, packages...)...)
-	cmd.Dir = filepath.Join(checkoutDir, "compat")
+	cmd.Dir = filepath.Join(checkoutDir, module)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Sprintf("%s%v", out, err)
 	}

@@ -27,6 +27,7 @@ func newHandler() brisk.RequestHandler {
 	r := router.New()
 	r.Handle("GET /socket", room.join)
 	r.Handle("GET /notices", room.streamNotices)
+	r.Handle("GET /favicon.ico", func(ctx *brisk.RequestCtx) { ctx.SetStatusCode(brisk.StatusNoContent) })
 	r.Handle("GET /", func(ctx *brisk.RequestCtx) {
 		serveFile(ctx)
 		ctx.Response.Header.Set(brisk.HeaderContentSecurityPolicy, "default-src 'self'")
