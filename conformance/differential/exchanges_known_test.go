@@ -10,6 +10,7 @@ var exchangeDifferences = []difference{
 	{why: "a response whose body is skipped still says where it ends", calls: `SkipBody = true`, ours: `^wire`},
 	{why: "a multipart body is streamed like any other", calls: `StreamRequestBody.*multipart.*RequestBodyStream`, ours: `not nil$`},
 	{why: "a 304 is sent without framing", ours: `^wire .*304 Not Modified`, peer: `Content-Length|chunked`},
+	{why: "a stream keeps its length under a status that has no body, as that may change", calls: `(NotModified|[23]04\)).*SetBodyStream`, ours: `^wire`},
 	{why: "removing a field keeps the order of the others", calls: `SetBodyStream`, ours: `^wire`, reordered: true},
 	{why: "NoDefaultDate outlasts a reset of the response", calls: `NoDefaultDate.*\n(Error|NotFound|NotModified|Timeout|SendFile)`, peer: `Date: now`},
 	{why: "so does NoDefaultContentType", calls: `NoDefaultContentType.*\n(NotFound|NotModified|Timeout|SendFile)`, peer: `text/plain`},
