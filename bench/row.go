@@ -33,7 +33,7 @@ var (
 func isInstalled(server string) bool { return server == nginx || server == h2o }
 
 func allRows() []row {
-	return slices.Concat(socketRows, fiberRows, transportRows, http2Rows, contentRows, websocketRows, routerRows, memoryRows(), clientRows(), preforkRows())
+	return slices.Concat(socketRows, fiberRows, transportRows, http2Rows, contentRows, websocketRows, routerRows, memoryRows(), clientRows(), proxyRows, preforkRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.

@@ -79,6 +79,7 @@ func (t *trial) measureWith(r row, w work) (sample, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the backend: %w", err)
 	}
+	t.backend = backend.addr
 	t.row.args = append(slices.Clone(t.row.args), "-backend", backend.addr)
 	return w.measure(t)
 }

@@ -26,6 +26,7 @@ type trial struct {
 
 	dir       string
 	addr      string // set by serve
+	backend   string // set by withBackend
 	processes []*process
 }
 
