@@ -115,7 +115,9 @@ func parseBackend(text string) (*url.URL, error) {
 			text[strings.LastIndex(text, "@")+1:])
 	}
 	advice := "write it as http://host:port, with an IPv6 address in brackets"
-	if err == nil {
+	if strings.Contains(text, ",") {
+		advice = "give each backend an entry of its own"
+	} else if err == nil {
 		advice = checkBackend(u)
 	}
 	if advice != "" {
@@ -133,8 +135,6 @@ func checkBackend(u *url.URL) string {
 	switch {
 	case u.Scheme != "http" && u.Scheme != "https" && u.Scheme != "h2c":
 		return "start it with http://, https:// or h2c://; upgrades such as WebSocket pass through each"
-	case strings.Contains(u.Host, ","):
-		return "give each backend an entry of its own"
 	case u.Hostname() == "" && u.Port() == "", !http1.ValidHost([]byte(u.Host)):
 		return "write it as http://host:port, with an IPv6 address in brackets"
 	case err != nil || port == 0:
