@@ -53,6 +53,9 @@ func (s *source) release(cause error) {
 
 // stop waits for the goroutine, whose writes must fail by now, unless it is stuck in a Read.
 func (s *source) stop() {
+	if _, ok := s.reader.(msg.TrailerSource); ok {
+		return
+	}
 	if _, ok := s.reader.(msg.Interrupter); ok {
 		s.release(errUploadStopped)
 	}

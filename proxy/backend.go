@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -21,7 +20,6 @@ type backend struct {
 	config *Config
 	url    *url.URL
 	client *brisk.HostClient
-	http1  *brisk.HostClient // for upgrades, which HTTP/2 lacks; client itself if that has only HTTP/1
 
 	failures atomic.Int32 // in a row
 	resting  stopwatch    // runs from the latest failure that left it out, until a success
@@ -29,26 +27,21 @@ type backend struct {
 }
 
 func newBackend(u *url.URL, config *Config) *backend {
-	b := &backend{config: config, url: u}
-	b.http1 = b.newClient()
-	b.client = b.http1
-	return b
-}
-
-func (b *backend) newClient() *brisk.HostClient {
-	secure := b.url.Scheme == "https"
-	return &brisk.HostClient{
-		Addr: brisk.AddMissingPort(b.url.Host, secure), IsTLS: secure, TLSConfig: b.config.TLSConfig,
-		Dial: b.config.Dial, DialDualStack: true,
-		MaxConns: b.config.MaxConns, ConnPoolStrategy: brisk.LIFO,
+	secure := u.Scheme == "https"
+	return &backend{config: config, url: u, client: &brisk.HostClient{
+		Addr:                      brisk.AddMissingPort(u.Host, secure),
+		IsTLS:                     secure,
+		TLSConfig:                 config.TLSConfig,
+		HTTP2:                     secure,
+		H2C:                       u.Scheme == "h2c",
+		Dial:                      config.Dial,
+		DialDualStack:             true,
+		MaxConns:                  config.MaxConns,
+		ConnPoolStrategy:          brisk.LIFO,
 		MaxIdemponentCallAttempts: 2, // a kept connection may be closed just as a request leaves
-		DisablePathNormalizing:    true, NoDefaultUserAgentHeader: true,
-	}
-}
-
-func (b *backend) closeIdle() {
-	b.client.CloseIdleConnections()
-	b.http1.CloseIdleConnections()
+		DisablePathNormalizing:    true,
+		NoDefaultUserAgentHeader:  true,
+	}}
 }
 
 func (b *backend) isUp() bool {
@@ -160,9 +153,3 @@ func (e *backendError) Error() string {
 }
 
 func (e *backendError) Unwrap() error { return e.cause }
-
-// neverSent reports whether a call failed before it had a connection.
-func neverSent(err error) bool {
-	_, dialing := errors.AsType[*brisk.ErrDialWithUpstream](err)
-	return dialing || err == brisk.ErrDialTimeout || err == brisk.ErrTLSHandshakeTimeout || err == brisk.ErrNoFreeConns
-}

@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 
 const (
 	// slowAfter is when a backend counts as slow. Only then is it worth watching whether the peer leaves.
-	slowAfter = 20 * time.Millisecond
+	slowAfter = 50 * time.Millisecond
 	// halfCloseGrace is how long a backend may keep a peer waiting that has stopped sending.
 	halfCloseGrace = time.Second
 )
@@ -27,16 +28,18 @@ type flight struct {
 	unwatch func() bool // f.forgetCall, bound once
 
 	// These are the handler's.
-	ctx      *brisk.RequestCtx
-	exchange *serve.Exchange // of ctx
-	request  brisk.Request
-	backend  *backend // the latest that was tried
-	upload   *upload  // nil unless the request's body is a stream
-	upgrade  []byte   // the protocols that the peer asked for
-	tunnel   *tunnel  // set once a backend has agreed to one
-	ownHost  bool     // Host is each backend's own
-	streamed bool     // the body was a stream when the latest call began
-	handed   bool     // a stream has taken the flight over, and will end it
+	ctx       *brisk.RequestCtx
+	exchange  *serve.Exchange // of ctx
+	backend   *backend        // the latest that was tried
+	upload    *upload         // nil unless the request's body is a stream
+	upgrade   []byte          // the protocols that the peer asked for
+	tunnel    *tunnel         // set once a backend has agreed to one
+	absolute  []byte          // the target, if it is a whole URL that can go on as it came
+	ownHost   bool            // Host is each backend's own
+	streamed  bool            // the body was a stream when the latest call began
+	connected bool            // that call got a connection
+	handed    bool            // a stream has taken the flight over, and will end it
+	request   brisk.Request
 
 	// How long the backend has kept the proxy waiting: for its answer, and then for more of the body.
 	forAnswer, forBody stopwatch
@@ -53,7 +56,10 @@ type flight struct {
 func newFlight(p *Proxy) *flight {
 	f := &flight{proxy: p}
 	f.Context, f.cancel = context.WithCancelCause(context.Background())
-	f.Context = brisk.WithTrace(f.Context, &brisk.Trace{Informational: f.passInterim})
+	f.Context = brisk.WithTrace(f.Context, &brisk.Trace{
+		GotConn:       func(net.Conn, bool) { f.connected = true },
+		Informational: f.passInterim,
+	})
 	f.unwatch = f.forgetCall
 	f.timer = time.AfterFunc(time.Hour, f.ring)
 	f.timer.Stop()
@@ -63,12 +69,15 @@ func newFlight(p *Proxy) *flight {
 func (f *flight) begin(ctx *brisk.RequestCtx) { f.ctx, f.exchange = ctx, serve.ExchangeOf(ctx) }
 
 func (f *flight) startClock() {
-	first := slowAfter
-	if timeout := f.proxy.config.Timeout; timeout > 0 {
-		first = min(first, timeout)
-	}
 	f.timed = true
-	f.timer.Reset(first)
+	f.timer.Reset(f.firstRing())
+}
+
+func (f *flight) firstRing() time.Duration {
+	if timeout := f.proxy.config.Timeout; timeout > 0 {
+		return min(slowAfter, timeout)
+	}
+	return slowAfter
 }
 
 // ring watches the peer of a slow backend, and enforces the Timeout.
@@ -79,7 +88,7 @@ func (f *flight) ring() {
 		return
 	}
 	if f.stopWatch == nil && f.upload == nil {
-		f.forAnswer.startedAgo(min(slowAfter, f.proxy.config.Timeout.Abs()))
+		f.forAnswer.startedAgo(f.firstRing()) // a quick request never reads the clock for this
 	}
 	f.watchPeer()
 	timeout := f.proxy.config.Timeout
@@ -111,11 +120,14 @@ func (f *flight) peerLeft(cause error, grace time.Duration) {
 		waiting = &f.forBody
 	}
 	waited, _ := waiting.read()
-	if grace = max(grace, halfCloseGrace-waited); grace <= 0 || cause != serve.ErrPeerLeft || !f.exchange.HalfClosed() {
+	switch grace = max(grace, halfCloseGrace-waited); {
+	case cause == serve.ErrShuttingDown:
 		f.abort(cause)
-		return
+	case cause == serve.ErrPeerLeft && grace > 0 && f.exchange.HalfClosed():
+		time.AfterFunc(grace, func() { f.peerLeft(cause, 0) })
+	default: // a reset, of the connection or the stream, or a TimeoutHandler that has answered in our place
+		f.abort(serve.ErrPeerLeft)
 	}
-	time.AfterFunc(grace, func() { f.peerLeft(cause, 0) })
 }
 
 // abort needs f.mu.

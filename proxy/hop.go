@@ -50,5 +50,5 @@ func isAlwaysHop(name string) bool {
 // dropHopFields leaves of a backend's response what holds for any connection.
 func dropHopFields(h *fields.ResponseHeader) {
 	h.Fields.RemoveFunc(hopFieldsOf(&h.Header).has)
-	h.Protocol, h.HTTP10, h.Close = nil, false, false
+	h.Protocol, h.HTTP10, h.HTTP2, h.Close = nil, false, false, false
 }

@@ -60,7 +60,7 @@ func (p *Proxy) Close() {
 	p.stopChecks()
 	p.checks.Wait()
 	for _, b := range p.backends {
-		b.closeIdle()
+		b.client.CloseIdleConnections()
 	}
 }
 
@@ -107,7 +107,7 @@ func (f *flight) fetch() error {
 		if cause := context.Cause(f); cause != nil {
 			err = cause
 		}
-		sent := !neverSent(err)
+		sent := f.wasSent(err)
 		if sent {
 			deliveries++
 		}

@@ -3,6 +3,7 @@ package proxy
 import (
 	"bytes"
 	"context"
+	"errors"
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/fields"
@@ -38,7 +39,17 @@ func (f *flight) buildRequest() error {
 		return refusal{brisk.StatusBadRequest, err}
 	}
 	f.ownHost = len(uri.Host()) == 0
+	if f.absolute = nil; len(target) != len(in.Target) && f.asksFor(in.Target) {
+		f.absolute = in.Target
+	}
 	return nil
+}
+
+// asksFor reports whether the request for the backend is exactly for url, which then has no credentials.
+func (f *flight) asksFor(url []byte) bool {
+	uri := f.request.URI()
+	uri.DisablePathNormalizing = true
+	return !f.request.UseHostHeader && string(url) == "http://"+string(uri.Host())+string(uri.RequestURI())
 }
 
 // originForm returns the target without the scheme and host that it may start with, and the host that counts (RFC 9112, 3.2.2).
@@ -133,17 +144,16 @@ func copyTrailers(to, from *fields.Header) {
 
 // send makes one call, whose answer goes straight into ctx.Response.
 func (f *flight) send(b *backend) error {
-	uri, client := f.request.URI(), b.client
+	uri, state := f.request.URI(), msg.Of(&f.request)
 	if b.setScheme(uri); f.ownHost {
 		uri.SetHost(b.url.Host)
 	}
-	if f.upgrade != nil {
-		client = b.http1
+	if state.Target = nil; b.url.Scheme == "http" { // HTTP/2 has no absolute form
+		state.Target = f.absolute
 	}
-	body := &msg.Of(&f.request).Body
-	f.backend, f.streamed = b, body.Stream != nil
+	f.backend, f.streamed, f.connected = b, state.Body.Stream != nil, false
 	f.ctx.Response.StreamBody, f.ctx.Response.SkipBody = true, false
-	return client.DoContext(f, &f.request, &f.ctx.Response)
+	return b.client.DoContext(f, &f.request, &f.ctx.Response)
 }
 
 // ownFault returns why a call failed, if that was not the backend's doing.
@@ -158,6 +168,12 @@ func (f *flight) ownFault() error {
 		return nil
 	}
 	return cause
+}
+
+// wasSent reports whether any of the request may have reached the backend before the latest call failed with err.
+func (f *flight) wasSent(err error) bool {
+	_, dialing := errors.AsType[*brisk.ErrDialWithUpstream](err) // as in place of a kept connection that was found closed
+	return f.connected && !dialing && err != brisk.ErrDialTimeout
 }
 
 // mayRetry reports whether another backend can be given the request without harm.

@@ -17,6 +17,7 @@ import (
 func (f *flight) passInterim(header *brisk.ResponseHeader) {
 	if h := msg.ResponseHeadOf(header); h.Status != brisk.StatusContinue {
 		dropHopFields(h)
+		h.Fields.Remove(fields.ContentLength)
 		_ = f.exchange.SendInterim(h) // the final response will fail in the same way
 	}
 }
@@ -50,7 +51,7 @@ func (f *flight) deliver() error {
 		}
 	}
 	if f.tunnel != nil && f.ctx.Response.StatusCode() == brisk.StatusSwitchingProtocols {
-		f.ctx.Hijack(f.tunnel.join)
+		f.exchange.Invite(f.tunnel.arrive)
 	}
 	return nil
 }

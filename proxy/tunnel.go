@@ -11,6 +11,7 @@ import (
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/serve"
 )
 
 // askedUpgrade returns the protocols to which a request asks to switch, or nil. A switch to HTTP/2
@@ -50,7 +51,7 @@ func (f *flight) acceptUpgrade(h *fields.ResponseHeader, body *msg.Body) error {
 	h.Add(&h.Fields, fields.Other, brisk.HeaderUpgrade, protocol)
 	body.Stream, h.Length = nil, 0
 	f.tunnel = &tunnel{backend: conn, patience: f.proxy.config.Timeout}
-	f.ctx.SetUserValue(f.tunnel, conn) // so it is closed even if the Server never calls join
+	f.ctx.SetUserValue(f.tunnel, conn) // so it is closed even if the Server never runs the tunnel
 	return nil
 }
 
@@ -61,16 +62,31 @@ type backendConn interface {
 	halfCloser
 }
 
-// A tunnel carries an upgraded connection.
+// A tunnel carries an upgraded connection. It is a serve.Guest.
 type tunnel struct {
-	backend  backendConn
-	patience time.Duration // with a silent backend, once the peer has stopped sending
-	silence  stopwatch
-	refused  bool // a write to the backend has failed; its last words may still be unread
+	peer, bare net.Conn // bare is beneath TLS
+	backend    backendConn
+	patience   time.Duration // with a silent backend, once the peer has stopped sending
+	silence    stopwatch
+	refused    bool // a write to the backend has failed; its last words may still be unread
 }
 
-// join copies both ways until the backend ends or the peer is gone.
-func (t *tunnel) join(peer net.Conn) {
+func (t *tunnel) arrive(peer, bare net.Conn) serve.Guest {
+	t.peer, t.bare = peer, bare
+	return t
+}
+
+// GoAway shows the backend an end, which is all that can be said in a protocol that we don't speak.
+func (t *tunnel) GoAway() { t.backend.CloseWrite() }
+
+func (t *tunnel) Abort() {
+	t.bare.Close()
+	go t.backend.Close()
+}
+
+// Run copies both ways until the backend ends or the peer is gone.
+func (t *tunnel) Run(<-chan struct{}) {
+	peer := t.peer
 	defer peer.Close()
 	sent, received := make(chan struct{}), make(chan struct{})
 	go func() {

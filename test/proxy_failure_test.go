@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/serve"
 	"github.com/brisk/brisk/proxy"
 )
 
@@ -112,6 +113,9 @@ func TestProxyCancelsTheBackendWhenThePeerLeaves(t *testing.T) {
 			p.vanish()
 			receive(t, cancelled)
 		}
+		if tr.http2 {
+			return // it ends a stream in words of its own
+		}
 
 		p := s.dial().send(get("/"))
 		receive(t, arrived)
@@ -123,6 +127,30 @@ func TestProxyCancelsTheBackendWhenThePeerLeaves(t *testing.T) {
 		p.reply().is(504, "Gateway Timeout")
 		s.awaitNoConns()
 		equal(t, "log", s.log.String(), "")
+	})
+}
+
+// The proxy cancels at once for the one, and waits for the other.
+func TestServerTellsAResetFromAHalfClose(t *testing.T) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+		arrived, halfClosed := make(chan struct{}, 1), make(chan bool, 1)
+		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
+			left := ctx.Context().Done()
+			arrived <- struct{}{}
+			<-left
+			halfClosed <- serve.ExchangeOf(ctx).HalfClosed()
+		})
+		p := s.dial().send(get("/"))
+		receive(t, arrived)
+		p.closeWrite()
+		equal(t, "after a half-close", receive(t, halfClosed), true)
+		if tr.socket {
+			return // a Unix socket has no reset
+		}
+		p = s.dial().send(get("/"))
+		receive(t, arrived)
+		p.vanish()
+		equal(t, "after a reset", receive(t, halfClosed), false)
 	})
 }
 

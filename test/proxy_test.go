@@ -111,10 +111,10 @@ func TestProxyRemovesHopByHopFields(t *testing.T) {
 	)).is(200, "/ example.test|Cookie=a=1|Kept=yes|Te=trailers"+forwardedHere)
 
 	p := engineTCP.proxyTo(t, cannedBackend(t, "HTTP/1.0 299 Fine\r\nConnection: close, x-private\r\nX-Private: 1\r\nKeep-Alive: 5\r\n"+
-		"Proxy-Authenticate: a\r\nUpgrade: b\r\nDate: then\r\nSet-Cookie: a=1\r\nSet-Cookie: b=2\r\n\r\nto the end")).dial()
+		"Proxy-Authenticate: a\r\nUpgrade: b\r\nDate: then\r\nServer: theirs\r\nSet-Cookie: a=1\r\nSet-Cookie: b=2\r\n\r\nto the end")).dial()
 	for range 2 {
 		r := p.send(get("/")).reply().is(299, "to the end")
-		equal(t, "head", fmt.Sprint(r.Proto, " ", r.Status, r.Header, r.Close), "HTTP/1.1 299 Finemap[Date:[then] Set-Cookie:[a=1 b=2]] false")
+		equal(t, "head", fmt.Sprint(r.Proto, " ", r.Status, r.Header, r.Close), "HTTP/1.1 299 Finemap[Date:[then] Server:[theirs] Set-Cookie:[a=1 b=2]] false")
 	}
 }
 
@@ -278,7 +278,7 @@ func TestProxyEndsAnEventStreamAtShutdown(t *testing.T) {
 const switchingToEcho = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: echo\r\nX-Accept: yes\r\n\r\n"
 
 func TestProxyTunnelsAnUpgrade(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
 		p := tr.proxyTo(t, rawBackend(t, func(p *peer, r *http.Request) {
 			p.send(switchingToEcho + r.Header.Get("Connection") + " " + r.Header.Get("Upgrade"))
 			io.Copy(p.Conn, p.in)
@@ -316,5 +316,10 @@ func TestProxyClosesATunnelThatItCannotKeep(t *testing.T) {
 	engineTCP.proxyWith(t, proxy.Config{Backends: []string{backend}, ModifyResponse: refuse}).ask(upgrade).is(404, "404 Page not found")
 	must(t, receive(t, closed))
 
+	p = s.dial().send(upgrade)
+	p.reply().is(101, "")
 	s.ask("CONNECT example.test:443 HTTP/1.1\r\nHost: example.test:443\r\n\r\n").is(501, "Not Implemented")
+	go func() { io.Copy(io.Discard, p.in); p.Close() }()
+	must(t, s.Shutdown())
+	must(t, receive(t, closed))
 }

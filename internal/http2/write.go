@@ -39,7 +39,7 @@ func (c *Conn) SendResponse(s *Stream, h *fields.ResponseHeader, date []byte, en
 	c.endBlock(s, start, end)
 }
 
-// SendInterim sends a response with a status from 100 to 199, and those of the fields that have the given name (8.1).
+// SendInterim sends a response with a status from 100 to 199, and the fields that have the given name, or all if that is empty (8.1).
 func (c *Conn) SendInterim(s *Stream, status int, all []fields.Field, name string) {
 	if !s.sending {
 		return
@@ -47,8 +47,8 @@ func (c *Conn) SendInterim(s *Stream, status int, all []fields.Field, name strin
 	start := c.beginBlock(s, false)
 	c.Out = appendStatus(c.Out, status)
 	for i := range all {
-		if fields.EqualFold(mem.String(all[i].Name), name) {
-			c.Out = c.encoder.field(c.Out, name, mem.String(all[i].Value))
+		if own := mem.String(all[i].Name); name == "" || fields.EqualFold(own, name) {
+			c.Out = c.encoder.field(c.Out, own, mem.String(all[i].Value))
 		}
 	}
 	c.endBlock(s, start, false)

@@ -32,6 +32,9 @@ func (s *State) Prepare(h *fields.RequestHeader, uri Address, keepHost bool) (*B
 		if err := address(h, uri, keepHost); err != nil {
 			return nil, err
 		}
+		if s.Target != nil {
+			h.Target = s.Target
+		}
 	}
 	body := &s.Body
 	if body.Stream != nil {

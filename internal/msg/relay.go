@@ -13,6 +13,7 @@ type Relay interface {
 type Aborter interface{ Abort(cause error) }
 
 // A TrailerSource is a request's stream that brings its own trailers, so they may come after the call has returned.
+// It shares nothing with the request, so the end of a call does not wait for its Read.
 type TrailerSource interface {
 	// Trailers is for the goroutine that reads the stream, once that has ended.
 	Trailers() *fields.Header

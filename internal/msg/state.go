@@ -69,6 +69,9 @@ type State struct {
 	// KeepPath has a client send the path as it was given, whatever the client's own setting.
 	KeepPath bool
 
+	// Target, if set, is sent in place of the target that the URI gives. It is a proxy's, and is neither copied nor reset.
+	Target []byte
+
 	// URIError says, after a call of Request.URI, why the request's target or host could not be parsed.
 	URIError error
 

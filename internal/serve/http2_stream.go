@@ -288,11 +288,18 @@ func (s *stream) pin(writes bool, t time.Time) {
 }
 
 func (s *stream) sendHints(x *Exchange) error {
-	m, all := s.mux, x.responseHead.Fields.All
+	if all := x.responseHead.Fields.All; slices.ContainsFunc(all, isLink) {
+		return s.sendInterim(message.StatusEarlyHints, all, message.HeaderLink)
+	}
+	return s.failed()
+}
+
+func (s *stream) sendInterim(status int, all []fields.Field, only string) error {
+	m := s.mux
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !s.responded && slices.ContainsFunc(all, isLink) {
-		m.wire.SendInterim(&s.wire, message.StatusEarlyHints, all, message.HeaderLink)
+	if !s.responded {
+		m.wire.SendInterim(&s.wire, status, all, only)
 		m.flush()
 	}
 	return s.failure

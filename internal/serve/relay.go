@@ -12,7 +12,7 @@ func (x *Exchange) HalfClosed() bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	c := x.conn
-	if c == nil {
+	if c == nil || x.stream != nil {
 		return false
 	}
 	if c.onEngine() {
@@ -31,6 +31,9 @@ func (x *Exchange) SendInterim(h *fields.ResponseHeader) error {
 		return x.SendHints(x.Request, x.Response)
 	}
 	defer x.mu.Unlock()
+	if x.stream != nil {
+		return x.stream.sendInterim(h.Status, h.Fields.All, "")
+	}
 	w := c.work
 	if w.request.http10 || w.request.responded {
 		return nil
