@@ -44,7 +44,7 @@ type mux struct {
 	writable sync.Cond      // the writer has work
 	senders  queue[muxCall] // calls with content to send, which take turns
 	writes   uint64         // how many the writer has begun
-	crowded  bool           // the last read ended several calls, whose callers may be about to send more
+	waking   int            // callers whose calls have ended and who have yet to run; they may be about to send more
 
 	vigil vigil
 }

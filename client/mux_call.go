@@ -48,6 +48,7 @@ type muxCall struct {
 	accepted  bool // and is a success
 	whole     bool // all of the response has come
 
+	asleep  bool // the caller waits to be woken
 	over    bool // the stream is closed
 	refused bool // the server has not acted on the request
 	err     error
@@ -179,27 +180,37 @@ func (x *muxCall) startBody(head *fields.RequestHeader, body *msg.Body) {
 
 // await returns when the call is over or has a body to stream. It releases the lock while it waits or runs a hook.
 func (x *muxCall) await(call *call) {
-	for m := x.mux; ; {
+	for {
 		switch {
 		case x.firstByte != 0 || len(x.interim) > 0:
 			x.report(call.start)
 		case x.over || x.streamed && x.headed:
 			return
-		case call.done == nil:
-			m.unlock()
-			<-x.wake
-			m.mu.Lock()
 		default:
-			m.unlock()
-			select {
-			case <-x.wake:
-				m.mu.Lock()
-			case <-call.done:
-				err := call.ctx.Err()
-				m.mu.Lock()
-				x.abort(err)
-			}
+			x.sleep(call)
 		}
+	}
+}
+
+func (x *muxCall) sleep(call *call) {
+	m := x.mux
+	x.asleep = true
+	m.unlock()
+	var cancelled error
+	if call.done == nil {
+		<-x.wake
+	} else {
+		select {
+		case <-x.wake:
+		case <-call.done:
+			cancelled = call.ctx.Err()
+		}
+	}
+	m.mu.Lock()
+	if x.asleep = false; x.over {
+		m.waking--
+	} else if cancelled != nil {
+		x.abort(cancelled)
 	}
 }
 

@@ -32,6 +32,9 @@ func (x *muxCall) finish() {
 	if x.upload != nil {
 		signal(x.upload.taken)
 	}
+	if x.asleep {
+		m.waking++
+	}
 	signal(x.wake)
 	m.vacate()
 }

@@ -44,7 +44,7 @@ func (m *mux) readFailed(err error) {
 
 // receive acts on the whole frames in the input, and returns the rest.
 func (m *mux) receive(in []byte) []byte {
-	t, size, load, greeted := now(), len(in), m.load(), m.wire.Greeted()
+	t, size, greeted := now(), len(in), m.wire.Greeted()
 	m.wire.SetTime(int64(t / 1e9))
 	var ev http2.Event
 	for m.err == nil {
@@ -65,7 +65,6 @@ func (m *mux) receive(in []byte) []byte {
 		m.hear(t)
 	}
 	m.news = m.news || greeted != m.wire.Greeted()
-	m.crowded = m.crowded || load-m.load() > 1
 	return in
 }
 

@@ -12,6 +12,9 @@ const (
 	// writeBatch is how much content is framed ahead of the socket.
 	writeBatch = 64 << 10
 
+	// maxYields is how often the writer lets callers go first.
+	maxYields = 4
+
 	// maxKeptOutput is the largest write buffer that stays with a connection.
 	maxKeptOutput = 16 << 10
 )
@@ -46,9 +49,8 @@ func (m *mux) nextOutput(spare []byte) (out []byte, open bool) {
 		}
 		m.writable.Wait()
 	}
-	if m.crowded {
+	for yields := 0; m.waking > 0 && yields < maxYields; yields++ {
 		// Callers that are ready to run add their requests to this write. The client-h2 rows of make bench pay for it.
-		m.crowded = false
 		m.unlock()
 		runtime.Gosched()
 		m.mu.Lock()
