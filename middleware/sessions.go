@@ -89,7 +89,7 @@ func (k *keeper) conclude(ctx *brisk.RequestCtx, cookie *sessionCookie, stored s
 
 func (k *keeper) fail(ctx *brisk.RequestCtx, err error) {
 	k.faults.report("cannot load or store a session", err)
-	if err == errLargeRecord || errors.Is(err, shared.ErrTooLarge) {
+	if errors.Is(err, errLargeRecord) || errors.Is(err, shared.ErrTooLarge) {
 		refuse(ctx, brisk.StatusInternalServerError)
 	} else {
 		refuse(ctx, brisk.StatusServiceUnavailable)

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/middleware"
 	"github.com/brisk/brisk/shared"
 )
 
@@ -137,8 +139,15 @@ func (p program) serve(pre *Prefork, server *brisk.Server) error {
 }
 
 func (p program) handler() brisk.RequestHandler {
+	limited := sync.OnceValue(func() brisk.RequestHandler {
+		store := middleware.NewSharedStore(must(shared.OpenCache("limits", shared.CacheConfig{})))
+		limit := middleware.RateLimit(middleware.RateLimitConfig{Limit: 100, Window: time.Hour, Store: store})
+		return limit(func(ctx *brisk.RequestCtx) { fmt.Fprint(ctx, true) })
+	})
 	return func(ctx *brisk.RequestCtx) {
-		if answer, ok := p.answer(string(ctx.Path())); ok {
+		if string(ctx.Path()) == "/limit" {
+			limited()(ctx)
+		} else if answer, ok := p.answer(string(ctx.Path())); ok {
 			fmt.Fprint(ctx, answer)
 		} else {
 			fmt.Fprint(ctx, os.Getpid())
@@ -165,9 +174,6 @@ func (p program) answer(path string) (any, bool) {
 		return string(must(exec.Command("sh", "-c", "true & printf $!").Output())), true
 	case "/count":
 		return must(shared.OpenCounter("count")).Add(1), true
-	case "/limit":
-		n, _, err := testCache().Increment("limit", 1, time.Hour)
-		return fmt.Sprint(must(n, err) <= 100), true
 	case "/stats":
 		stats := must(shared.Stats())
 		return fmt.Sprint(stats.AcceptedConns, stats.NewConns+stats.ActiveConns+stats.IdleConns), true

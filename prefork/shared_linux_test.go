@@ -16,19 +16,21 @@ func TestExactly100OfALimitOf100GetThrough(t *testing.T) {
 	eachMode(t, func(t *testing.T, p program) {
 		p.Workers = 4
 		s := start(t, p)
-		var admitted atomic.Int32
+		var admitted, refused atomic.Int32
 		var clients sync.WaitGroup
 		for _, c := range s.connectToAll() {
 			clients.Go(func() {
 				for range 100 {
 					if answer, _ := c.get("/limit"); answer == "true" {
 						admitted.Add(1)
+					} else if answer == "Too Many Requests" {
+						refused.Add(1)
 					}
 				}
 			})
 		}
-		if clients.Wait(); admitted.Load() != 100 {
-			t.Errorf("%d got through", admitted.Load())
+		if clients.Wait(); admitted.Load() != 100 || refused.Load() != 300 {
+			t.Errorf("%d got through, and %d were refused", admitted.Load(), refused.Load())
 		}
 	})
 }
