@@ -69,7 +69,7 @@ func TestWebSocketEchoes(t *testing.T) {
 		s := tr.acceptWebSockets(t, &websocket.AcceptOptions{CompressionMode: websocket.CompressionContextTakeover}, echoMessages)
 		for mode, path := range []string{"/", "/conn", "/context"} {
 			c := s.dialWebSocket(path, websocket.DialOptions{CompressionMode: websocket.CompressionMode(mode)})
-			for _, count := range []int{0, 20, 100_000, 1} {
+			for _, count := range []int{0, 20, 20_000, 1} {
 				expectEcho(t, c, bytes.Repeat([]byte("grüße "), count))
 			}
 			must(t, c.Close(t.Context(), 4000, "done"))

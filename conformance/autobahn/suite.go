@@ -48,7 +48,10 @@ func (s suite) judge(role string) error {
 	if err != nil {
 		return err
 	}
-	var index map[string]map[string]struct{ Behavior, BehaviorClose string }
+	var index map[string]map[string]struct {
+		Behavior, BehaviorClose string
+		Duration                int // ms; a case also fails by outlasting its time limit
+	}
 	if err := json.Unmarshal(text, &index); err != nil {
 		return err
 	}
@@ -61,7 +64,7 @@ func (s suite) judge(role string) error {
 	for _, id := range slices.Sorted(maps.Keys(results)) {
 		r := results[id]
 		if counts[r.Behavior]++; !passes(r.Behavior) || !passes(r.BehaviorClose) {
-			failed = append(failed, fmt.Sprintf("%s: %s, close %s;", id, r.Behavior, r.BehaviorClose))
+			failed = append(failed, fmt.Sprintf("%s: %s, close %s, after %d ms;", id, r.Behavior, r.BehaviorClose, r.Duration))
 		}
 	}
 	fmt.Printf("autobahn, as a %s: %d cases, %d failed, %v\n", role, len(results), len(failed), counts)
