@@ -44,25 +44,24 @@ func streamWindow(size uint32) http2.Setting {
 }
 
 // request opens a stream. Each of fields is "name: value".
-func (f *framer) request(id uint32, end bool, method, path string, fields ...string) error {
-	return f.fields(id, end, append([]string{":method: " + method, ":scheme: http", ":authority: example.test", ":path: " + path}, fields...))
+func (f *framer) request(id uint32, end bool, method, path string, fields ...string) {
+	f.fields(id, end, append([]string{":method: " + method, ":scheme: http", ":authority: example.test", ":path: " + path}, fields...))
 }
 
-func (f *framer) fields(id uint32, end bool, fields []string) error {
+func (f *framer) fields(id uint32, end bool, fields []string) {
 	for _, field := range fields {
 		name, value, _ := strings.Cut(field, ": ")
 		f.encoder.WriteField(hpack.HeaderField{Name: name, Value: value})
 	}
-	return f.sendBlock(id, end)
+	f.sendBlock(id, end)
 }
 
-func (f *framer) sendBlock(id uint32, end bool) error {
+func (f *framer) sendBlock(id uint32, end bool) {
 	const most = 16 << 10
-	err := f.WriteHeaders(http2.HeadersFrameParam{StreamID: id, EndStream: end, EndHeaders: f.block.Len() <= most, BlockFragment: f.block.Next(most)})
+	f.WriteHeaders(http2.HeadersFrameParam{StreamID: id, EndStream: end, EndHeaders: f.block.Len() <= most, BlockFragment: f.block.Next(most)})
 	for f.block.Len() > 0 {
-		err = f.WriteContinuation(id, f.block.Len() <= most, f.block.Next(most))
+		f.WriteContinuation(id, f.block.Len() <= most, f.block.Next(most))
 	}
-	return err
 }
 
 // next passes over frames until one of type F comes.

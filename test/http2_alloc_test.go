@@ -34,7 +34,7 @@ func TestHTTP2RequestsAllocateNothing(t *testing.T) {
 			}
 			f.conn.Write(out)
 			for ended := 0; ended < batch; {
-				io.ReadFull(f.conn, in[:9])
+				_, _ = io.ReadFull(f.conn, in[:9]) // the next read fails too
 				ended += int(in[4] & 1)
 				if _, err := io.ReadFull(f.conn, in[:in[2]]); err != nil {
 					t.Fatal(err)

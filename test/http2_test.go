@@ -16,6 +16,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/memconn"
+	"github.com/brisk/brisk/proxy"
 )
 
 func TestHTTP2IsOffUnlessAskedForAndLeavesHTTP1Alone(t *testing.T) {
@@ -199,6 +200,21 @@ type closerFunc func()
 func (f closerFunc) Close() error {
 	f()
 	return nil
+}
+
+func TestAProxyRelaysHintsInEitherProtocol(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		backend := engineTCP.handle(t, func(ctx *brisk.RequestCtx) {
+			ctx.Response.Header.Add("Link", "</a.css>")
+			fmt.Fprint(ctx, ctx.EarlyHints(), " ", string(ctx.Request.Header.Protocol()))
+		})
+		relay, err := proxy.New(proxy.Config{Backends: []string{backend.listener.Addr().String()}})
+		must(t, err)
+		defer relay.Close()
+		p := tr.start(t, &brisk.Server{Handler: relay.Handle, StreamRequestBody: true}).dial().send(get("/"))
+		p.reply().is(103, "").has("Link", "</a.css>")
+		p.reply().is(200, "<nil> HTTP/1.1")
+	})
 }
 
 func TestFaultsCostOneStream(t *testing.T) {

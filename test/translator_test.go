@@ -89,9 +89,10 @@ func (tr *translator) note(frame http2.Frame) {
 	case *http2.GoAwayFrame:
 		tr.parting = true
 	case *http2.WindowUpdateFrame:
-		if f.StreamID == 0 {
+		switch f.StreamID {
+		case 0:
 			tr.connWindow += int(f.Increment)
-		} else if f.StreamID == tr.id {
+		case tr.id:
 			tr.streamWindow += int(f.Increment)
 		}
 	case *http2.RSTStreamFrame:
