@@ -76,7 +76,7 @@ func (s *stage) accept(settings ...xhttp2.Setting) *framePeer {
 	p := &framePeer{Framer: xhttp2.NewFramer(conn, conn), t: s.T, conn: conn}
 	p.encoder, p.AllowIllegalWrites = hpack.NewEncoder(&p.block), true
 	p.ReadMetaHeaders = hpack.NewDecoder(4096, nil)
-	io.ReadFull(conn, make([]byte, len(xhttp2.ClientPreface)))
+	_, _ = io.ReadFull(conn, make([]byte, len(xhttp2.ClientPreface)))
 	p.WriteSettings(settings...)
 	s.Cleanup(func() { conn.Close() })
 	return p

@@ -97,7 +97,7 @@ func TestServerMayDemandHTTP1(t *testing.T) {
 		o, p := s.post("a"), s.accept()
 		p.WriteRSTStream(p.request(), xhttp2.ErrCodeHTTP11Required)
 		plain := <-s.dialed
-		plain.Read(make([]byte, 1000))
+		_, _ = plain.Read(make([]byte, 1000))
 		io.WriteString(plain, ok("plain"))
 		s.wantAnswer(o, "plain")
 	})
@@ -207,7 +207,7 @@ func TestPingFindsADeadConnectionThatOnlyHastyCallsUse(t *testing.T) {
 		p.answer(p.request(), "")
 		s.wantAnswer(o, "")
 		for range 8 {
-			s.DoTimeout(s.request("GET", "/"), nil, 3*time.Second)
+			_ = s.DoTimeout(s.request("GET", "/"), nil, 3*time.Second)
 		}
 		want(s.T, "dials", s.PoolStats().Dials, 2)
 	})

@@ -64,7 +64,7 @@ func TestUnreadBodyHoldsBackOnlyItsOwnStream(t *testing.T) {
 		p.answer(p.request(), "other")
 		s.wantAnswer(other, "other")
 
-		io.ReadFull(slow.resp.BodyStream(), make([]byte, streamWindow/2))
+		_, _ = io.ReadFull(slow.resp.BodyStream(), make([]byte, streamWindow/2))
 		_, granted = p.untilQuiet()
 		want(s.T, "granted", granted, streamWindow/2)
 		fill(granted + 1<<14)
@@ -160,7 +160,7 @@ func TestPanickingHookLeavesNoStreamBehind(t *testing.T) {
 			recovered := make(chan any)
 			go func() {
 				defer func() { recovered <- recover() }()
-				s.DoContext(WithTrace(s.Context(), trace), s.request("GET", "/"), nil)
+				_ = s.DoContext(WithTrace(s.Context(), trace), s.request("GET", "/"), nil)
 			}()
 			if p := s.accept(); trace.FirstByte != nil {
 				p.header(p.request(), false, ":status", "200")
@@ -288,7 +288,8 @@ func TestProxyGetsNoStreamForAHeaderAloneAndSendsLateTrailers(t *testing.T) {
 			synctest.Wait()
 			return source, out, resp
 		}
-		_, _, resp := relay(true)
+		_, unfinished, resp := relay(true)
+		unfinished.Close() // a proxy ends its own stream
 		want(s.T, "streamed", resp.IsBodyStream(), false)
 
 		source, out, resp := relay(false)
