@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -162,7 +163,7 @@ func (b *benchCommand) completeBody(stdin io.Reader) (err error) {
 	if b.body != "" || b.bodyFile != "" {
 		method, p.ContentType = "POST", "application/octet-stream"
 	}
-	if json.Valid(p.Body) {
+	if json.Valid(p.Body) || strings.EqualFold(filepath.Ext(b.bodyFile), ".json") {
 		p.ContentType = "application/json"
 	}
 	p.Method = strings.ToUpper(cmp.Or(p.Method, method))

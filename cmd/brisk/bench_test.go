@@ -74,10 +74,11 @@ func TestBenchSendsWhatItIsGiven(t *testing.T) {
 		user, _, _ := r.BasicAuth()
 		seen <- fmt.Sprintf("%s %s %s %s %v %q %s", r.Method, r.RequestURI, r.Header.Get("Content-Type"), r.Header["X"], r.Host == "a.test", body, user)
 	})
-	dir := folder(t, "body", "\xef\xbb\xbfa\r\n\x00")
+	dir := folder(t, "body", "\xef\xbb\xbfa\r\n\x00", "odd.json", "[1,]")
 	for flags, want := range map[string]string{
 		"-H X:1 -H x:2 -H Host:a.test": `GET /a%2F//b?q=1  [1 2] true "" u`,
 		"-body [1]":                    `POST /a%2F//b?q=1 application/json [] false "[1]" u`,
+		"-body-file odd.json":          `POST /a%2F//b?q=1 application/json [] false "[1,]" u`,
 		"-body x -method GET":          `GET /a%2F//b?q=1 application/octet-stream [] false "x" u`,
 		"-body-file body -method put -H content-type:a/b": `PUT /a%2F//b?q=1 a/b [] false "\ufeffa\r\n\x00" u`,
 	} {
@@ -91,7 +92,8 @@ func TestBenchSendsWhatItIsGiven(t *testing.T) {
 func TestBenchCountsErrorsByCause(t *testing.T) {
 	t.Parallel()
 	var turn atomic.Int64
-	s := backend(t, func(w http.ResponseWriter, _ *http.Request) {
+	s := backend(t, func(w http.ResponseWriter, r *http.Request) {
+		io.Copy(io.Discard, r.Body) // or the close would be a reset
 		conn, _, _ := http.NewResponseController(w).Hijack()
 		defer conn.Close()
 		io.WriteString(conn, []string{
@@ -102,7 +104,8 @@ func TestBenchCountsErrorsByCause(t *testing.T) {
 	r := startBench(t, "", s.URL, "-c 1 -n 8").report(t, exitFailure)
 	equal(t, "outcomes", fmt.Sprint(r.Statuses, r.Errors), "map[503:2] map[closed without an answer:2 malformed response:2 response cut short:2]")
 	equal(t, "requests at the server", turn.Load(), 8)
-	contains(t, start(t, "", "bench", "-n", "8", s.URL).exits(t, exitFailure).out, "p50", "█", "2  503 Service Unavailable", "2  response cut short")
+	contains(t, start(t, "", "bench", "-n", "8", "-body", "[]", s.URL).exits(t, exitFailure).out,
+		"with 2 bytes of application/json", "p50", "█", "2  503 Service Unavailable", "2  response cut short")
 
 	silent := backend(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	equal(t, "timeouts", startBench(t, "", silent.URL, "-n 2 -timeout 50ms").report(t, exitFailure).Errors["timeout"], 2)

@@ -51,7 +51,11 @@ func (p *Plan) Describe(w io.Writer) {
 	if p.Duration > 0 {
 		parts = append(parts, p.Duration.String())
 	}
-	fmt.Fprintf(w, "%s %s\n%s\n\n", p.Method, p.URL.Redacted(), strings.Join(parts, ", "))
+	body := ""
+	if p.ContentType != "" {
+		body = fmt.Sprintf(" with %s of %s", counted(int64(len(p.Body)), "byte"), p.newRequest().Header.ContentType())
+	}
+	fmt.Fprintf(w, "%s %s%s\n%s\n\n", p.Method, p.URL.Redacted(), body, strings.Join(parts, ", "))
 }
 
 func (p *Plan) protocol() string {
