@@ -19,7 +19,8 @@ func (r *run) pace() (unsent int64) {
 	var timeUp <-chan struct{}
 	if r.Duration > 0 {
 		up := make(chan struct{})
-		defer time.AfterFunc(r.Duration-time.Since(r.start), func() { close(up) }).Stop()
+		timer := time.AfterFunc(r.Duration-time.Since(r.start), func() { close(up) })
+		defer timer.Stop()
 		timeUp = up
 	}
 	for i := range planned {
