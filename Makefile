@@ -24,6 +24,7 @@ bench:
 
 conformance: thirdparty
 	go test -C conformance -timeout 15m $(ARGS) ./...
+	go test -C contrib -tags conformance $(ARGS) ./redisstore
 	go run -C conformance ./autobahn
 
 # make autobahn CASES='6.*,12.1.*'
