@@ -82,7 +82,8 @@ func (ctx *RequestCtx) Value(key any) any {
 	return ctx.UserValue(key)
 }
 
-// SetUserValue stores a value for the rest of the request. If it is an io.Closer, it is closed then.
+// SetUserValue stores a value for the rest of the request. If it is an io.Closer, it is closed then,
+// unless the request has timed out and its handler may still need it.
 func (ctx *RequestCtx) SetUserValue(key, value any) { ctx.Request.SetUserValue(key, value) }
 
 // SetUserValueBytes is SetUserValue with a key that counts as a string.

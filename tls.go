@@ -72,7 +72,11 @@ func (s *Server) serveTLS(ln net.Listener) error {
 	s.configure(&config)
 	s.mu.Lock()
 	config.TLS = s.tlsConfig().Clone()
+	ownProtocols := len(s.protocols) > 0
 	s.mu.Unlock()
+	if ownProtocols { // crypto/tls refuses a client with which it has no protocol in common
+		config.TLS.NextProtos = offerHTTP1(config.TLS.NextProtos)
+	}
 	if s.HTTP2 {
 		config.TLS.NextProtos = offerHTTP2(config.TLS.NextProtos)
 	}
@@ -86,11 +90,17 @@ func (s *Server) serveTLS(ln net.Listener) error {
 	return s.core.Serve(ln, &config)
 }
 
-// offerHTTP2 returns protocols with "h2" before "http/1.1". A place that they have already is kept.
-func offerHTTP2(protocols []string) []string {
+// offerHTTP1 returns a copy of protocols that has "http/1.1".
+func offerHTTP1(protocols []string) []string {
 	if protocols = slices.Clone(protocols); !slices.Contains(protocols, "http/1.1") {
 		protocols = append(protocols, "http/1.1")
 	}
+	return protocols
+}
+
+// offerHTTP2 returns protocols with "h2" before "http/1.1". A place that they have already is kept.
+func offerHTTP2(protocols []string) []string {
+	protocols = offerHTTP1(protocols)
 	if !slices.Contains(protocols, "h2") {
 		protocols = slices.Insert(protocols, slices.Index(protocols, "http/1.1"), "h2")
 	}

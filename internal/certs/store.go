@@ -111,10 +111,12 @@ func (s *Store) Follow(config *tls.Config, report func(error)) {
 	}
 
 	latest := func(i int) *tls.Certificate {
-		if pairs[i] == nil {
-			return &fixed[i]
+		if pairs[i] != nil {
+			if cert := pairs[i].latest(report); identity(cert) != identity(&fixed[i]) {
+				return cert
+			}
 		}
-		return pairs[i].latest(report)
+		return &fixed[i] // which the program may have given a staple
 	}
 	config.Certificates = nil // or crypto/tls would not ask for a client that sends no name
 	config.GetCertificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {

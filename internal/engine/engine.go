@@ -39,7 +39,7 @@ type Session interface {
 	// Run is called on a worker when there may be input, or the read deadline has passed, or the
 	// connection was closed. It may block. It is not called again unless it ends with Conn.Park.
 	Run()
-	// HungUp is called during Run if the peer stops sending. It must not block.
+	// HungUp is called during Run if the peer stops sending, and when the connection is closed. It must not block.
 	HungUp()
 }
 

@@ -71,7 +71,9 @@ func (s *socket) alert(flags uint32) {
 }
 
 func (s *socket) Start(session Session) {
+	s.control.Lock()
 	s.session = session
+	s.control.Unlock()
 	s.loop.enqueue(s)
 }
 
@@ -129,8 +131,12 @@ func (s *socket) arm(events uint32) error {
 func (s *socket) Close() error {
 	s.control.Lock()
 	first := s.state.Or(gone)&gone == 0
+	session := s.session
 	s.control.Unlock()
 	if first {
+		if session != nil {
+			session.HungUp()
+		}
 		return s.discard()
 	}
 	if conn := s.forward(); conn != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/brisk/brisk/internal/mem"
 )
@@ -41,6 +42,28 @@ func (b *Body) CloseStream(cause error) (err error) {
 type Interrupter interface {
 	CloseWithError(error) error
 }
+
+// MakeInterruptible lets Close interrupt a stream that has nothing better. It is for a stream that may
+// wait for ever, such as a pipe or another server's response, whose Close is made for that.
+func (b *Body) MakeInterruptible() {
+	source := &b.Stream
+	if encoded, ok := b.Stream.(*encodedStream); ok {
+		source = &encoded.source
+	}
+	if _, able := (*source).(Interrupter); !able {
+		if closer, ok := (*source).(io.ReadCloser); ok {
+			*source = closingStream{closer, sync.OnceValue(closer.Close)}
+		}
+	}
+}
+
+type closingStream struct {
+	io.Reader
+	close func() error
+}
+
+func (s closingStream) Close() error               { return s.close() }
+func (s closingStream) CloseWithError(error) error { return s.close() }
 
 // A FileSection is a stream whose remaining bytes are a part of a file, so that the kernel can send them.
 type FileSection interface {

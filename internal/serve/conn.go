@@ -28,7 +28,7 @@ const (
 	phaseNew       phase = iota // no byte of a request yet
 	phaseIdle                   // between requests
 	phaseEvicted                // new or idle, and Shutdown has interrupted its wait
-	phaseHeader                 // waiting for the rest of a header, or speaking another protocol
+	phaseHeader                 // waiting for the rest of a header or of an unwanted body, or speaking another protocol
 	phaseActive                 // reading a body, in a handler or writing
 	phaseStreaming              // writing a streamed response
 )
@@ -56,7 +56,7 @@ type conn struct {
 	plain    bool // nc is a socket with nothing on top
 	secure   bool
 	unread   bool // the peer may still be sending, so a plain close could reset the connection
-	failed   bool // a write has failed
+	failed   bool // nothing more can be written
 
 	afterBody bool    // the last request had a body, and nothing has come since
 	firstByte [1]byte // what a connection waits with when it has no workspace

@@ -156,6 +156,9 @@ func (c *conn) beginStream(stream io.Reader, events bool) {
 	if c.stream, c.events = stream, events; events && c.hasRealPeer() {
 		c.watch()
 	}
+	if events && c.epoch.overdue.Load() {
+		c.interrupt(ErrShuttingDown)
+	}
 }
 
 // endStream returns why the stream was interrupted, or nil.

@@ -15,17 +15,21 @@ var errHijackOverHTTP2 = errors.New("brisk: Hijack needs HTTP/1.1, because an HT
 
 // conclude sends what the handler has produced.
 func (s *stream) conclude() error {
-	late := s.x.late.Load()
-	if s.watch = s.x.Watch(); late != nil {
-		s.replaceExchange()
-		late.CopyTo(s.x.Response)
-	}
+	s.substituteIfLate(s.x.late.Load(), s.x.Watch())
 	if status := s.x.responseHead.Status; s.x.Hijacker != nil {
 		s.overrule(errHijackOverHTTP2, message.StatusHTTPVersionNotSupported, "This resource needs HTTP/1.1")
 	} else if status > 0 && status < 200 || status > 999 { // RFC 9113, 8.1 and 8.6
 		s.overrule(fmt.Errorf("brisk: HTTP/2 has no final status %d", status), message.StatusInternalServerError, "Internal Server Error")
 	}
 	return s.respond()
+}
+
+// substituteIfLate takes the exchange's watch, and answers with late on a new exchange unless that is nil.
+func (s *stream) substituteIfLate(late *message.Response, watch *Watch) {
+	if s.watch = watch; late != nil {
+		s.replaceExchange()
+		late.CopyTo(s.x.Response)
+	}
 }
 
 // overrule replaces a response that HTTP/2 cannot carry.
@@ -85,8 +89,13 @@ func (s *stream) sendHead(end bool) error {
 func (s *stream) sendStream(body *msg.Body, end bool) (err error) {
 	m, h := s.mux, s.x.responseHead
 	events, prompt := isEventStream(h), s.x.headGoesAlone()
+	if events {
+		body.MakeInterruptible()
+	}
 	m.mu.Lock()
-	s.source, s.events = body.Stream, events
+	if s.source, s.events = body.Stream, events; events && m.conn.epoch.overdue.Load() {
+		s.interrupt(ErrShuttingDown)
+	}
 	s.startWriteClock()
 	if err = s.sendHead(false); prompt {
 		m.flush()

@@ -113,7 +113,7 @@ func (s *stream) exchange() {
 		c.config.App.Handle(x)
 		err = s.conclude()
 	case err == errDone || s.failed() == nil && c.explain(x, &err):
-		s.watch = x.Rejection(c.config)
+		s.substituteIfLate(x.late.Load(), x.Rejection(c.config))
 		_ = s.respond() // err says more
 	default:
 		s.watch = x.Watch()
@@ -149,7 +149,7 @@ func (s *stream) failed() error {
 // endExchange makes the stream's exchange ready for another request.
 func (s *stream) endExchange() {
 	m, x := s.mux, s.x
-	kept := false
+	kept := x.late.Load() != nil
 	if s.inbox != nil {
 		m.mu.Lock()
 		s.inbox.revoke()
@@ -157,7 +157,7 @@ func (s *stream) endExchange() {
 	}
 	if rc := x.context.Load(); rc != nil {
 		rc.cancel(ErrResponseEnded)
-		kept = m.conn.config.CancelOnDisconnect // whoever has its Done will ask for its Err
+		kept = kept || m.conn.config.CancelOnDisconnect // whoever has its Done will ask for its Err
 	}
 	if kept || mem.Debug {
 		s.replaceExchange()

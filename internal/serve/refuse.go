@@ -93,6 +93,9 @@ func (c *conn) judge(err error) (status int, reason string) {
 
 // turnAway answers a connection that is over a limit, without reading from it.
 func (c *conn) turnAway(limit error) error {
+	if c.failed {
+		return limit
+	}
 	w := c.work
 	w.request = request{}
 	w.x.begin(1, w.name)
@@ -113,7 +116,10 @@ func (c *conn) turnAway(limit error) error {
 
 // reject is answerLast for a request that the handler has not seen.
 func (c *conn) reject(why error) error {
-	c.work.request.watch = c.work.x.Rejection(c.config)
+	late := c.work.x.late.Load()
+	if c.work.request.watch = c.work.x.Rejection(c.config); late != nil {
+		c.substitute(late)
+	}
 	return c.answerLast(why)
 }
 
@@ -121,8 +127,8 @@ func (c *conn) reject(why error) error {
 func (c *conn) answerLast(why error) error {
 	c.wake(phaseActive)
 	c.work.x.responseHead.Close, c.unread = true, true
-	_ = c.respond() // why explains the end better
-	c.tell(why)
+	_ = c.respond()                 // why explains the end better
+	c.guard(func() { c.tell(why) }) // this may be the answer to a panic already
 	c.endExchange()
 	return why
 }

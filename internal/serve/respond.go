@@ -18,16 +18,11 @@ const (
 // conclude sends what the handler has produced. It returns nil if the connection can go on.
 func (c *conn) conclude() error {
 	w := c.work
-	x := w.x
-	late := x.late.Load()
-	w.request.watch = x.Watch()
-	if late != nil {
-		c.forgetDeparture()
-		c.replaceExchange()
-		x = w.x
-		x.begin(c.requests.Load(), w.name)
-		late.CopyTo(x.Response)
+	late := w.x.late.Load()
+	if w.request.watch = w.x.Watch(); late != nil {
+		c.substitute(late)
 	}
+	x := w.x
 	if x.Hijacker != nil {
 		if hijacked, err := c.hijack(); hijacked {
 			return err
@@ -54,6 +49,15 @@ func (c *conn) conclude() error {
 	}
 	c.skipBlankLine()
 	return err
+}
+
+// substitute leaves an exchange that has timed out to the user's code, and answers with late on a new one.
+func (c *conn) substitute(late *message.Response) {
+	w, number := c.work, c.work.x.number
+	c.forgetDeparture()
+	c.replaceExchange()
+	w.x.begin(number, w.name)
+	late.CopyTo(w.x.Response)
 }
 
 // isLast reports whether a connection ends with the request that has the given number.
@@ -147,7 +151,7 @@ func (c *conn) send(data []byte) error {
 func (c *conn) endExchange() {
 	w := c.work
 	x := w.x
-	kept := w.spoiled
+	kept := w.spoiled || x.late.Load() != nil
 	if rc := x.context.Load(); rc != nil {
 		c.forgetDeparture()
 		rc.cancel(ErrResponseEnded)

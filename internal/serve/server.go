@@ -48,6 +48,7 @@ type Server struct {
 type epoch struct {
 	done     chan struct{}
 	draining atomic.Bool
+	overdue  atomic.Bool // Shutdown has given up, so nobody is left to end an event stream
 }
 
 // currentEpoch needs s.mu.
@@ -114,6 +115,7 @@ func (s *Server) admitAddress(c *conn) error {
 			c.overLimit, s.refusing = true, s.refusing+1
 			s.addOpen(-1)
 		}
+		c.failed = s.refusing > maxRefusals // which closes it without an answer
 		return ErrPerIPConnLimit
 	}
 	if s.perIP == nil {

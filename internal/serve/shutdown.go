@@ -45,7 +45,10 @@ func (s *Server) Shutdown(ctx context.Context, idleGrace time.Duration) error {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			s.sweep((*conn).cutOff)
+			s.sweep(func(c *conn) {
+				c.epoch.overdue.Store(true)
+				c.cutOff()
+			})
 			s.sweepGuests(func(time.Time) bool { return true })
 			return ctx.Err()
 		}

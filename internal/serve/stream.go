@@ -28,6 +28,9 @@ func (x *Exchange) headGoesAlone() bool {
 // sendStream sends a streamed body after its header, which is in the output buffer.
 func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) {
 	events := isEventStream(h)
+	if events {
+		body.MakeInterruptible()
+	}
 	c.beginStream(body.Stream, events)
 	defer func() {
 		if cause := c.endStream(); cause != nil && err != nil {

@@ -5,13 +5,17 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/msg"
 )
 
-// maxDiscard is the most of a streamed body that is read and dropped to keep its connection open.
-const maxDiscard = 64 << 10
+// The most of a streamed body that is read and dropped to keep its connection open, and the time for that.
+const (
+	maxDiscard  = 64 << 10
+	discardTime = 30 * time.Second
+)
 
 var errUploadEnded = errors.New("brisk: the request body was read after its response had ended")
 
@@ -116,13 +120,17 @@ func (c *conn) endUpload(keep bool) bool {
 	}
 	defer c.uploading.Store(false)
 	keep = keep && upload.spent(w.request.chunked) && (w.body.Done() || c.flush() == nil)
+	if keep && !w.body.Done() {
+		c.phase.Store(phaseHeader) // it has its answer, so Shutdown need not wait long
+		c.armRead(timeout{set: discardTime})
+	}
 	for keep && !w.body.Done() {
-		c.armBody()
 		w.consumed = len(w.in)
 		if keep = c.fill(w) == nil; keep {
 			_, w.consumed, _ = w.body.Next(w.in, maxDiscard) // a body with a length has no framing to get wrong
 		}
 	}
+	c.phase.Store(phaseActive)
 	c.unread = c.unread || !w.body.Done()
 	return keep
 }
