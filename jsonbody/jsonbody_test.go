@@ -43,7 +43,7 @@ func TestErrorsNameTheField(t *testing.T) {
 	for body, want := range map[string]string{
 		`{"name": 1}`: `"name" must be a string`,
 		`{"parts": [null, {"parts": [{"count": 256}]}]}`: `"parts[1].parts[0].count" must be an integer from 0 to 255`,
-		`{"parts": [{"nmae": "x"}]}`:                     `"parts[0].nmae" is not a known field`,
+		`{"parts": [{"nick": "x"}]}`:                     `"parts[0].nick" is not a known field`,
 		`{"NAME": "x", "Secret": "y"}`:                   `"Secret" is not a known field`,
 		`{"tags": {"a": true, "b\n": 1}}`:                `"tags.b\n" must be true or false`,
 		`{"parts": [{"at": "noon"}]}`:                    `"parts[0].at" must be a time such as`,
