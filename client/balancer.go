@@ -91,7 +91,7 @@ func (lb *LBClient) do(call call, req *message.Request, resp *message.Response) 
 	backends, err := lb.current(), ErrNoAvailableClients
 	for t := call.start; len(backends) > 0; t = now() {
 		i := lb.choose(backends, t)
-		b := backends[i]
+		b, streamed := backends[i], req.IsBodyStream()
 		if err = b.do(&call, req, resp); err == context.Canceled || err == msg.ErrMissingHost {
 			return err
 		}
@@ -100,7 +100,8 @@ func (lb *LBClient) do(call call, req *message.Request, resp *message.Response) 
 			healthy = lb.HealthCheck(req, resp, err)
 		}
 		b.record(healthy, t)
-		if err == nil || !neverSent(err) || call.ended() != nil {
+		usedUp := streamed && !req.IsBodyStream() && len(req.Body()) == 0
+		if err == nil || !neverSent(err) || usedUp || call.ended() != nil {
 			break
 		}
 		backends = slices.Delete(slices.Clone(backends), i, i+1)

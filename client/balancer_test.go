@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -106,4 +107,16 @@ func TestBackendsChangeUnderLoad(t *testing.T) {
 	}
 	wg.Wait()
 	want(t, "backends", lb.AddClient(stays), 2)
+}
+
+func TestStreamThatABackendUsedUpIsNotSentEmptyToAnother(t *testing.T) {
+	down := &PipelineClient{Addr: "down:80", Dial: func(string) (net.Conn, error) { return nil, errors.New("refused") }}
+	other := &fakeBackend{load: 1}
+	var req message.Request
+	req.Header.SetMethod("POST")
+	req.SetRequestURI("http://service/")
+	req.SetBodyStream(strings.NewReader("body"), -1)
+	err := (&LBClient{Clients: []BalancingClient{down, other}}).Do(&req, nil)
+	want(t, "failed", err != nil, true)
+	want(t, "calls of the other backend", other.calls.Load(), 0)
 }

@@ -71,7 +71,7 @@ func (h *HostClient) connect(call *call) (c *conn, err error) {
 	slot := heldSlot{host: h}
 	defer slot.free()
 	for i := range all {
-		if c, err = h.connectTo(&all[(first+i)%len(all)], call, &slot); err == nil {
+		if c, err = h.connectTo(&all[(first+i)%len(all)], len(all)-i, call, &slot); err == nil {
 			h.pool.count(&h.pool.stats.Dials)
 			slot.host = nil
 			return c, nil
@@ -93,11 +93,15 @@ func (s *heldSlot) free() {
 	}
 }
 
-func (h *HostClient) connectTo(u *upstream, call *call, slot *heldSlot) (*conn, error) {
+// connectTo dials u, which is one of the given number of addresses that are left to try.
+func (h *HostClient) connectTo(u *upstream, untried int, call *call, slot *heldSlot) (*conn, error) {
 	var wire net.Conn
 	var err error
 	if h.Dial == nil && h.DialTimeout == nil {
 		timeout := orDefault(call.remaining(), DefaultDialTimeout)
+		if untried > 1 && call.remaining() > 0 { // a silent address must not take the others' time
+			timeout = min(timeout/time.Duration(untried), DefaultDialTimeout)
+		}
 		wire, err = defaultDialer.dial(call.context(), AddMissingPort(u.addr, h.IsTLS), h.DialDualStack, timeout, call.trace)
 	} else {
 		start := now()

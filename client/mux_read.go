@@ -178,6 +178,9 @@ func (x *muxCall) onFinal(head *fields.ResponseHeader) {
 	case limit > 0 && head.Length > limit && !x.bodiless && !head.Bodiless():
 		x.fail(errs.BodyTooLarge)
 	}
+	if x.held && !x.accepted && !x.over {
+		x.limit(&x.phaseDue, after(x.mux.host.ReadTimeout)) // the body is never sent, so the wait for the answer starts here
+	}
 	if x.accepted && !x.over {
 		x.proceed()
 	}

@@ -32,6 +32,10 @@ func (s *supervisor) retire(w *worker) {
 
 func (s *supervisor) dismiss(w *worker, grace time.Duration) {
 	w.dismissed = true
+	s.killAfter(w, grace)
+}
+
+func (s *supervisor) killAfter(w *worker, grace time.Duration) {
 	w.stopDeadline()
 	w.deadline = s.after(grace, func() {
 		if slices.Contains(s.workers, w) {

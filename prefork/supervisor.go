@@ -209,6 +209,10 @@ func (s *supervisor) reviewWorker(w *worker) {
 		}
 		return
 	}
+	if w.reached() == link.Drained && !w.terminated { // it has stopped serving unasked, and its exit will call for another
+		w.terminateOnce()
+		s.killAfter(w, s.timing.stop.Total)
+	}
 	age := time.Since(w.started)
 	if !w.served && s.ready(w) {
 		w.served, s.slowestStart = true, max(s.slowestStart, age)

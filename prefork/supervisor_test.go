@@ -240,3 +240,13 @@ func TestSignalsDuringAReloadCauseOneMore(t *testing.T) {
 		s.expectAlive(2)
 	})
 }
+
+func TestAWorkerThatStopsServingButStaysAliveIsReplaced(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.run(2)
+		s.pass(time.Hour)
+		s.with(func() { s.fakes[0].worker.heard(link.Drained) })
+		s.pass(time.Second)
+		s.expectAlive(1, 2)
+	})
+}

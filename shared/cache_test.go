@@ -229,3 +229,11 @@ func BenchmarkIncrement(b *testing.B) {
 		_, _, _ = c.Increment("limit:192.0.2.1", 1, time.Hour)
 	}
 }
+
+func TestAnEmptyValueIsNotNil(t *testing.T) {
+	c := newCache(t, CacheConfig{})
+	set(t, c, "key", "", 0)
+	if value, ok := c.Get(nil, "key"); value == nil || !ok {
+		t.Errorf("got %#v, %v", value, ok)
+	}
+}

@@ -184,6 +184,19 @@ func TestAllowanceComesBackWithTime(t *testing.T) {
 	}
 }
 
+func TestDataThatCrossesAResetIsNoFlood(t *testing.T) {
+	client, server := connect(t)
+	client.SendRequest(new(Stream), parsedRequest(t, "POST / HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n"), "http", false)
+	exchange(t, client, server)
+	server.Reset(server.stream, NoError)
+	frame := append([]byte("\x00\x04\x00\x00\x00\x00\x00\x00\x01"), make([]byte, 1<<10)...)
+	for range 2 * fullAllowance {
+		if err := server.take(frame); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func FuzzFrame(f *testing.F) {
 	f.Add(headersFrame(":method=GET"))
 	f.Add([]byte("\x00\x00\x08\x01\x2c\x00\x00\x00\x01\x01\x00\x00\x00\x01\x00\x82\x00"))

@@ -76,7 +76,7 @@ func (c *Conn) onData(f *frame, ev *Event) error {
 	}
 	switch {
 	case s == nil:
-		return c.onStrayData(f.stream)
+		return c.onStrayData(f.stream, len(f.payload))
 	case !s.receiving: // 5.1
 		return &StreamError{Code: StreamClosed, Reason: "data after the end of the stream"}
 	case !s.headed: // 8.1

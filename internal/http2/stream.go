@@ -126,11 +126,17 @@ func (c *Conn) checkNotIdle(id uint32) error {
 	return nil
 }
 
-func (c *Conn) onStrayData(id uint32) error {
+// onStrayData charges nothing for a large frame that may have crossed our reset: a window's worth of those is no flood.
+func (c *Conn) onStrayData(id uint32, size int) error {
+	const large = 1 << 10
 	if err := c.checkNotIdle(id); err != nil {
 		return err
 	}
-	if c.spend(lightFrame); !c.mayBeLate(id) { // 6.1
+	late := c.mayBeLate(id)
+	if !late || size < large {
+		c.spend(lightFrame)
+	}
+	if !late { // 6.1
 		c.sendReset(id, StreamClosed)
 	}
 	return nil

@@ -110,11 +110,19 @@ func (m *Master) listen() {
 			m.report(message{WantFigures: true})
 		case received.Call != 0:
 			select {
-			case <-m.answers: // its caller gave up
+			case unwanted := <-m.answers: // its caller gave up
+				unwanted.discard()
 			default:
 			}
 			m.answers <- received
 		}
+	}
+}
+
+// discard closes an answer's file now. The collector would do it later, and so drop a lock that a retry holds on the same file.
+func (m message) discard() {
+	if m.file != nil {
+		m.file.Close()
 	}
 }
 
@@ -184,6 +192,7 @@ func (m *Master) call(question message) (message, error) {
 		select {
 		case answer := <-m.answers:
 			if answer.Call != question.Call {
+				answer.discard()
 				continue
 			}
 			if answer.Error != "" {
