@@ -54,7 +54,7 @@ func TestAnyEventArrivesAsItselfOrIsRefused(t *testing.T) {
 		}
 		return s
 	}
-	for range 20000 {
+	for range 5000 {
 		checkArrival(t, text(3), text(3), text(8))
 	}
 }

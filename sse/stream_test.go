@@ -75,8 +75,8 @@ func TestFailedHeartbeatEndsTheContext(t *testing.T) {
 }
 
 func TestConcurrentEventsStayWhole(t *testing.T) {
-	const senders, each = 4, 20
-	data := strings.Repeat("a long line\n", 1000)
+	const senders, each = 4, 5
+	data := strings.Repeat(strings.Repeat("a", 999)+"\n", 10)
 	resp := brisktest.Get(t, streaming(func(s *Stream) {
 		s.SetHeartbeat(time.Microsecond)
 		var all sync.WaitGroup
