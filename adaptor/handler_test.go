@@ -195,8 +195,11 @@ func TestWritesThatCannotBeSentFail(t *testing.T) {
 func TestABrokenResponseNeverPassesForAWholeOne(t *testing.T) {
 	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
 		url := serve(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == "/short" {
+			if r.URL.Path == "/short" || r.URL.Path == "/empty" {
 				w.Header().Set("Content-Length", "9")
+			}
+			if r.URL.Path == "/empty" {
+				return
 			}
 			io.WriteString(w, "part")
 			switch r.URL.Path {
@@ -209,7 +212,7 @@ func TestABrokenResponseNeverPassesForAWholeOne(t *testing.T) {
 				panic("on purpose")
 			}
 		})
-		for _, path := range []string{"/short", "/abort", "/flushed", "/panic"} {
+		for _, path := range []string{"/short", "/empty", "/abort", "/flushed", "/panic"} {
 			if resp, err := stdClient.Get(url + path); err == nil {
 				if body, err := io.ReadAll(resp.Body); err == nil && resp.StatusCode != 500 {
 					t.Errorf("%s gave %d %q", path, resp.StatusCode, body)

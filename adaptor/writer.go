@@ -213,7 +213,7 @@ func (w *responseWriter) finish() {
 	if w.ready() != nil {
 		return
 	}
-	if w.state == buffering && w.written > 0 && w.written < w.length && w.method != http.MethodHead {
+	if w.state == buffering && !w.bodiless() && w.written < w.length && w.method != http.MethodHead {
 		w.startStream() // which falls short, and so cannot pass for a whole response
 	}
 	if w.state == streaming {

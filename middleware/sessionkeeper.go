@@ -102,7 +102,7 @@ func (k *keeper) create(values map[string]string) (id string, err error) {
 func (k *keeper) replace(stored storedSession, e edits) (id string, err error) {
 	var latest storedSession
 	if !e.destroyed {
-		if latest, err = k.load(stored.key); err != nil {
+		if latest, err = k.load(stored.key); err != nil || latest.key == "" {
 			return "", err
 		}
 	}

@@ -113,6 +113,7 @@ func TestARequestInFlightCannotUndoALogout(t *testing.T) {
 			}
 		}).status(200)
 		v.get("user").says("")
+		v.get("page").says("")
 	}
 }
 

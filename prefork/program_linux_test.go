@@ -172,6 +172,9 @@ func (p program) answer(path string) (any, bool) {
 		return coresOfThreads(), true
 	case "/orphan":
 		return string(must(exec.Command("sh", "-c", "true & printf $!").Output())), true
+	case "/take":
+		n, _, err := testCache().Increment("taken", 1, time.Hour)
+		return must(n, err) <= 100, true
 	case "/count":
 		return must(shared.OpenCounter("count")).Add(1), true
 	case "/stats":

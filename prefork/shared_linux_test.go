@@ -64,7 +64,7 @@ func TestReadsStayWholeWhileWritersAreKilled(t *testing.T) {
 			s.kill(victim)
 			s.expect("/read", "28 whole")
 		}
-		s.expect("/limit", "true") // a write still finds a cell
+		s.expect("/take", "true") // a write still finds a cell
 	})
 }
 
@@ -78,17 +78,17 @@ func TestStateSurvivesAReloadUnlessItsLayoutChanges(t *testing.T) {
 		s.await("worker returned", reloads)
 	}
 	for range 100 {
-		s.get("/limit")
+		s.get("/take")
 	}
 	s.expect("/count", "1")
 	reload()
-	s.expect("/limit", "false")
+	s.expect("/take", "false")
 	s.kill(s.get("/"))
-	s.expect("/limit", "false")
+	s.expect("/take", "false")
 
 	s.deployRelease("two")
 	reload()
-	s.expect("/limit", "true")
+	s.expect("/take", "true")
 	s.expect("/count", "2")
 	if said := s.await("starts empty", 1); len(said) != 1 || !strings.Contains(said[0], "65539 bytes") {
 		t.Errorf("the log says %q", said)

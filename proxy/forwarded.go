@@ -17,8 +17,18 @@ var (
 )
 
 // peerAddress returns the peer's IP, if it has one, and whether that is a trusted proxy's.
+// Trust goes by the connection, because middleware may have made RemoteAddr that proxy's client.
 func (f *flight) peerAddress() (peer netip.Addr, trusted bool) {
-	if tcp, ok := f.ctx.RemoteAddr().(*net.TCPAddr); ok {
+	if conn := f.exchange.Addresses(); conn != nil && len(f.proxy.config.TrustedProxies) > 0 {
+		if peer, trusted = f.judge(conn.RemoteAddr()); trusted {
+			return peer, true
+		}
+	}
+	return f.judge(f.ctx.RemoteAddr())
+}
+
+func (f *flight) judge(addr net.Addr) (peer netip.Addr, trusted bool) {
+	if tcp, ok := addr.(*net.TCPAddr); ok {
 		peer, _ = netip.AddrFromSlice(tcp.IP)
 		peer = peer.Unmap()
 	}

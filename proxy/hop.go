@@ -30,10 +30,11 @@ func hopFieldsOf(h *fields.Header) (listed hopFields) {
 	return listed
 }
 
+// has spares a field that the program set, which no peer's Connection can speak for.
 func (listed hopFields) has(f *fields.Field) bool {
 	name := mem.String(f.Name)
 	return f.Kind == fields.Connection || f.Kind == fields.TransferEncoding || f.Kind == fields.Other && isAlwaysHop(name) ||
-		listed != nil && listed[strings.ToLower(name)]
+		listed != nil && !f.Local && listed[strings.ToLower(name)]
 }
 
 var alwaysHop = [...]string{"TE", "Upgrade", "Keep-Alive", "HTTP2-Settings", "Proxy-Connection", "Proxy-Authenticate", "Proxy-Authorization"}

@@ -191,12 +191,20 @@ func (p *Proxy) fail(ctx *brisk.RequestCtx, err error, earlier savedFields) {
 	}
 }
 
+// logFailure leaves out the query and any credentials of the target, which are often secret.
 func (p *Proxy) logFailure(ctx *brisk.RequestCtx, status int, err error) {
-	if logger := p.config.Logger; logger != nil {
-		logger.Printf("brisk: proxy: %d for %s %.200q: %q", status, ctx.Method(), ctx.RequestURI(), bare(err))
-	} else {
-		ctx.Logger().Printf("proxy: %d: %s", status, bare(err))
+	logger := p.config.Logger
+	if logger == nil {
+		logger = serverLog{serve.ExchangeOf(ctx)}
 	}
+	logger.Printf("brisk: proxy: %d for %s %.200q: %q", status, ctx.Method(), ctx.URI().PathOriginal(), bare(err))
+}
+
+// serverLog writes where a request's Server does.
+type serverLog struct{ *serve.Exchange }
+
+func (l serverLog) Printf(format string, args ...any) {
+	l.LogError(strings.TrimPrefix(fmt.Sprintf(format, args...), "brisk: "))
 }
 
 func (c *Config) logf(format string, args ...any) {

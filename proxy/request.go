@@ -7,6 +7,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
 )
@@ -38,7 +39,9 @@ func (f *flight) buildRequest() error {
 	if err := msg.Of(&f.request).URIError; err != nil {
 		return refusal{brisk.StatusBadRequest, err}
 	}
-	f.ownHost = len(uri.Host()) == 0
+	if f.ownHost = len(uri.Host()) == 0; !f.ownHost && !http1.IsOneWord(uri.Host()) {
+		return refusal{brisk.StatusBadRequest, brisk.ErrorInvalidURI} // no backend is to blame for that
+	}
 	if f.absolute = nil; len(target) != len(in.Target) && f.asksFor(in.Target) {
 		f.absolute = in.Target
 	}

@@ -96,7 +96,7 @@ func (t *tunnel) Run(<-chan struct{}) {
 		}
 		t.backend.Close()
 	}()
-	_, err := io.Copy(struct{ io.Writer }{peer}, t)
+	_, err := io.Copy(impatientWriter{peer}, t)
 	close(received)
 	t.backend.Close()
 	if half, ok := peer.(halfCloser); ok && err == nil && half.CloseWrite() == nil {
@@ -105,6 +105,16 @@ func (t *tunnel) Run(<-chan struct{}) {
 		<-sent
 		_, _ = io.Copy(io.Discard, peer)
 	}
+}
+
+// maxPeerStall is how long a tunnel's peer may take over one write.
+const maxPeerStall = time.Minute
+
+type impatientWriter struct{ peer net.Conn }
+
+func (w impatientWriter) Write(p []byte) (int, error) {
+	w.peer.SetWriteDeadline(time.Now().Add(maxPeerStall))
+	return w.peer.Write(p)
 }
 
 // outwait returns when the backend has ended, or has been silent for too long.

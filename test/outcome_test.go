@@ -72,13 +72,13 @@ func TestEveryResponseEndsOnce(t *testing.T) {
 			}
 		}))
 		p := s.dial()
-		p.send(get("/a?b") + head("HEAD", "/") + get("/file") + get("/late") + get("/panic"))
 		go io.Copy(io.Discard, p.in)
-		ends.next(t, "GET /a?b "+tr.protocol()+" 410 4 false", false)
-		ends.next(t, "HEAD / "+tr.protocol()+" 410 0 false", false)
-		ends.next(t, "GET /file "+tr.protocol()+" 200 100000 false", false)
-		ends.next(t, "GET /late "+tr.protocol()+" 408 4 false", false)
-		ends.next(t, "GET /panic "+tr.protocol()+" 500 21 false", true)
+		for _, c := range []struct{ method, target, outcome string }{
+			{"GET", "/a?b", "410 4"}, {"HEAD", "/", "410 0"}, {"GET", "/file", "200 100000"}, {"GET", "/late", "408 4"}, {"GET", "/panic", "500 21"},
+		} { // one at a time, because HTTP/2 ends its streams in any order
+			p.send(head(c.method, c.target))
+			ends.next(t, fmt.Sprint(c.method, " ", c.target, " ", tr.protocol(), " ", c.outcome, " false"), c.target == "/panic")
+		}
 		hijacked := s.dial().send(get("/hijack"))
 		hijacked.header("GET")
 		ends.next(t, "GET /hijack "+tr.protocol()+" "+map[bool]string{false: "101 0", true: "505 28"}[tr.http2]+" false", false)

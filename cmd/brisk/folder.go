@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -42,7 +43,7 @@ func (p publicFolder) Stat(name string) (fs.FileInfo, error) {
 	}
 	defer root.Close()
 	info, err := root.Stat(name)
-	if errors.Is(err, syscall.ENOTDIR) || p.isSecret(root, name) || p.isSecret(root, path.Dir(name)) {
+	if errors.Is(err, syscall.ENOTDIR) || p.concealsTarget(root, name) {
 		return nil, missing
 	}
 	return info, err
@@ -55,6 +56,26 @@ func (p publicFolder) ReadDir(name string) ([]fs.DirEntry, error) {
 		_, err := p.Stat(path.Join(name, e.Name()))
 		return err != nil
 	}), err
+}
+
+// concealsTarget reports whether name, once its links are followed, is hidden, or is a secret or inside one.
+func (p publicFolder) concealsTarget(root *os.Root, name string) bool {
+	dir, dirErr := filepath.EvalSymlinks(p.dir)
+	target, err := filepath.EvalSymlinks(filepath.Join(p.dir, name))
+	if dirErr == nil && err == nil {
+		if inside, err := filepath.Rel(dir, target); err == nil {
+			name = filepath.ToSlash(inside)
+		}
+	}
+	if isHidden(name) {
+		return true
+	}
+	for ; !p.isSecret(root, name); name = path.Dir(name) {
+		if name == path.Dir(name) {
+			return false
+		}
+	}
+	return true
 }
 
 // isSecret looks at the secrets anew each time, since a renewal replaces a key's file.

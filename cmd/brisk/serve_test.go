@@ -38,8 +38,9 @@ func TestServeHidesDotFilesButNotWellKnown(t *testing.T) {
 	t.Parallel()
 	dir := folder(t, ".env", "s", ".git/config", "s", "a/.env", "s", "a/b.txt", "b", ".well-known/x", "known", ".well-known/.env", "s")
 	_ = os.Symlink(folder(t, "f", "s"), filepath.Join(dir, "outside")) // not every system allows links
+	_ = os.Symlink(".git", filepath.Join(dir, "repo"))
 	p := startServer(t, "", "serve", dir)
-	for _, path := range []string{"/.env", "/%2eenv", "/.git", "/.git/", "/.git/config", "/a/.env", "/a/../.env", "/.well-known/.env", "/outside/f", "/a/b.txt/c"} {
+	for _, path := range []string{"/repo/config", "/.env", "/%2eenv", "/.git", "/.git/", "/.git/config", "/a/.env", "/a/../.env", "/.well-known/.env", "/outside/f", "/a/b.txt/c"} {
 		get(t, p.url+path).is(t, 404, "Not Found")
 	}
 	get(t, p.url+"/.well-known/x").is(t, 200, "known")

@@ -33,7 +33,7 @@ func (t *tlsFlags) wanted() bool { return t.cert != "" || t.acme.wanted() }
 func (t *tlsFlags) keyFile() string { return cmp.Or(t.key, t.cert) }
 
 // secret returns the file or folder that holds private keys, if there is one.
-func (t *tlsFlags) secret() string { return cmp.Or(t.keyFile(), t.acme.store) }
+func (t *tlsFlags) secret() string { return cmp.Or(t.keyFile(), t.acme.cache) }
 
 func (t *tlsFlags) check() error {
 	switch {

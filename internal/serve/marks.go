@@ -1,6 +1,9 @@
 package serve
 
-import "net"
+import (
+	"log/slog"
+	"net"
+)
 
 // SetRemote sets Remote, which a Watch may be reading if the handler has been abandoned.
 func (x *Exchange) SetRemote(addr net.Addr) {
@@ -27,4 +30,15 @@ func (x *Exchange) RequestID() string {
 func (x *Exchange) Draining() bool {
 	epoch := x.epoch.Load()
 	return epoch != nil && epoch.draining.Load()
+}
+
+// LogError writes to the log of the request's server, or to slog's if it has none. It adds nothing of the request.
+func (x *Exchange) LogError(message string) {
+	x.mu.Lock()
+	log := func(_ slog.Level, message string, args ...any) { slog.Error(message, args...) }
+	if x.conn != nil {
+		log = x.conn.config.App.Log
+	}
+	x.mu.Unlock()
+	log(slog.LevelError, message, "connection", x.connID, "request", x.number)
 }
