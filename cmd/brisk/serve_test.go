@@ -177,5 +177,5 @@ func TestInterruptLetsADownloadFinish(t *testing.T) {
 
 	p, _ = download()
 	p.interrupt(t)
-	p.exits(t, -1) // by the signal
+	p.exits(t, exitInterrupted)
 }
