@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -69,6 +70,7 @@ func TestChiAnswersAsOnNetHTTP(t *testing.T) {
 		defer resp.Body.Close()
 		body, err := io.ReadAll(resp.Body)
 		resp.Header.Del("Date")
+		slices.Sort(resp.Header["Allow"]) // chi lists them in the order of a map
 		return fmt.Sprint(resp.Status, resp.Header, resp.Uncompressed, string(body), err)
 	}
 	for _, line := range []string{
