@@ -38,8 +38,8 @@ func TimeoutHandler(h RequestHandler, timeout time.Duration, msg string) Request
 }
 
 // TimeoutWithCodeHandler answers with statusCode and msg if h has not returned within timeout.
-// h runs on, and can learn of that from [RequestCtx.Context]. While Server.Concurrency such
-// handlers are running, further requests get 429 and msg. A timeout that is not positive means none.
+// h runs on, and can learn of that from [RequestCtx.Context]; user values are closed once it has returned. While
+// Server.Concurrency such handlers are running, further requests get 429 and msg. A timeout that is not positive means none.
 func TimeoutWithCodeHandler(h RequestHandler, timeout time.Duration, msg string, statusCode int) RequestHandler {
 	if timeout <= 0 {
 		return h
@@ -107,8 +107,13 @@ func (c timedCall) run(h RequestHandler) {
 // cleanUp does for a handler that was too late what the server does for the others.
 func (c timedCall) cleanUp(crash *carriedPanic) {
 	if crash != nil {
-		(*app)(c.server).Log(slog.LevelError, "panic in a handler that had timed out", "error", crash.value, "stack", string(crash.stack))
+		c.logPanic(crash)
 	}
+	defer func() {
+		if value := recover(); value != nil { // in a Close method
+			c.logPanic(&carriedPanic{value, debug.Stack()})
+		}
+	}()
 	// A wrapper around the timeout may still be reading the messages, so write only where there is something to free.
 	req, resp := &c.ctx.Request, &c.ctx.Response
 	if resp.IsBodyStream() {
@@ -117,6 +122,11 @@ func (c timedCall) cleanUp(crash *carriedPanic) {
 	if req.RemoveMultipartFormFiles(); msg.Of(req).Body.Spool != nil {
 		req.ResetBody()
 	}
+	c.ctx.exchange.LetGo()
+}
+
+func (c timedCall) logPanic(crash *carriedPanic) {
+	(*app)(c.server).Log(slog.LevelError, "panic in a handler that had timed out", "error", crash.value, "stack", string(crash.stack))
 }
 
 // A carriedPanic is a panic on its way from the goroutine where it happened to one that can answer for it.

@@ -34,10 +34,12 @@ func (h *HTTPHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer cancel(nil)
 	conn.exchange.UseContext(requestContext, cancel)
 	defer func() {
-		if ctx.LastTimeoutErrorResponse() == nil { // otherwise the handler may still be using them
-			ctx.Response.Reset()
-			ctx.Request.Reset()
+		if ctx.LastTimeoutErrorResponse() != nil { // the handler may still be using the messages
+			conn.exchange.LetGo()
+			return
 		}
+		ctx.Response.Reset()
+		ctx.Request.Reset()
 	}()
 
 	receiveHead(&ctx.Request, r)

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,6 +43,7 @@ type Exchange struct {
 	epoch        atomic.Pointer[epoch]
 	doneIsCancel atomic.Bool
 	late         atomic.Pointer[message.Response]
+	holders      atomic.Int32 // besides the driver; see LetGo
 	context      atomic.Pointer[requestContext]
 
 	mu     sync.Mutex // keeps conn from being taken away while a handler uses it
@@ -68,6 +70,7 @@ func (x *Exchange) Adopt(nc net.Conn) {
 	x.started, x.conn, x.cause = moment{}, nil, nil
 	x.Remote, x.Hijacker, x.HijackSilently = nil, nil, false
 	x.late.Store(nil)
+	x.holders.Store(0)
 	x.context.Store(nil)
 	x.Timed, x.watch, x.requestID = 0, nil, nil
 	var host Host
@@ -147,9 +150,29 @@ func (x *Exchange) Abandon(late *message.Response, cause error) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	first := x.late.Swap(late) == nil
+	if late != nil {
+		x.holders.Add(1)
+	}
 	x.cut(cause)
 	return first
 }
 
 // Late returns what Abandon was given, or nil.
 func (x *Exchange) Late() *message.Response { return x.late.Load() }
+
+// LetGo ends one hold on an abandoned exchange: the driver's, or that of a caller of Abandon.
+// The last closes the user values, which until then a late handler or a wrapper around it may be using.
+func (x *Exchange) LetGo() {
+	if x.holders.Add(-1) < 0 {
+		x.Request.ResetUserValues()
+	}
+}
+
+// letGo ends the driver's hold on x, once those who wait for its outcome have heard it.
+func (c *conn) letGo(x *Exchange, watch *Watch) {
+	if watch == nil {
+		c.guard(x.LetGo)
+	} else {
+		watch.waiting = slices.Insert(watch.waiting, 0, func(*Outcome) { c.guard(x.LetGo) })
+	}
+}

@@ -27,6 +27,7 @@ func (s *stream) conclude() error {
 // substituteIfLate takes the exchange's watch, and answers with late on a new exchange unless that is nil.
 func (s *stream) substituteIfLate(late *message.Response, watch *Watch) {
 	if s.watch = watch; late != nil {
+		s.mux.conn.letGo(s.x, watch)
 		s.replaceExchange()
 		late.CopyTo(s.x.Response)
 	}

@@ -181,6 +181,8 @@ func (c *conn) writeOff(x *Exchange, r *report, err error) {
 	}
 	if first {
 		c.guard(func() { x.end(c.config.App, true) })
+	} else {
+		c.letGo(x, r.watch)
 	}
 }
 

@@ -55,6 +55,7 @@ func (c *conn) conclude() error {
 func (c *conn) substitute(late *message.Response) {
 	w, number := c.work, c.work.x.number
 	c.forgetDeparture()
+	c.letGo(w.x, w.request.watch)
 	c.replaceExchange()
 	w.x.begin(number, w.name)
 	late.CopyTo(w.x.Response)
