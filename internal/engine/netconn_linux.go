@@ -67,6 +67,21 @@ func (s *socket) CloseWrite() (err error) {
 	return err
 }
 
+// SetLinger is that of a *net.TCPConn.
+func (s *socket) SetLinger(seconds int) (err error) {
+	var linger unix.Linger
+	if seconds >= 0 {
+		linger = unix.Linger{Onoff: 1, Linger: int32(seconds)}
+	}
+	set := func(fd uintptr) {
+		err = os.NewSyscallError("setsockopt", unix.SetsockoptLinger(int(fd), unix.SOL_SOCKET, unix.SO_LINGER, &linger))
+	}
+	if closed := (rawSocket{s}).Control(set); closed != nil {
+		return closed
+	}
+	return err
+}
+
 func (s *socket) SyscallConn() (syscall.RawConn, error) { return rawSocket{s}, nil }
 
 // rawSocket is a socket's syscall.RawConn.

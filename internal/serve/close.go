@@ -84,6 +84,18 @@ func closeWrite(nc net.Conn) bool {
 	return ok && half.CloseWrite() == nil
 }
 
+// What a socket's Close does, as the argument of its SetLinger.
+const (
+	resetOnClose = 0
+	flushOnClose = -1
+)
+
+func setLinger(nc net.Conn, seconds int) {
+	if socket, ok := bareConn(nc).(interface{ SetLinger(int) error }); ok {
+		_ = socket.SetLinger(seconds) // fails only if the connection is closed already
+	}
+}
+
 // logFault logs why a "connection" or a "stream" ended.
 // The caller of ServeConn gets a connection's error instead, unless it is a panic.
 func (c *conn) logFault(what string, err error) {

@@ -31,13 +31,24 @@ func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) 
 	if events {
 		body.MakeInterruptible()
 	}
+	// Where only the close ends the body, any close before that must be a reset, whoever makes it.
+	unframed, whole := h.Length == fields.UntilClose, false
+	if unframed {
+		setLinger(c.nc, resetOnClose)
+	}
 	c.beginStream(body.Stream, events)
 	defer func() {
 		if cause := c.endStream(); cause != nil && err != nil {
 			c.work.request.watch.Interrupt(cause)
-			if err = errDone; cause == ErrShuttingDown && events && h.Length == fields.Chunked {
-				c.work.out = append(c.work.out, "0\r\n\r\n"...) // the peer sees an end and reconnects
+			err, whole = errDone, cause == ErrShuttingDown && events // the peer sees an end and reconnects
+			if whole && h.Length == fields.Chunked {
+				c.work.out = append(c.work.out, "0\r\n\r\n"...)
 			}
+		}
+		if unframed && whole {
+			setLinger(c.nc, flushOnClose)
+		} else if unframed {
+			c.failed = true
 		}
 		_ = body.CloseStream(err) // the response is past changing
 	}()
@@ -64,6 +75,7 @@ func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) 
 	if h.Length == fields.Chunked {
 		c.work.out = http1.AppendLastChunk(c.work.out, &h.Header)
 	}
+	whole = true
 	return nil
 }
 
