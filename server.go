@@ -170,6 +170,7 @@ const shutdownIdleGrace = 25 * time.Millisecond
 
 // Shutdown is [Server.ShutdownWithContext] with no deadline. Event streams, which may never
 // end by themselves, are ended a second after they have been told, and WebSockets within six.
+// A request's body that no ReadTimeout bounds has 30 s more to arrive.
 func (s *Server) Shutdown() error { return s.ShutdownWithContext(context.Background()) }
 
 // ShutdownWithContext stops the server without losing a request that it has begun to read.

@@ -3,6 +3,7 @@ package serve
 import (
 	"io"
 	"math"
+	"os"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
@@ -27,6 +28,9 @@ func (e storageError) Unwrap() error { return e.error }
 // readPiece makes one step through the body, and returns how many bytes of it are now in p. That may be none.
 func (c *conn) readPiece(w *workspace, p []byte) (int, error) {
 	if len(w.buffered()) == 0 {
+		if c.epoch.bodiesLate.Load() && c.limits.ReadTimeout == 0 && c.reads.others.Load() != pinned {
+			return 0, os.ErrDeadlineExceeded
+		}
 		c.armBody()
 		if ahead := min(w.body.Ahead(), len(p)); ahead >= directRead {
 			n, err := c.read(p[:ahead])

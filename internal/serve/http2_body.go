@@ -84,6 +84,9 @@ func (in *inbox) revoke() {
 
 // await returns how many bytes can be taken, or why there will be no more. It needs m.mu.
 func (in *inbox) await() (int, error) {
+	if in.err == nil && in.mux.conn.epoch.bodiesLate.Load() && in.stream.limits.ReadTimeout == 0 && !in.pinned {
+		in.err = os.ErrDeadlineExceeded
+	}
 	var since time.Time
 	for in.taken == len(in.data) {
 		if in.err != nil {

@@ -49,6 +49,10 @@ type epoch struct {
 	done     chan struct{}
 	draining atomic.Bool
 	overdue  atomic.Bool // Shutdown has given up, so nobody is left to end an event stream
+
+	// bodiesLate is set when a Shutdown with no deadline has waited bodyGrace. A body under the default
+	// timeout then gets no more time for its progress, or a trickle could hold that Shutdown for ever.
+	bodiesLate atomic.Bool
 }
 
 // currentEpoch needs s.mu.

@@ -12,6 +12,7 @@ const (
 	newConnGrace = 500 * time.Millisecond // for a first request, from the accept
 	headerGrace  = 5 * time.Second        // for the rest of a header, or for another protocol to end
 	eventsGrace  = time.Second            // for an event stream to end, if Shutdown has no deadline
+	bodyGrace    = 30 * time.Second       // for the rest of a request's body, if Shutdown has no deadline
 	lastLook     = 20 * time.Millisecond  // for a request on a connection that has been evicted
 	evictedGrace = time.Second            // for such a connection to notice; its deadlines may do nothing
 
@@ -22,6 +23,7 @@ const (
 // A drain is one call of Shutdown.
 type drain struct {
 	idleGrace   time.Duration
+	began       time.Time
 	hasDeadline bool
 	seen        map[uint64]sighting // by connection
 }
@@ -39,7 +41,7 @@ func (s *Server) Shutdown(ctx context.Context, idleGrace time.Duration) error {
 	err := s.beginShutdown()
 	defer s.endShutdown()
 
-	d := drain{idleGrace: idleGrace, seen: map[uint64]sighting{}}
+	d := drain{idleGrace: idleGrace, began: time.Now(), seen: map[uint64]sighting{}}
 	_, d.hasDeadline = ctx.Deadline()
 	for pause := firstShutdownPoll; d.step(s); pause = min(2*pause, maxShutdownPoll) {
 		select {
@@ -101,6 +103,9 @@ func (s *Server) sweep(visit func(*conn)) (waiting bool) {
 }
 
 func (d *drain) visit(c *conn) {
+	if !d.hasDeadline && time.Since(d.began) >= bodyGrace {
+		c.epoch.bodiesLate.Store(true)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.mux != nil {
