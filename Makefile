@@ -5,7 +5,7 @@ FUZZTIME ?= 10s
 FUZZ ?= ^Fuzz
 CASES ?= *
 
-.PHONY: test lint generate bench conformance thirdparty autobahn conformance-refresh fuzz
+.PHONY: test lint generate api bench conformance thirdparty autobahn conformance-refresh fuzz
 
 # make test ARGS=-race
 test:
@@ -17,6 +17,11 @@ lint:
 
 generate:
 	go run ./internal/gen
+
+# Rewrites the listings of the exported API, which a test holds the code to.
+api:
+	go test ./api -update-api
+	go test -C contrib ./api -update-api
 
 # make bench ARGS='-rows keepalive,pipeline16 -servers brisk,fasthttp -rounds 3 -time 1s'
 bench:

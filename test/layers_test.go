@@ -21,7 +21,7 @@ const (
 // layers lists the module's packages from the top down. A package may import those on its own
 // line and below. A folder stands for the packages inside it too.
 var layers = [][]string{
-	{"cmd", "examples", "test", "internal/gen", "internal/storetest"},
+	{"cmd", "examples", "test", "internal/gen", "internal/apitest", "internal/storetest"},
 	{"middleware", "proxy"},
 	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
 	{".", "internal/link"},
@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"internal/msg"},
 	{"internal/http1", "internal/http2"},
 	{"compress", "reuseport", "memconn"},
-	{"internal/fields", "internal/codec", "internal/certs"},
+	{"internal/fields", "internal/codec"},
 	{"internal/bytesconv", "internal/shm"},
 	{"hook", "internal/certs", "internal/errs", "internal/mem", "internal/nocopy"},
 }
