@@ -19,7 +19,8 @@ const (
 // configure translates the Server's fields for package serve.
 func (s *Server) configure(c *serve.Config) {
 	c.App = (*app)(s)
-	if c.Name = s.Name; c.Name == "" && !s.NoDefaultServerHeader {
+	c.Name = s.Name
+	if c.Name == "" && !s.NoDefaultServerHeader {
 		c.Name = defaultServerName
 	}
 

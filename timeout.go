@@ -119,7 +119,8 @@ func (c timedCall) cleanUp(crash *carriedPanic) {
 	if resp.IsBodyStream() {
 		_ = resp.CloseBodyStream() // nobody is left to tell
 	}
-	if req.RemoveMultipartFormFiles(); msg.Of(req).Body.Spool != nil {
+	req.RemoveMultipartFormFiles()
+	if msg.Of(req).Body.Spool != nil {
 		req.ResetBody()
 	}
 	c.ctx.exchange.LetGo()

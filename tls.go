@@ -92,7 +92,8 @@ func (s *Server) serveTLS(ln net.Listener) error {
 
 // offerHTTP1 returns a copy of protocols that has "http/1.1".
 func offerHTTP1(protocols []string) []string {
-	if protocols = slices.Clone(protocols); !slices.Contains(protocols, "http/1.1") {
+	protocols = slices.Clone(protocols)
+	if !slices.Contains(protocols, "http/1.1") {
 		protocols = append(protocols, "http/1.1")
 	}
 	return protocols

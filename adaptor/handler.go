@@ -31,7 +31,8 @@ func NewFastHTTPHandler(h http.Handler) brisk.RequestHandler {
 			return
 		}
 		go w.run(h, r)
-		if <-w.released; w.crash != nil {
+		<-w.released
+		if w.crash != nil {
 			panic(w.crash) // here, middleware or the Server recovers it
 		}
 	}

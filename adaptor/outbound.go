@@ -33,7 +33,8 @@ func ConvertNetHTTPRequestToFastHTTPRequest(r *http.Request, req *brisk.Request)
 
 	target, user := withoutCredentials(targetOf(r, u))
 	req.SetRequestURI(target)
-	if user = cmp.Or(u.User, user); user != nil && len(r.Header[brisk.HeaderAuthorization]) == 0 {
+	user = cmp.Or(u.User, user)
+	if user != nil && len(r.Header[brisk.HeaderAuthorization]) == 0 {
 		password, _ := user.Password()
 		h.Set(brisk.HeaderAuthorization, "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 	}

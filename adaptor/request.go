@@ -31,7 +31,8 @@ func convertHead(ctx *brisk.RequestCtx, r *http.Request, forServer bool) (err er
 	if r.URL, err = parseTarget(r.Method, target); err != nil {
 		return fmt.Errorf("brisk: the request's target is no URL: %w", err)
 	}
-	if r.RequestURI = ""; forServer {
+	r.RequestURI = ""
+	if forServer {
 		r.RequestURI = target
 	}
 	r.ProtoMajor, r.ProtoMinor = versionOf(r.Proto)
@@ -76,7 +77,8 @@ func copyBody(ctx *brisk.RequestCtx, r *http.Request) error {
 		return err
 	}
 	body := ctx.PostBody()
-	if r.ContentLength, r.Body = int64(len(body)), http.NoBody; len(body) > 0 {
+	r.ContentLength, r.Body = int64(len(body)), http.NoBody
+	if len(body) > 0 {
 		r.Body = io.NopCloser(bytes.NewReader(bytes.Clone(body)))
 	}
 	copyTrailers(&r.Trailer, &ctx.Request.Header)

@@ -46,7 +46,8 @@ func (s *responseStream) fail(err error) bool {
 func (s *responseStream) Read(p []byte) (int, error) {
 	if len(s.first) > 0 {
 		n := copy(p, s.first)
-		if s.first = s.first[n:]; len(s.first) == 0 {
+		s.first = s.first[n:]
+		if len(s.first) == 0 {
 			s.first = nil
 		}
 		return n, nil

@@ -108,7 +108,8 @@ func (w *responseWriter) addField(h *brisk.ResponseHeader, name, value string) {
 		msg.ResponseHeadOf(h).Put(kind, value)
 	case kind == fields.Trailer:
 		for name := range strings.SplitSeq(value, ",") {
-			if name = fields.TrimSpace(name); h.AddTrailer(name) == nil {
+			name = fields.TrimSpace(name)
+			if h.AddTrailer(name) == nil {
 				w.trailers = append(w.trailers, http.CanonicalHeaderKey(name))
 			}
 		}
@@ -144,7 +145,8 @@ func (w *responseWriter) Write(p []byte) (int, error) {
 	kept := 0
 	if w.state == buffering {
 		kept = len(p) - max(0, w.written-maxBuffered)
-		if w.loan.ctx.Response.AppendBody(p[:kept]); kept < len(p) {
+		w.loan.ctx.Response.AppendBody(p[:kept])
+		if kept < len(p) {
 			w.startStream()
 		}
 	}
@@ -261,7 +263,8 @@ func (w *responseWriter) startStream() {
 
 // release lets the brisk handler return. Only a stream still needs its RequestCtx, until it is closed.
 func (w *responseWriter) release(next writerState) {
-	if w.state = next; next != streaming {
+	w.state = next
+	if next != streaming {
 		w.loan.end()
 	}
 	close(w.released)

@@ -78,7 +78,8 @@ func (lb *LBClient) DoDeadline(req *message.Request, resp *message.Response, dea
 // DoContext is Do that returns ctx.Err() as soon as ctx ends. A cancellation is not held against the backend.
 func (lb *LBClient) DoContext(ctx context.Context, req *message.Request, resp *message.Response) error {
 	call := callUnder(ctx, req)
-	if call.start = now(); call.remaining() == 0 {
+	call.start = now()
+	if call.remaining() == 0 {
 		call.deadline = call.start.add(orDefault(lb.Timeout, DefaultLBClientTimeout))
 	}
 	return lb.do(call, req, resp)

@@ -199,7 +199,8 @@ func AddMissingPort(addr string, isTLS bool) string {
 	if addr == "" || strings.LastIndexByte(addr, ':') > strings.LastIndexByte(addr, ']') && !strings.HasSuffix(addr, ":") {
 		return addr
 	}
-	if addr = strings.TrimSuffix(addr, ":"); isTLS {
+	addr = strings.TrimSuffix(addr, ":")
+	if isTLS {
 		return addr + ":443"
 	}
 	return addr + ":80"

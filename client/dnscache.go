@@ -62,7 +62,8 @@ func (c *dnsCache) start(resolver Resolver, host string, keep time.Duration) *dn
 			e.err = errors.New("the host has no address")
 		}
 		c.mu.Lock()
-		if e.expires = now().add(keep); e.err != nil {
+		e.expires = now().add(keep)
+		if e.err != nil {
 			c.forget(host, e)
 		}
 		c.mu.Unlock()
@@ -75,7 +76,8 @@ func (c *dnsCache) start(resolver Resolver, host string, keep time.Duration) *dn
 func (c *dnsCache) leave(host string, e *dnsEntry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e.waiting--; e.waiting == 0 && e.expires == never {
+	e.waiting--
+	if e.waiting == 0 && e.expires == never {
 		e.cancel()
 		c.forget(host, e)
 	}

@@ -82,7 +82,8 @@ func dialFirst(ctx context.Context, targets []string, dial func(context.Context,
 			if r.err == nil {
 				return r.conn, nil
 			}
-			if failed++; firstErr == nil {
+			failed++
+			if firstErr == nil {
 				firstErr = r.err
 			}
 		case <-impatience:

@@ -25,7 +25,8 @@ func fetch(d doer, call call, req *message.Request, dst []byte, url string) (sta
 	defer message.ReleaseResponse(resp)
 	req.SetRequestURI(url)
 	call.buffered = true
-	switch err = follow(d, call, req, resp, DefaultMaxRedirectsCount); err {
+	err = follow(d, call, req, resp, DefaultMaxRedirectsCount)
+	switch err {
 	case nil, ErrTooManyRedirects, ErrMissingLocation:
 		return resp.StatusCode(), append(dst[:0], resp.Body()...), err
 	}

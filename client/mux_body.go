@@ -114,7 +114,8 @@ func (in *inbox) add(data []byte) {
 
 func (in *inbox) take(p []byte) int {
 	n := copy(p, in.buf[in.read:])
-	if in.read += n; in.size() == 0 {
+	in.read += n
+	if in.size() == 0 {
 		in.drop()
 	}
 	return n

@@ -125,7 +125,8 @@ func (m *mux) exchange(call *call, head *fields.RequestHeader, body *msg.Body, r
 	m.mu.Lock()
 	x.open(call, head, body)
 	x.await(call)
-	if returned = true; x.streamed && x.headed && !x.arrived() {
+	returned = true
+	if x.streamed && x.headed && !x.arrived() {
 		x.detach(head)
 		m.unlock()
 		state.Body.Stream = newMuxBody(x, call, resp)
@@ -138,7 +139,8 @@ func (m *mux) exchange(call *call, head *fields.RequestHeader, body *msg.Body, r
 // open turns the reservation into a stream, and starts the request.
 func (x *muxCall) open(call *call, head *fields.RequestHeader, body *msg.Body) {
 	m := x.mux
-	if m.reserved--; m.err != nil || m.broken || !m.wire.CanOpen() {
+	m.reserved--
+	if m.err != nil || m.broken || !m.wire.CanOpen() {
 		x.refused = true
 		x.fail(cmp.Or(m.err, m.blame, errGoingAway))
 		return
@@ -166,14 +168,18 @@ func (x *muxCall) startBody(head *fields.RequestHeader, body *msg.Body) {
 		x.trailing = &head.Header
 	}
 	x.limit(&x.phaseDue, after(x.mux.host.WriteTimeout))
-	if x.held = head.Length != 0 && head.ExpectsContinue(); x.held {
+	x.held = head.Length != 0 && head.ExpectsContinue()
+	if x.held {
 		x.limit(&x.holdDue, after(continueTimeout))
 	}
 	if !body.InMemory() {
 		x.upload = &muxUpload{call: x, taken: make(chan struct{}, 1)}
 		x.upload.take(body, false)
 		go x.upload.run(head.Length)
-	} else if x.unsent, x.last = body.Bytes(), true; !x.held {
+		return
+	}
+	x.unsent, x.last = body.Bytes(), true
+	if !x.held {
 		x.offer()
 	}
 }
@@ -207,7 +213,8 @@ func (x *muxCall) sleep(call *call) {
 		}
 	}
 	m.mu.Lock()
-	if x.asleep = false; x.over {
+	x.asleep = false
+	if x.over {
 		m.waking--
 	} else if cancelled != nil {
 		x.abort(cancelled)
@@ -235,7 +242,8 @@ func (x *muxCall) detach(head *fields.RequestHeader) {
 	if x.trailing != &head.Header {
 		return
 	}
-	if x.trailing = nil; x.stream.Sending() && head.HasTrailers() {
+	x.trailing = nil
+	if x.stream.Sending() && head.HasTrailers() {
 		kept := new(fields.RequestHeader)
 		head.CopyTo(kept)
 		x.trailing = &kept.Header

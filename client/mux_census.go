@@ -54,7 +54,8 @@ func (h *HostClient) reviewMuxes() {
 // closeIdleMuxes closes the HTTP/2 connections that no call is using.
 func (h *HostClient) closeIdleMuxes() {
 	for _, m := range h.pool.muxes.list() {
-		if m.mu.Lock(); m.load() == 0 {
+		m.mu.Lock()
+		if m.load() == 0 {
 			m.drain()
 		}
 		m.unlock()
@@ -64,8 +65,10 @@ func (h *HostClient) closeIdleMuxes() {
 // drainMuxesOver lets the HTTP/2 connections beyond the first n close as their calls end.
 func (h *HostClient) drainMuxesOver(n int) {
 	for _, m := range h.pool.muxes.list() {
-		if m.mu.Lock(); !m.draining {
-			if n--; n < 0 {
+		m.mu.Lock()
+		if !m.draining {
+			n--
+			if n < 0 {
 				m.drain()
 			}
 		}

@@ -8,7 +8,8 @@ import (
 
 // abandon ends a call whose caller will not be back. It takes the lock itself.
 func (x *muxCall) abandon() {
-	if x.mux.mu.Lock(); x.stream.ID == 0 && !x.over {
+	x.mux.mu.Lock()
+	if x.stream.ID == 0 && !x.over {
 		x.mux.reserved--
 	}
 	x.abort(errUploadStopped)

@@ -81,7 +81,8 @@ func (h *HostClient) acquireStream(call *call) (*mux, *conn, error) {
 	if g.mux == nil {
 		g = h.awaitGrant(call)
 	}
-	if call.reused = g.mux != nil; g.mux != nil || g.err != nil {
+	call.reused = g.mux != nil
+	if g.mux != nil || g.err != nil {
 		return g.mux, nil, g.err
 	}
 	if g.evicted != nil {
@@ -168,7 +169,8 @@ func (h *HostClient) nextGrant(impatient bool) (g grant, ok bool) {
 	if p.muxes.isDeclined() {
 		return grant{err: errUseHTTP1}, true
 	}
-	if g.mux = p.muxes.reserve(); g.mux != nil || p.muxes.dialing {
+	g.mux = p.muxes.reserve()
+	if g.mux != nil || p.muxes.dialing {
 		return g, g.mux != nil
 	}
 	switch census := p.muxes.census(); {

@@ -128,7 +128,8 @@ func (x *muxCall) failReading(err error) {
 }
 
 func (x *muxCall) onResponse() {
-	if x.responses++; x.responses == 1 && x.trace.FirstByte != nil {
+	x.responses++
+	if x.responses == 1 && x.trace.FirstByte != nil {
 		x.firstByte = now()
 		signal(x.wake)
 	}
@@ -164,7 +165,8 @@ func (x *muxCall) onInterim(head *fields.ResponseHeader) {
 func (x *muxCall) onFinal(head *fields.ResponseHeader) {
 	x.headed, x.accepted, x.holdDue = true, head.Status < 300, never
 	headerOnly := x.relayed && !x.stream.Receiving() // gRPC tells that from an empty body
-	if x.streamed = x.streamed && !head.Bodiless() && !headerOnly; x.streamed {
+	x.streamed = x.streamed && !head.Bodiless() && !headerOnly
+	if x.streamed {
 		x.resp = nil
 		signal(x.wake)
 	}
@@ -221,7 +223,8 @@ func (x *muxCall) onTrailers() {
 
 // received follows the end of the response. An unfinished upload goes on for a while if it was accepted.
 func (x *muxCall) received() {
-	if x.whole = true; x.stream.Sending() && x.accepted {
+	x.whole = true
+	if x.stream.Sending() && x.accepted {
 		x.limit(&x.phaseDue, min(x.phaseDue, after(acceptedGrace)))
 	} else {
 		x.finish()

@@ -65,7 +65,8 @@ func (m *mux) expect() {
 // hear notes that frames came at t.
 func (m *mux) hear(t instant) {
 	v := &m.vigil
-	if v.owed, v.pinged = never, never; len(m.wire.Streams()) > 0 {
+	v.owed, v.pinged = never, never
+	if len(m.wire.Streams()) > 0 {
 		v.owed = t
 		m.wakeBy(m.pingDue())
 	}

@@ -99,7 +99,8 @@ func (x *muxCall) push() bool {
 	piece := x.unsent[:min(len(x.unsent), http2.MaxPayload)]
 	trails := x.last && x.trailing != nil && x.trailing.HasTrailers()
 	n := m.wire.SendData(&x.stream, piece, x.last && !trails && len(piece) == len(x.unsent))
-	switch x.unsent = x.unsent[n:]; {
+	x.unsent = x.unsent[n:]
+	switch {
 	case len(x.unsent) > 0:
 		m.senders.push(&x.link, x)
 		return n > 0
@@ -124,10 +125,12 @@ func (x *muxCall) sent() {
 
 // proceed lets go a body that has waited for "100 Continue".
 func (x *muxCall) proceed() {
-	if x.holdDue = never; !x.held {
+	x.holdDue = never
+	if !x.held {
 		return
 	}
-	if x.held = false; x.upload != nil {
+	x.held = false
+	if x.upload != nil {
 		signal(x.upload.taken)
 	} else {
 		x.offer()

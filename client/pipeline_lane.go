@@ -77,7 +77,8 @@ func (l *lane) abandon(j *job, err error) error {
 		l.unsent.remove(&j.link)
 		l.settle(j, err)
 	default:
-		if s.wanted--; s.wanted == 0 {
+		s.wanted--
+		if s.wanted == 0 {
 			s.full = true
 			s.conn.watchdog.abort(errUnwanted)
 		} else if s.sent.first == &j.link {
@@ -152,7 +153,8 @@ func (l *lane) writeBatch(s *session) {
 		j.session, s.full = s, j.last
 		s.wanted++
 	}
-	if s.writing = true; !s.reading {
+	s.writing = true
+	if !s.reading {
 		s.reading = true
 		go l.reader()
 	}
@@ -182,12 +184,14 @@ func (l *lane) read() {
 			l.breakOff(s, err)
 			break
 		}
-		if s.sent.pop(); j.abandoned {
+		s.sent.pop()
+		if j.abandoned {
 			s.conn.watchdog.set(callLimit, never)
 		} else {
 			s.wanted--
 		}
-		if l.settle(j, nil); last {
+		l.settle(j, nil)
+		if last {
 			l.breakOff(s, nil)
 		}
 		l.wakeWriter()
@@ -225,7 +229,8 @@ func (l *lane) breakOff(s *session, err error) {
 	var again queue[job]
 	for first := true; s.sent.len > 0; first = false {
 		j := s.sent.pop()
-		if j.session = nil; first && err != nil {
+		j.session = nil
+		if first && err != nil {
 			j.attempts++ // those behind it are not to blame
 		}
 		switch {

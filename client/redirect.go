@@ -50,7 +50,8 @@ func follow(d doer, call call, req *message.Request, resp *message.Response, lim
 			dropBody(req)
 			streamed = false
 		}
-		if call.start = now(); req.GetTimeOut() > 0 {
+		call.start = now()
+		if req.GetTimeOut() > 0 {
 			call.deadline = call.start.add(req.GetTimeOut())
 		}
 	}

@@ -74,7 +74,8 @@ func (u *upload) send() (err error) {
 	defer catchStreamPanic(&err)
 	c := u.conn
 	_, err = u.Write(c.out)
-	if c.trimOut(); err != nil {
+	c.trimOut()
+	if err != nil {
 		return err
 	}
 	if u.verdict != nil {

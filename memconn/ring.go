@@ -24,7 +24,8 @@ func (r *ring) take(p []byte) int {
 	n := copy(p, r.buf[r.start:])
 	copy(p[n:], r.buf)
 	r.start = r.wrap(r.start + len(p))
-	if r.size -= len(p); r.size == 0 {
+	r.size -= len(p)
+	if r.size == 0 {
 		mem.Put(r.buf)
 		*r = ring{}
 	}

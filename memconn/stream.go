@@ -74,7 +74,8 @@ func (s *stream) enqueue(p []byte) (n int, err error) {
 		part := p[n:min(len(p), n+maxBuffered-s.queue.size)]
 		s.queue.add(part)
 		s.readers.wake()
-		if n += len(part); n == len(p) {
+		n += len(part)
+		if n == len(p) {
 			break
 		}
 		s.writers.wait()

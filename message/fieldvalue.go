@@ -41,7 +41,8 @@ func VisitHeaderParams(b []byte, f func(key, value []byte) bool) {
 		if _, b, found = bytes.Cut(b, []byte(";")); !found {
 			return
 		}
-		if b = bytes.TrimLeft(b, " \t"); len(b) > 0 && b[0] == ';' {
+		b = bytes.TrimLeft(b, " \t")
+		if len(b) > 0 && b[0] == ';' {
 			continue
 		}
 		n := inParamToken.Span(b)

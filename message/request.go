@@ -91,7 +91,8 @@ func (req *Request) CopyTo(dst *Request) {
 	from, to := req.state(), dst.state()
 	from.Body.CopyTo(&to.Body)
 	to.TLS, to.URIError = from.TLS, from.URIError
-	if dst.uriParsed = req.uriParsed; req.uriParsed {
+	dst.uriParsed = req.uriParsed
+	if req.uriParsed {
 		req.uri.CopyTo(&dst.uri)
 	}
 	if from.PostArgs != nil {
@@ -117,7 +118,8 @@ func (req *Request) parseURI() {
 
 // SetURI makes the request's URI a copy of newURI. With nil it is again the one in the header.
 func (req *Request) SetURI(newURI *URI) {
-	if req.uriParsed = newURI != nil; req.uriParsed {
+	req.uriParsed = newURI != nil
+	if req.uriParsed {
 		newURI.CopyTo(&req.uri)
 		req.state().URIError = nil
 	}

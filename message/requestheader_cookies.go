@@ -77,7 +77,8 @@ func (h *RequestHeader) SetCookie(key, value string) {
 	pair := findCookie(list, key)
 	if pair == nil {
 		name := blankCookieBreaks(mem.Copy(arena, key))
-		if pair = findCookie(list, mem.String(name)); pair == nil {
+		pair = findCookie(list, mem.String(name))
+		if pair == nil {
 			list.Append(fields.Other, name, blankCookieBreaks(mem.Copy(arena, value)))
 			return
 		}

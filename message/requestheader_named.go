@@ -86,7 +86,8 @@ func (h *RequestHeader) SetByteRange(startPos, endPos int) {
 	text := append(make([]byte, 0, 64), "bytes="...)
 	text = strconv.AppendInt(text, int64(startPos), 10)
 	if startPos >= 0 {
-		if text = append(text, '-'); endPos >= 0 {
+		text = append(text, '-')
+		if endPos >= 0 {
 			text = AppendUint(text, endPos)
 		}
 	}

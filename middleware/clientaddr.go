@@ -53,17 +53,20 @@ func findClient(ctx *brisk.RequestCtx, name string, trusted *peerSet) (client ne
 	hops := 0
 	for line := range fieldLines(ctx, name) {
 		for entry := ""; line != ""; {
-			if hops++; hops > maxHops {
+			hops++
+			if hops > maxHops {
 				return client
 			}
-			if line, entry = cutLast(line, ','); entry == "" {
+			line, entry = cutLast(line, ',')
+			if entry == "" {
 				continue
 			}
 			node := parseNode(valueOf(name, entry, "for"))
 			if !node.IsValid() {
 				return client
 			}
-			if client = node; !trusted.has(client.Addr()) {
+			client = node
+			if !trusted.has(client.Addr()) {
 				return client
 			}
 		}

@@ -43,7 +43,8 @@ func CORS(config CORSConfig) Middleware {
 			if resp == nil {
 				return
 			}
-			if c.allow(resp, granted); granted != "" && c.exposed != "" {
+			c.allow(resp, granted)
+			if granted != "" && c.exposed != "" {
 				resp.Header.Set(brisk.HeaderAccessControlExposeHeaders, c.exposed)
 			}
 		}
@@ -145,7 +146,8 @@ func (c *cors) askedHeaders(ctx *brisk.RequestCtx) (list string, ok bool) {
 	var names []string
 	for line := range fieldLines(ctx, brisk.HeaderAccessControlRequestHeaders) {
 		for name := range strings.SplitSeq(line, ",") {
-			if name = fields.TrimSpace(name); name == "" {
+			name = fields.TrimSpace(name)
+			if name == "" {
 				continue
 			}
 			if !isToken(name) || !c.anyHeader && !fields.HasToken(c.headers, name) {

@@ -42,7 +42,8 @@ func mayStartWith(in []byte, start string) bool {
 }
 
 func parseProxyV1(in []byte) (h proxyHeader, size int, err error) {
-	if size = bytes.IndexByte(in[:min(len(in), maxProxyV1)], '\n') + 1; size == 0 {
+	size = bytes.IndexByte(in[:min(len(in), maxProxyV1)], '\n') + 1
+	if size == 0 {
 		if len(in) >= maxProxyV1 {
 			err = errLongProxyHeader
 		}
@@ -83,7 +84,8 @@ func parseProxyV2(in []byte) (h proxyHeader, size int, err error) {
 		return h, 0, nil
 	}
 	command, kind := in[12], in[13]
-	switch size = proxyV2Fixed + int(binary.BigEndian.Uint16(in[14:])); {
+	size = proxyV2Fixed + int(binary.BigEndian.Uint16(in[14:]))
+	switch {
 	case command != commandLocal && (command != commandProxy || kind>>4 > lastFamily || kind&0xf > lastTransport):
 		return h, 0, errBadProxyHeader
 	case size > maxProxyV2:

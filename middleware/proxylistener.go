@@ -83,7 +83,8 @@ type proxiedConn struct {
 // start bounds its wait with a timer, because the deadlines are the caller's.
 func (c *proxiedConn) start() {
 	timer := time.AfterFunc(c.timeout, func() { c.Conn.Close() })
-	if c.err = c.readHeader(); !timer.Stop() {
+	c.err = c.readHeader()
+	if !timer.Stop() {
 		c.err = errSlowProxyHeader
 	}
 	if c.err != nil {
@@ -96,7 +97,8 @@ func (c *proxiedConn) readHeader() error {
 	for in := []byte(nil); ; {
 		in = slices.Grow(in, 256)
 		n, readErr := io.ReadAtLeast(c.Conn, in[len(in):cap(in)], 1)
-		if in = in[:len(in)+n]; readErr == io.EOF && len(in) > 0 {
+		in = in[:len(in)+n]
+		if readErr == io.EOF && len(in) > 0 {
 			return io.ErrUnexpectedEOF
 		} else if readErr != nil {
 			return readErr
@@ -109,12 +111,14 @@ func (c *proxiedConn) readHeader() error {
 }
 
 func (c *proxiedConn) Read(p []byte) (int, error) {
-	if c.once.Do(c.start); c.err != nil {
+	c.once.Do(c.start)
+	if c.err != nil {
 		return 0, c.err
 	}
 	c.mu.Lock()
 	n := copy(p, c.ahead)
-	if c.ahead = c.ahead[n:]; len(c.ahead) == 0 {
+	c.ahead = c.ahead[n:]
+	if len(c.ahead) == 0 {
 		c.ahead = nil
 	}
 	c.mu.Unlock()
@@ -125,14 +129,16 @@ func (c *proxiedConn) Read(p []byte) (int, error) {
 }
 
 func (c *proxiedConn) RemoteAddr() net.Addr {
-	if c.once.Do(c.start); c.header.source.IsValid() {
+	c.once.Do(c.start)
+	if c.header.source.IsValid() {
 		return net.TCPAddrFromAddrPort(c.header.source)
 	}
 	return c.Conn.RemoteAddr()
 }
 
 func (c *proxiedConn) LocalAddr() net.Addr {
-	if c.once.Do(c.start); c.header.destination.IsValid() {
+	c.once.Do(c.start)
+	if c.header.destination.IsValid() {
 		return net.TCPAddrFromAddrPort(c.header.destination)
 	}
 	return c.Conn.LocalAddr()

@@ -63,7 +63,8 @@ type limiter struct {
 }
 
 func newLimiter(config RateLimitConfig) *limiter {
-	if config.Window = cmp.Or(config.Window, time.Minute); config.Limit <= 0 || config.Window < time.Millisecond {
+	config.Window = cmp.Or(config.Window, time.Minute)
+	if config.Limit <= 0 || config.Window < time.Millisecond {
 		badConfig("RateLimit", "Limit is %d and Window %v: they must be at least 1 and 1ms", config.Limit, config.Window)
 	}
 	if config.Store == nil {
@@ -84,7 +85,8 @@ func (l *limiter) key(ctx *brisk.RequestCtx) string {
 		return string(hex.AppendEncode(key, digest[:16]))
 	}
 	addr, _ := netip.AddrFromSlice(ctx.RemoteIP())
-	if addr = addr.Unmap(); addr.Is6() {
+	addr = addr.Unmap()
+	if addr.Is6() {
 		addr = netip.PrefixFrom(addr, 64).Masked().Addr() // one customer has at least that many
 	}
 	return string(addr.AppendTo(key))

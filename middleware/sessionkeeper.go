@@ -119,7 +119,8 @@ func (k *keeper) update(stored storedSession, e edits) error {
 		if swapped || err != nil {
 			return err
 		}
-		if stored, err = k.load(stored.key); stored.key == "" {
+		stored, err = k.load(stored.key)
+		if stored.key == "" {
 			return err
 		}
 	}

@@ -23,7 +23,8 @@ func reapOrphans(linger time.Duration) (stop func()) {
 				return
 			case <-time.After(pause):
 			}
-			if pause = linger; seen != 0 && seen == firstZombie() {
+			pause = linger
+			if seen != 0 && seen == firstZombie() {
 				_, _ = unix.Wait4(seen, nil, unix.WNOHANG, nil)
 				pause = linger / 20 // more may be queued behind it
 			}

@@ -15,7 +15,8 @@ func pin(index int) error {
 	}
 	for core, skip := 0, index%allowed.Count(); one.Count() == 0; core++ {
 		if allowed.IsSet(core) {
-			if skip--; skip < 0 {
+			skip--
+			if skip < 0 {
 				one.Set(core)
 			}
 		}

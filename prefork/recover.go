@@ -29,7 +29,8 @@ func (s *supervisor) exited(w *worker, how string, lived time.Duration) {
 }
 
 func (s *supervisor) failedToStart(w *worker) {
-	if s.crashes++; s.crashes > s.settings.RecoverThreshold {
+	s.crashes++
+	if s.crashes > s.settings.RecoverThreshold {
 		s.settings.logf("stopping: %d workers in a row failed to start, and RecoverThreshold is %d", s.crashes, s.settings.RecoverThreshold)
 		s.stop(ErrOverRecovery)
 		return

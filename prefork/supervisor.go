@@ -218,7 +218,8 @@ func (s *supervisor) reviewWorker(w *worker) {
 		w.served, s.slowestStart = true, max(s.slowestStart, age)
 	}
 	if !w.stable && s.stayedUp(w, age) {
-		if w.stable = true; w.generation == s.generation {
+		w.stable = true
+		if w.generation == s.generation {
 			s.crashes = 0
 		}
 	}
@@ -261,7 +262,8 @@ func (s *supervisor) steer() {
 		}
 	}
 	slices.Sort(indexes)
-	if indexes = slices.Compact(indexes); len(indexes) == s.size {
+	indexes = slices.Compact(indexes)
+	if len(indexes) == s.size {
 		indexes = nil
 	}
 	if !slices.Equal(indexes, s.steered) {

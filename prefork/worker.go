@@ -137,7 +137,8 @@ func (s *shift) listen(addr string) (net.Listener, error) {
 	case master != nil && master.Address != s.address(addr):
 		s.logf("worker %d was started for %s, and listens on %s by itself", master.Index, master.Address, s.address(addr))
 	case master != nil:
-		if s.primary = !listenerTaken.Swap(true); s.primary && master.Listener != nil {
+		s.primary = !listenerTaken.Swap(true)
+		if s.primary && master.Listener != nil {
 			return listenerOf(master.Listener)
 		}
 	}

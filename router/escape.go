@@ -21,7 +21,8 @@ func appendCanonical(dst, path []byte) (_ []byte, ok bool) {
 			dst = append(dst, c)
 			continue
 		}
-		switch c, ok = bytesconv.Unescape(path[i:]); {
+		c, ok = bytesconv.Unescape(path[i:])
+		switch {
 		case !ok:
 			return dst, false
 		case c == '/':

@@ -80,7 +80,8 @@ func statusWithoutPath(ctx *brisk.RequestCtx, target string) int {
 // find returns the route for to and leaves its values in m, unless a final slash would find a closer one.
 func (r *Router) find(to *target, m *msg.Route) (rt *route, needsSlash bool) {
 	routes := &r.tables[forRoutes]
-	if rt = routes.match(to, m); rt != nil && rt.names(m) {
+	rt = routes.match(to, m)
+	if rt != nil && rt.names(m) {
 		return rt, false
 	}
 	if routes.matchesWithSlash(*to, m) {
@@ -102,12 +103,14 @@ func (r *Router) refuse(ctx *brisk.RequestCtx, to target, m *msg.Route) {
 	routes, status := &r.tables[forRoutes], brisk.StatusNotFound
 	if allow := routes.allowed(to, m); allow != "" {
 		ctx.Response.Header.Set(brisk.HeaderAllow, allow)
-		if status = brisk.StatusMethodNotAllowed; ctx.IsOptions() {
+		status = brisk.StatusMethodNotAllowed
+		if ctx.IsOptions() {
 			status = brisk.StatusNoContent
 		}
 	}
 	if status == brisk.StatusNoContent {
-		if to.method = mem.String(ctx.Request.Header.Peek(brisk.HeaderAccessControlRequestMethod)); to.method != "" {
+		to.method = mem.String(ctx.Request.Header.Peek(brisk.HeaderAccessControlRequestMethod))
+		if to.method != "" {
 			if rt := routes.match(&to, m); rt != nil {
 				setAnswer(ctx, status)
 				rt.preflight(ctx)

@@ -128,7 +128,8 @@ func (rt *route) names(m *msg.Route) bool {
 func (t *table) allowed(to target, m *msg.Route) string {
 	var methods []string
 	for _, tree := range slices.Concat(t.anyHost, t.byHost[withoutPort(to.host)]) {
-		if to.method = tree.method; t.match(&to, m) != nil || t.matchesWithSlash(to, m) {
+		to.method = tree.method
+		if t.match(&to, m) != nil || t.matchesWithSlash(to, m) {
 			methods = append(methods, tree.method)
 		}
 	}

@@ -114,7 +114,8 @@ func (c *Cache) Get(dst []byte, key string) ([]byte, bool) {
 		cell, value := p.find(s)
 		found := cell != none && (p.expires[cell] == never || p.expires[cell] > time.Now().UnixNano())
 		if found {
-			if result = append(dst, value...); result == nil {
+			result = append(dst, value...)
+			if result == nil {
 				result = []byte{} // nil would tell CompareAndSwap that the key is missing
 			}
 		}

@@ -35,7 +35,8 @@ func (e *Event) check() error {
 func (e *Event) appendTo(dst []byte) []byte {
 	if e.Retry > 0 {
 		dst = strconv.AppendInt(append(dst, "retry: "...), (e.Retry-1).Milliseconds()+1, 10)
-		if dst = append(dst, '\n'); *e == (Event{Retry: e.Retry}) {
+		dst = append(dst, '\n')
+		if *e == (Event{Retry: e.Retry}) {
 			return append(dst, '\n')
 		}
 	}

@@ -54,7 +54,8 @@ func (c *Conn) newDeflater() *deflater {
 	d, ok := pool.Get().(*deflater)
 	if !ok {
 		// Neither call fails: the level and the window are in range.
-		if d = (&deflater{home: pool}); c.sendWindowBits == maxWindowBits {
+		d = (&deflater{home: pool})
+		if c.sendWindowBits == maxWindowBits {
 			d.flate, _ = flate.NewWriter(d, deflateLevel)
 		} else {
 			d.flate, _ = flate.NewWriterWindow(d, 1<<c.sendWindowBits)

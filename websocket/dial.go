@@ -167,7 +167,8 @@ func (c *Conn) exchange(request []byte, answer *brisk.ResponseHeader) error {
 
 // adopt checks the server's answer (RFC 6455, 4.1), and takes on what that chose.
 func (c *Conn) adopt(answer header, key string, opts *DialOptions) (err error) {
-	switch c.subprotocol = list(answer, protocolField); {
+	c.subprotocol = list(answer, protocolField)
+	switch {
 	case !asksForUpgrade(answer):
 		return errNotUpgraded
 	case list(answer, acceptField) != proofOf(key):

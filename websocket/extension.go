@@ -133,7 +133,8 @@ func answerOffers(list string, mode CompressionMode) (compression, string, error
 	offers, err := parseExtensions(list)
 	for _, offer := range offers {
 		if t, ok := offer.terms(); ok {
-			if t.clientBits = 0; mode == CompressionNoContextTakeover {
+			t.clientBits = 0
+			if mode == CompressionNoContextTakeover {
 				t.serverNoTakeover, t.clientNoTakeover = true, true
 			}
 			return compression{true, !t.serverNoTakeover, !t.clientNoTakeover, positiveOr(t.serverBits, maxWindowBits)}, t.String(), nil

@@ -46,7 +46,8 @@ func list(h header, name string) string { return strings.Join(values(h, name), "
 // splitList returns the elements of a list, without the empty ones (RFC 9110, 5.6.1).
 func splitList(list string) (elements []string) {
 	for element := range strings.SplitSeq(list, ",") {
-		if element = fields.TrimSpace(element); element != "" {
+		element = fields.TrimSpace(element)
+		if element != "" {
 			elements = append(elements, element)
 		}
 	}
@@ -61,7 +62,8 @@ func asksForUpgrade(h header) bool {
 
 // isReserved reports whether a field is the handshake's own, or would frame a body.
 func isReserved(name string) bool {
-	switch name = strings.ToLower(name); name {
+	name = strings.ToLower(name)
+	switch name {
 	case "connection", "upgrade", "content-length", "transfer-encoding", "trailer":
 		return true
 	}

@@ -79,7 +79,8 @@ func (c *Conn) beginMessage(ctx context.Context) error {
 	if err := c.reads.begin(ctx, c.readTimeout); err != nil {
 		return err
 	}
-	if c.buffer = c.buffer[:0]; cap(c.buffer) > keptBuffer {
+	c.buffer = c.buffer[:0]
+	if cap(c.buffer) > keptBuffer {
 		mem.Put(c.buffer)
 		c.buffer = nil
 	}
@@ -186,7 +187,8 @@ func (m *incoming) read(p []byte) (n int, err error) {
 		n, err = m.readWire(p)
 	}
 	last := err == io.EOF
-	switch m.size += int64(n); {
+	m.size += int64(n)
+	switch {
 	case err != nil && !last:
 		return 0, err
 	case m.size > int64(c.maxMessage):

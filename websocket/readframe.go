@@ -22,7 +22,8 @@ func (c *Conn) readHeader() error {
 	if c.in.Buffered() == 0 && c.reads.waitsAs == waitInFrame {
 		c.reads.waitsAs = waitForFrame
 		_, err := c.in.Peek(1)
-		if c.reads.waitsAs = waitInFrame; err != nil {
+		c.reads.waitsAs = waitInFrame
+		if err != nil {
 			return c.lost(err)
 		}
 	}
@@ -74,7 +75,8 @@ func (c *Conn) readPayload(p []byte) (int, error) {
 	if n == 0 && err != nil {
 		return 0, c.lost(err)
 	}
-	if f.length -= int64(n); f.masked {
+	f.length -= int64(n)
+	if f.masked {
 		f.key = f.key.apply(p[:n])
 	}
 	return n, nil

@@ -97,10 +97,12 @@ func (d *direction) begin(ctx context.Context, timeout time.Duration) error {
 			return c.closedOr(err)
 		}
 	}
-	if d.waitsAs = waitUnwatched; timeout == 0 {
+	d.waitsAs = waitUnwatched
+	if timeout == 0 {
 		d.waitsAs = waitInFrame
 	}
-	if d.timed = timeout > 0; d.timed && d.timer == nil {
+	d.timed = timeout > 0
+	if d.timed && d.timer == nil {
 		d.timer = time.AfterFunc(timeout, c.timedOut)
 	} else if d.timed {
 		d.timer.Reset(timeout)
@@ -113,7 +115,8 @@ func (d *direction) end() {
 		d.timer.Stop()
 	}
 	if w := d.active.Load(); w != nil {
-		if d.active.Store(nil); !w.keep || d.conn.closed() != nil {
+		d.active.Store(nil)
+		if !w.keep || d.conn.closed() != nil {
 			d.forgetContext()
 		}
 	}

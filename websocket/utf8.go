@@ -14,7 +14,8 @@ type textChecker struct {
 func (t *textChecker) add(p []byte) bool {
 	for t.n > 0 && len(p) > 0 {
 		t.partial[t.n], p = p[0], p[1:]
-		if t.n++; utf8.FullRune(t.partial[:t.n]) {
+		t.n++
+		if utf8.FullRune(t.partial[:t.n]) {
 			if !utf8.Valid(t.partial[:t.n]) {
 				return false
 			}

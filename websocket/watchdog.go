@@ -49,7 +49,8 @@ func (a *activity) leave() { a.now.Store(0) }
 // look returns the kind of the present call, and at least how long it has lasted.
 func (a *activity) look() (waitKind, time.Duration) {
 	now := a.now.Load()
-	if a.waited += watchPeriod; now != a.seen {
+	a.waited += watchPeriod
+	if now != a.seen {
 		a.seen, a.waited = now, 0
 	}
 	return waitKind(now % waitKinds), a.waited
@@ -81,7 +82,8 @@ func (w *watchdog) start(c *Conn) {
 func (w *watchdog) stop() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.stopped = true; w.timer != nil {
+	w.stopped = true
+	if w.timer != nil {
 		w.timer.Stop()
 	}
 }

@@ -29,7 +29,8 @@ func (c *Conn) Write(ctx context.Context, typ MessageType, p []byte) error {
 	defer d.release()
 	d.add(p)
 	packed := d.finish()
-	if f.compressed = len(packed) < len(p); !f.compressed {
+	f.compressed = len(packed) < len(p)
+	if !f.compressed {
 		return c.writeFrame(ctx, f, p)
 	}
 	err := c.writeFrame(ctx, f, packed)
@@ -62,7 +63,8 @@ func (c *Conn) writeFrame(ctx context.Context, f frame, payload []byte) error {
 	if f.op == opClose {
 		c.closeSent.Store(true)
 	}
-	if f.length, f.masked = int64(len(payload)), c.client; f.masked {
+	f.length, f.masked = int64(len(payload)), c.client
+	if f.masked {
 		var key [4]byte
 		_, _ = rand.Read(key[:]) // never fails
 		f.key = maskKey(binary.LittleEndian.Uint32(key[:]))
@@ -97,7 +99,8 @@ func (c *Conn) transmit(f frame, payload []byte) error {
 		}
 		c.writes.activity.enter(c, c.writes.waitsAs)
 		_, err := c.nc.Write(piece)
-		if payload = payload[n:]; err != nil || len(payload) == 0 {
+		payload = payload[n:]
+		if err != nil || len(payload) == 0 {
 			return err
 		}
 	}

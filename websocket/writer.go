@@ -103,9 +103,13 @@ func (c *Conn) sendFragment(p []byte, final bool) error {
 	}
 	if d := m.deflater; d != nil {
 		d.add(p)
-		if c.rememberSent(p); final {
+		c.rememberSent(p)
+		if final {
 			p = d.finish()
-		} else if p = d.take(); len(p) == 0 {
+		} else {
+			p = d.take()
+		}
+		if len(p) == 0 && !final {
 			return nil
 		}
 	}

@@ -66,7 +66,8 @@ func parseURL(text string) (*url.URL, error) {
 	if u.Scheme == "" && u.Port() == "443" {
 		u.Scheme = "https"
 	}
-	if u.Scheme = cmp.Or(u.Scheme, "http"); u.Scheme != "http" && u.Scheme != "https" && u.Scheme != "h2c" {
+	u.Scheme = cmp.Or(u.Scheme, "http")
+	if u.Scheme != "http" && u.Scheme != "https" && u.Scheme != "h2c" {
 		return nil, errors.New("start it with http://, https:// or h2c://")
 	}
 	return u, nil

@@ -56,7 +56,8 @@ func (f *flagSet) value(synopsis, help string, take func(string) error) {
 // text refuses an empty value, which is mostly a shell variable that was not set.
 func (f *flagSet) text(v *string, synopsis, help string) {
 	f.value(synopsis, help, func(s string) error {
-		if *v = s; s == "" {
+		*v = s
+		if s == "" {
 			return errors.New("it is empty")
 		}
 		return nil
@@ -67,7 +68,8 @@ func (f *flagSet) text(v *string, synopsis, help string) {
 func (f *flagSet) list(v *[]string, synopsis, help string) {
 	f.value(synopsis, help, func(s string) error {
 		items := strings.Fields(strings.ReplaceAll(s, ",", " "))
-		if *v = append(*v, items...); len(items) == 0 {
+		*v = append(*v, items...)
+		if len(items) == 0 {
 			return errors.New("it is empty")
 		}
 		return nil

@@ -58,14 +58,16 @@ func (w *writer) Reset(dst io.Writer) {
 }
 
 func (w *writer) offload(step func(*writer)) {
-	if w.step = step; !runOnWorker(w) {
+	w.step = step
+	if !runOnWorker(w) {
 		step(w)
 	}
 }
 
 // run takes a step and passes on its output.
 func (w *writer) run(step func(*writer)) error {
-	if w.offload(step); w.err != nil {
+	w.offload(step)
+	if w.err != nil {
 		return w.err
 	}
 	_, err := w.output.WriteTo(w.dst)

@@ -63,7 +63,8 @@ func (s suite) judge(role string) error {
 	var failed []string
 	for _, id := range slices.Sorted(maps.Keys(results)) {
 		r := results[id]
-		if counts[r.Behavior]++; !passes(r.Behavior) || !passes(r.BehaviorClose) {
+		counts[r.Behavior]++
+		if !passes(r.Behavior) || !passes(r.BehaviorClose) {
 			failed = append(failed, fmt.Sprintf("%s: %s, close %s, after %d ms;", id, r.Behavior, r.BehaviorClose, r.Duration))
 		}
 	}

@@ -41,7 +41,8 @@ func describeRequest(req *brisk.Request) (name string, attributes []attribute.Ke
 			port = 443
 		}
 		if bare, digits, err := net.SplitHostPort(host); err == nil {
-			if host = bare; digits != "" {
+			host = bare
+			if digits != "" {
 				port, _ = strconv.Atoi(digits)
 			}
 		}

@@ -24,7 +24,8 @@ type credentials struct {
 }
 
 func bindCredentials(ctx *brisk.RequestCtx) (c credentials, err error) {
-	switch err = (jsonbody.Binder{MaxBytes: 1 << 10}).Bind(ctx, &c); {
+	err = (jsonbody.Binder{MaxBytes: 1 << 10}).Bind(ctx, &c)
+	switch {
 	case err != nil:
 	case !validName.MatchString(c.Name):
 		err = &jsonbody.Error{Field: "name", Message: "must be 1 to 32 lower-case letters and digits"}

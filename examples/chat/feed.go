@@ -33,7 +33,8 @@ func (f *feed[T]) follow(ctx context.Context, after int) iter.Seq2[int, T] {
 	return func(yield func(int, T) bool) {
 		for ctx.Err() == nil {
 			id, item, grown := f.next(after)
-			if after = id; grown != nil {
+			after = id
+			if grown != nil {
 				select {
 				case <-grown:
 				case <-ctx.Done():
@@ -52,7 +53,8 @@ func (f *feed[T]) next(after int) (id int, item T, grown <-chan struct{}) {
 	if after > f.last { // a number from before a restart
 		after = 0
 	}
-	if id = max(after, f.last-history, 0) + 1; id <= f.last {
+	id = max(after, f.last-history, 0) + 1
+	if id <= f.last {
 		return id, f.items[id%history], nil
 	}
 	if f.grown == nil {

@@ -29,7 +29,8 @@ func (c Coding) AppendDecoded(dst, src []byte, limit int) ([]byte, error) {
 		}
 		var n int
 		n, err = r.Read(dst[len(dst):cap(dst)])
-		if dst = dst[:len(dst)+n]; err == io.EOF {
+		dst = dst[:len(dst)+n]
+		if err == io.EOF {
 			return dst, nil
 		}
 	}
@@ -102,7 +103,8 @@ func skipBlocks(b []byte) []byte {
 		if header>>1&3 == runLengthBlock {
 			size = 1
 		}
-		if b = skip(b, headerSize+size); header&1 != 0 {
+		b = skip(b, headerSize+size)
+		if header&1 != 0 {
 			return b
 		}
 	}

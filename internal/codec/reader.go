@@ -73,7 +73,8 @@ func (r *Reader) Read(p []byte) (int, error) {
 		return 0, r.err
 	}
 	n, err := r.dec.Read(p[:min(int64(len(p)), r.room+1)])
-	if r.room -= int64(n); r.room < 0 {
+	r.room -= int64(n)
+	if r.room < 0 {
 		n, err = n-1, errs.BodyTooLarge
 	} else if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		err = errs.BodyTooLarge

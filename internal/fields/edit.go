@@ -152,7 +152,8 @@ func (h *Header) removeFrom(list *List, from int, kind Kind, name string) {
 	}
 	i := -1
 	list.RemoveFunc(func(*Field) bool {
-		if i++; i != next {
+		i++
+		if i != next {
 			return false
 		}
 		next = h.Find(list, i+1, kind, name)

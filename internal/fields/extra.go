@@ -43,7 +43,8 @@ func (e *Extra) clear() {
 // Showing the same text again uses no more memory.
 func (h *Header) Show(text []byte) []byte {
 	e := h.Extra()
-	if e.Text = text; string(e.shown) != string(text) {
+	e.Text = text
+	if string(e.shown) != string(text) {
 		e.shown = mem.Copy(&h.Arena, text)
 	}
 	return e.shown

@@ -94,7 +94,8 @@ func (l *List) Last(kind Kind) []byte {
 	if l.Has(kind) {
 		for i := range l.All {
 			if l.All[i].Kind == kind {
-				if value = l.All[i].Value; !l.Repeats(kind) {
+				value = l.All[i].Value
+				if !l.Repeats(kind) {
 					break
 				}
 			}

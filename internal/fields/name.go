@@ -27,7 +27,8 @@ func normalize(dst []byte, name string) bool {
 			return false
 		}
 		dst[i] = normal
-		if table = &spellings[0]; c == '-' {
+		table = &spellings[0]
+		if c == '-' {
 			table = &spellings[1]
 		}
 	}
@@ -50,7 +51,8 @@ func isNormal(name []byte) bool {
 		if table[c] != c {
 			return false
 		}
-		if table = &spellings[0]; c == '-' {
+		table = &spellings[0]
+		if c == '-' {
 			table = &spellings[1]
 		}
 	}
@@ -92,7 +94,8 @@ func (h *Header) Name(f *Field) []byte {
 }
 
 func (h *Header) respell(f *Field) {
-	if f.Spelled = true; !h.KeepNameCase && !isNormal(f.Name) {
+	f.Spelled = true
+	if !h.KeepNameCase && !isNormal(f.Name) {
 		f.Name = mem.Copy(&h.Arena, f.Name)
 		Normalize(f.Name)
 	}
@@ -100,7 +103,8 @@ func (h *Header) respell(f *Field) {
 
 // SetKeepNameCase changes the setting for the names to come, and returns what it was.
 func (h *Header) SetKeepNameCase(keep bool) (was bool) {
-	if was = h.KeepNameCase; was != keep {
+	was = h.KeepNameCase
+	if was != keep {
 		h.TrailerNames()
 		for i := range h.Fields.All {
 			h.Name(&h.Fields.All[i])

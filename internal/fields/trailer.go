@@ -59,7 +59,8 @@ func (h *Header) announce(name string) *Field {
 	list := &h.Extra().announced
 	i := list.find(0, Other, name, h.KeepNameCase)
 	if i < 0 {
-		if i = len(list.All); i == MaxTrailerNames || !MayTrail(name) {
+		i = len(list.All)
+		if i == MaxTrailerNames || !MayTrail(name) {
 			return nil
 		}
 		own := mem.Copy(&h.Arena, name)

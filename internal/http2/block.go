@@ -35,13 +35,15 @@ func (c *Conn) onHeaders(f *frame, ev *Event) error {
 
 func (c *Conn) onContinuation(f *frame, ev *Event) error {
 	b := &c.block
-	if c.spend(lightFrame); f.size == 0 {
+	c.spend(lightFrame)
+	if f.size == 0 {
 		c.spend(heavyFrame)
 	}
 	if len(b.joined)+f.size > hardLimit(c.own.MaxHeaderBytes) { // 10.5.1
 		return errHugeHeader
 	}
-	if b.joined = append(mem.Grow(b.joined, f.size), f.payload...); f.flags&flagEndHeaders == 0 {
+	b.joined = append(mem.Grow(b.joined, f.size), f.payload...)
+	if f.flags&flagEndHeaders == 0 {
 		return nil
 	}
 	b.open, b.data = false, b.joined
@@ -54,7 +56,8 @@ func (c *Conn) onBlock(ev *Event) error {
 	b.unread, b.request = true, false
 	if !c.client && b.stream > c.lastID && b.stream%2 == 1 { // 5.1.1
 		c.lastID = b.stream
-		if b.request = b.stream <= c.lastServed; b.request && len(c.streams) < c.own.MaxStreams { // 5.1.2
+		b.request = b.stream <= c.lastServed
+		if b.request && len(c.streams) < c.own.MaxStreams { // 5.1.2
 			ev.Kind = EventRequest
 		}
 		return nil
@@ -84,7 +87,8 @@ func (c *Conn) decodeBlock(h *fields.Header, list *fields.List, out *section) er
 	b := &c.block
 	out.lenient = c.client
 	err := c.decoder.decode(b.data, &h.Arena, list, out, c.own.MaxHeaderBytes)
-	if b.data, b.unread = nil, false; b.joined != nil {
+	b.data, b.unread = nil, false
+	if b.joined != nil {
 		mem.Put(b.joined)
 		b.joined = nil
 	}
@@ -129,7 +133,8 @@ func (c *Conn) endBlock(s *Stream, start int, end bool) {
 		c.Out = append(appendFrameHeader(c.Out, len(rest), typ, flagEndHeaders, s.ID), rest...)
 		mem.Put(whole)
 	}
-	if c.earn(headEarns); end {
+	c.earn(headEarns)
+	if end {
 		c.endSending(s)
 	}
 }

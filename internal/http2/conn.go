@@ -117,7 +117,8 @@ func (c *Conn) receivePreface(in []byte) (int, error) {
 	if string(in[:n]) != Preface[:n] { // 3.4
 		return 0, c.Abort(&ConnError{ProtocolError, "invalid connection preface"})
 	}
-	if c.prefaced = n == len(Preface); !c.prefaced {
+	c.prefaced = n == len(Preface)
+	if !c.prefaced {
 		return 0, nil
 	}
 	return n, nil
@@ -152,7 +153,8 @@ func (c *Conn) dispatch(f *frame, ev *Event) error {
 		ev.Kind, ev.LastID, ev.Data = EventGoAway, uint31(f.payload), f.payload[8:]
 		ev.Code = Code(binary.BigEndian.Uint32(f.payload[4:]))
 	}
-	if c.spend(lightFrame); f.selfParent {
+	c.spend(lightFrame)
+	if f.selfParent {
 		return violation(selfParent)
 	}
 	return nil
@@ -169,7 +171,8 @@ func (c *Conn) fail(s *Stream, err error) error {
 	if fault, ok := err.(*StreamError); ok {
 		code = fault.Code
 	}
-	if c.spend(heavyFrame); s != nil {
+	c.spend(heavyFrame)
+	if s != nil {
 		c.Reset(s, code)
 	}
 	return err
@@ -190,7 +193,8 @@ func (c *Conn) AnnounceGoAway() { c.sendGoAway(c.lastServed, NoError, "") }
 
 // GoAway tells the peer which streams will be served: those that it has opened so far. Later ones are ignored (6.8).
 func (c *Conn) GoAway(code Code, remark string) {
-	if c.lastServed = min(c.lastServed, c.lastID); c.client {
+	c.lastServed = min(c.lastServed, c.lastID)
+	if c.client {
 		c.lastServed = 0
 	}
 	c.sendGoAway(c.lastServed, code, remark)

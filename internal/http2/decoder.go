@@ -40,11 +40,14 @@ func (d *decoder) decode(block []byte, arena *mem.Arena, list *fields.List, out 
 		start := len(text)
 		var nameSize int
 		var v verdict
-		if text, block, nameSize, v = d.field(text, block); text == nil {
+		text, block, nameSize, v = d.field(text, block)
+		if text == nil {
 			return errCompression
 		}
-		if size += len(text) - start - lineOverhead + fieldOverhead; size > limit {
-			if text = text[:start]; size > hardLimit(limit) { // 10.5.1
+		size += len(text) - start - lineOverhead + fieldOverhead
+		if size > limit {
+			text = text[:start]
+			if size > hardLimit(limit) { // 10.5.1
 				arena.Keep(text)
 				return errHugeHeader
 			}
@@ -96,7 +99,8 @@ func (v verdict) fault() string {
 func (d *decoder) resize(block []byte) ([]byte, bool) {
 	for len(block) > 0 && block[0]&0xe0 == 0x20 {
 		var capacity int
-		if capacity, block = readInteger(block, 5); capacity < 0 || capacity > tableSize {
+		capacity, block = readInteger(block, 5)
+		if capacity < 0 || capacity > tableSize {
 			return nil, false
 		}
 		d.table.resize(capacity)
@@ -117,7 +121,8 @@ func (d *decoder) field(text, block []byte) (line, rest []byte, nameSize int, v 
 	}
 	index, rest := readInteger(block, prefix)
 	if index == 0 && prefix != 7 {
-		if text, rest = appendString(text, rest); text == nil {
+		text, rest = appendString(text, rest)
+		if text == nil {
 			return nil, nil, 0, v
 		}
 		nameSize, v = len(text)-start, judgeName(mem.String(text[start:]))
@@ -127,16 +132,19 @@ func (d *decoder) field(text, block []byte) (line, rest []byte, nameSize int, v 
 		if e == nil {
 			return nil, nil, 0, v
 		}
-		if nameSize, v = int(e.nameSize), e.verdict; prefix == 7 {
+		nameSize, v = int(e.nameSize), e.verdict
+		if prefix == 7 {
 			return append(text, known...), rest, nameSize, v
 		}
 		text = append(text, known[:nameSize+len(": ")]...)
 	}
-	if text, rest = appendString(text, rest); text == nil {
+	text, rest = appendString(text, rest)
+	if text == nil {
 		return nil, nil, 0, v
 	}
 	value := text[start+nameSize+len(": "):]
-	if v.badValue = !validValue(v.role, value); prefix == 6 {
+	v.badValue = !validValue(v.role, value)
+	if prefix == 6 {
 		d.table.add(mem.String(text[start:start+nameSize]), mem.String(value), v)
 	}
 	return append(text, "\r\n"...), rest, nameSize, v
@@ -163,7 +171,8 @@ func readInteger(b []byte, bits int) (int, []byte) {
 		return n, b[1:]
 	}
 	for i := 1; i < len(b) && i <= 4; i++ { // four bytes hold more than any size or index
-		if n += int(b[i]&0x7f) << (7 * (i - 1)); b[i] < 0x80 {
+		n += int(b[i]&0x7f) << (7 * (i - 1))
+		if b[i] < 0x80 {
 			return n, b[i+1:]
 		}
 	}

@@ -47,8 +47,10 @@ func (e *encoder) limitTable(limit int) {
 
 // begin starts a block, with the changes of capacity that the peer must learn of (RFC 7541, 4.2).
 func (e *encoder) begin(dst []byte) []byte {
-	if e.place = 0; e.resized {
-		if e.resized = false; e.smallest < e.table.capacity {
+	e.place = 0
+	if e.resized {
+		e.resized = false
+		if e.smallest < e.table.capacity {
 			dst = appendInteger(dst, sizeUpdate, 5, e.smallest)
 		}
 		dst = appendInteger(dst, sizeUpdate, 5, e.table.capacity)
@@ -104,7 +106,8 @@ func (e *encoder) literal(dst []byte, name, value string) (longer []byte, added 
 		e.table.add(name, value, verdict{})
 	}
 	index := staticNames[string(lower)]
-	if dst = appendInteger(dst, form, bits, index); index == 0 {
+	dst = appendInteger(dst, form, bits, index)
+	if index == 0 {
 		dst = appendText(dst, mem.String(lower))
 	}
 	return appendText(dst, value), form == indexing

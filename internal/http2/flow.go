@@ -31,7 +31,8 @@ func (c *Conn) SendData(s *Stream, p []byte, end bool) int {
 		return 0
 	}
 	n := min(len(p), c.Window(s))
-	if end = end && n == len(p); n == 0 && !end {
+	end = end && n == len(p)
+	if n == 0 && !end {
 		return 0
 	}
 	c.sendWindow -= window(n)
@@ -58,7 +59,8 @@ func endFlag(end bool) uint8 {
 // Consumed says that n bytes of the data of s have been used, so that the peer may send as many more.
 // The grants are gathered until they are worth a frame.
 func (c *Conn) Consumed(s *Stream, n int) {
-	if s.ungranted += n; s.receiving && s.ungranted >= c.own.StreamWindow/4 {
+	s.ungranted += n
+	if s.receiving && s.ungranted >= c.own.StreamWindow/4 {
 		c.Out = appendNumberFrame(c.Out, frameWindowUpdate, s.ID, uint32(s.ungranted))
 		s.receiveWindow, s.ungranted = s.receiveWindow+s.ungranted, 0
 	}
@@ -66,7 +68,8 @@ func (c *Conn) Consumed(s *Stream, n int) {
 
 func (c *Conn) onData(f *frame, ev *Event) error {
 	// The connection's window counts the frame whatever becomes of it (6.9), and never runs out.
-	if c.ungranted += f.size; c.ungranted >= connWindow/4 {
+	c.ungranted += f.size
+	if c.ungranted >= connWindow/4 {
 		c.Out = appendNumberFrame(c.Out, frameWindowUpdate, 0, uint32(c.ungranted))
 		c.ungranted = 0
 	}
@@ -87,7 +90,8 @@ func (c *Conn) onData(f *frame, ev *Event) error {
 	if err := s.count(len(f.payload), end); err != nil {
 		return err
 	}
-	if s.receiveWindow -= f.size; end {
+	s.receiveWindow -= f.size
+	if end {
 		c.endReceiving(s)
 	}
 	c.Consumed(s, f.size-len(f.payload))

@@ -109,7 +109,8 @@ func decodeHuffman(dst, src []byte) (n int, ok bool) {
 		bits := int(s.bits)
 		if bits > have || bits == 0 { // the end of the input, or a long code
 			symbol := uint16(s.first)
-			if bits = int(codeLengths[symbol]); s.count == 0 {
+			bits = int(codeLengths[symbol])
+			if s.count == 0 {
 				symbol, bits = huffman.longSymbol(window)
 			}
 			if bits > have { // what is left must be padding: up to seven ones
@@ -139,7 +140,8 @@ func appendHuffman(dst []byte, s string) []byte {
 	for i := range len(s) {
 		bits := codeLengths[s[i]]
 		pending = pending<<(bits&63) | uint64(huffman.codes[s[i]])
-		if have += int(bits); have >= 32 {
+		have += int(bits)
+		if have >= 32 {
 			have -= 32
 			dst = binary.BigEndian.AppendUint32(dst, uint32(pending>>(have&63)))
 		}

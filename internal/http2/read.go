@@ -139,7 +139,8 @@ func (c *Conn) ReadResponse(s *Stream, h *fields.ResponseHeader) error {
 	if err != nil {
 		return c.fail(s, err)
 	}
-	if s.headed = h.Status >= 200; !s.headed {
+	s.headed = h.Status >= 200
+	if !s.headed {
 		c.spend(heavyFrame)
 	} else if c.block.end {
 		c.endReceiving(s)
@@ -156,7 +157,8 @@ func (c *Conn) checkResponse(s *Stream, h *fields.ResponseHeader, got *section) 
 		return malformed("missing or misplaced pseudo-header")
 	}
 	status, err := strconv.ParseUint(mem.String(digits), 10, 16)
-	switch h.Status = int(status); {
+	h.Status = int(status)
+	switch {
 	case err != nil || len(digits) != 3 || status < 100 || status == 101: // 8.6
 		return malformed("invalid status")
 	case status >= 200:

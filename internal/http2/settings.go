@@ -45,7 +45,8 @@ func (c *Conn) onSettings(f *frame, ev *Event) error {
 	if f.size%settingSize != 0 || f.flags&flagAck != 0 && f.size > 0 { // 6.5
 		return errFrameSize
 	}
-	if c.spend(heavyFrame + f.size/settingSize); f.flags&flagAck != 0 {
+	c.spend(heavyFrame + f.size/settingSize)
+	if f.flags&flagAck != 0 {
 		return nil
 	}
 	if !c.greeted {

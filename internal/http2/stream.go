@@ -41,7 +41,8 @@ func (s *Stream) count(n int, end bool) error {
 	if s.promised < 0 {
 		return nil
 	}
-	if s.promised -= n; s.promised < 0 || end && s.promised > 0 {
+	s.promised -= n
+	if s.promised < 0 || end && s.promised > 0 {
 		return malformed("the body differs from its content-length")
 	}
 	return nil
@@ -71,13 +72,15 @@ func (c *Conn) find(id uint32) *Stream {
 }
 
 func (c *Conn) endSending(s *Stream) {
-	if s.sending = false; !s.receiving {
+	s.sending = false
+	if !s.receiving {
 		c.Forget(s)
 	}
 }
 
 func (c *Conn) endReceiving(s *Stream) {
-	if s.receiving = false; !s.sending {
+	s.receiving = false
+	if !s.sending {
 		c.Forget(s)
 	}
 }

@@ -62,7 +62,8 @@ func (t *table) evictTo(size int) {
 // add inserts a field, of which it keeps a copy. One that cannot fit empties the table (RFC 7541, 4.4).
 func (t *table) add(name, value string, v verdict) {
 	size := len(name) + len(value) + fieldOverhead
-	if t.evictTo(max(0, t.capacity-size)); size > t.capacity {
+	t.evictTo(max(0, t.capacity-size))
+	if size > t.capacity {
 		return
 	}
 	lineSize := len(name) + len(value) + lineOverhead

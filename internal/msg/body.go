@@ -99,7 +99,8 @@ func (b *Body) Swap(next []byte) []byte {
 	previous := b.Buffer
 	if !b.InMemory() {
 		err := b.Load()
-		if previous = b.Buffer; err != nil {
+		previous = b.Buffer
+		if err != nil {
 			previous = ErrorText(err)
 		}
 	}

@@ -92,7 +92,8 @@ func (s *encodedStream) Read(p []byte) (int, error) {
 func (s *encodedStream) encodeMore() error {
 	if s.encoder == nil {
 		s.encoder = s.coding.NewWriter(&s.output, s.level)
-		if s.content, s.input = s.source, s.encoder; s.size >= 0 {
+		s.content, s.input = s.source, s.encoder
+		if s.size >= 0 {
 			s.content, s.input = declaredPart(s.source, s.size), &sizedWriter{s.encoder, s.size}
 		}
 	}

@@ -80,7 +80,8 @@ func (b *Body) parseStream(parser formParser) (*multipart.Form, error) {
 		return form, err
 	}
 	_ = b.CloseStream(nil) // the content is whole
-	if b.replay = bytes.NewReader(b.Lend()); b.Spool != nil {
+	b.replay = bytes.NewReader(b.Lend())
+	if b.Spool != nil {
 		b.replay = b.Spool.Reader()
 	}
 	return form, nil
@@ -155,7 +156,8 @@ func (r *cappedReader) Read(p []byte) (int, error) {
 		return 0, errs.BodyTooLarge
 	}
 	n, err := r.source.Read(p[:min(int64(len(p)), r.room+1)])
-	if r.room -= int64(n); r.room < 0 {
+	r.room -= int64(n)
+	if r.room < 0 {
 		return n - 1, errs.BodyTooLarge
 	}
 	return n, err

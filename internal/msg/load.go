@@ -68,7 +68,8 @@ func (b *Body) Failed() bool {
 func (b *Body) WriteContent(w io.Writer) (err error) {
 	switch {
 	case b.Stream != nil:
-		if err = copyStream(w, b.Stream); !b.Failed() {
+		err = copyStream(w, b.Stream)
+		if !b.Failed() {
 			_ = b.CloseStream(err) // the content is whole, or err says why not
 		}
 	case b.Spool != nil:
@@ -95,10 +96,12 @@ func (b *Body) Receive(r *BodyReader, limit int, spool bool) error {
 			}
 		}
 		n, err := r.Read(b.Buffer[len(b.Buffer):cap(b.Buffer)])
-		if size += n; limit > 0 && size > limit {
+		size += n
+		if limit > 0 && size > limit {
 			return errs.BodyTooLarge
 		}
-		if b.Buffer = b.Buffer[:len(b.Buffer)+n]; err != nil && err != io.EOF {
+		b.Buffer = b.Buffer[:len(b.Buffer)+n]
+		if err != nil && err != io.EOF {
 			return err
 		}
 	}

@@ -114,7 +114,8 @@ func (p *Pipe) WriteTo(w io.Writer) (total int64, err error) {
 		}
 		var n int
 		n, err = w.Write(p.unread)
-		if p.unread, total = p.unread[n:], total+int64(n); err == nil && len(p.unread) > 0 {
+		p.unread, total = p.unread[n:], total+int64(n)
+		if err == nil && len(p.unread) > 0 {
 			err = io.ErrShortWrite
 		}
 	}
@@ -147,7 +148,8 @@ func (p *pipeWriter) Write(src []byte) (written int, err error) {
 		n := min(len(src)-written, pipeBlock-len(p.filling))
 		p.filling = append(mem.Grow(p.filling, n), src[written:written+n]...)
 		p.changed.Broadcast()
-		if written += n; written == len(src) {
+		written += n
+		if written == len(src) {
 			return written, nil
 		}
 		p.changed.Wait()

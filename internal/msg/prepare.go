@@ -54,7 +54,8 @@ func (s *State) Prepare(h *fields.RequestHeader, uri Address, keepHost bool) (*B
 func frame(h *fields.RequestHeader, body *Body) {
 	length, size := body.FramedLength(&h.Header), body.Size()
 	if body.Stream == nil && size == 0 && safeMethod(h.Method) {
-		if length = 0; h.Length == 0 {
+		length = 0
+		if h.Length == 0 {
 			return
 		}
 	}

@@ -82,7 +82,8 @@ func readSection(r *bufio.Reader, parse func(in []byte) (int, error)) error {
 			_, err = r.Discard(n - consumed)
 			return err
 		}
-		if seen = len(buffered); consumed == 0 && seen == r.Size() {
+		seen = len(buffered)
+		if consumed == 0 && seen == r.Size() {
 			spilled = append(mem.Get(2*seen), buffered...)
 		}
 		if len(spilled) > 0 {

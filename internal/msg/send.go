@@ -26,7 +26,8 @@ func (b *Body) Size() int {
 func (b *Body) Send(w *bufio.Writer, h *fields.Header) (err error) {
 	switch {
 	case b.Stream != nil:
-		if err = sendStream(w, b.Stream, h); b.Failed() {
+		err = sendStream(w, b.Stream, h)
+		if b.Failed() {
 			return err
 		}
 		return cmp.Or(err, b.CloseStream(err))
@@ -64,7 +65,8 @@ func sendSized(w *bufio.Writer, stream io.Reader, size int) error {
 	if _, ok := stream.(*os.File); ok {
 		// This is the shape in which a socket under w recognises a file, and has the kernel send it.
 		n, err := w.ReadFrom(declaredPart(stream, size))
-		if size -= int(n); err != nil || size == 0 {
+		size -= int(n)
+		if err != nil || size == 0 {
 			return err
 		}
 	}

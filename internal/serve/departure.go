@@ -43,7 +43,8 @@ type watcher struct {
 }
 
 func (w *watcher) Read(p []byte) (int, error) {
-	if <-w.done; w.n > 0 {
+	<-w.done
+	if w.n > 0 {
 		return copy(p, w.got[:]), nil
 	}
 	return 0, w.err
@@ -77,7 +78,8 @@ func (c *conn) watch() {
 		for w.n == 0 && w.err == nil {
 			w.n, w.err = c.nc.Read(w.got[:])
 		}
-		if close(w.done); w.n == 0 && !isTimeout(w.err) {
+		close(w.done)
+		if w.n == 0 && !isTimeout(w.err) {
 			c.peerLeft()
 		}
 	}()
@@ -153,7 +155,8 @@ func (c *conn) beginStream(stream io.Reader, events bool) {
 	c.phase.Store(phaseStreaming)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.stream, c.events = stream, events; events && c.hasRealPeer() {
+	c.stream, c.events = stream, events
+	if events && c.hasRealPeer() {
 		c.watch()
 	}
 	if events && c.epoch.overdue.Load() {

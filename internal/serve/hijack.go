@@ -18,7 +18,8 @@ func (c *conn) hijack() (bool, error) {
 		}
 	}
 	err := c.prepareHijack()
-	if c.tell(err); err != nil {
+	c.tell(err)
+	if err != nil {
 		c.endExchange()
 		return true, err
 	}
@@ -55,7 +56,8 @@ func (c *conn) prepareHijack() (err error) {
 		err = c.respond()
 	}
 	if upload := w.request.upload; upload != nil {
-		if w.request.upload = nil; !upload.revoke() {
+		w.request.upload = nil
+		if !upload.revoke() {
 			w.spoiled = true
 			return errDone
 		}

@@ -120,7 +120,8 @@ func (in *inbox) take(p []byte) int {
 	m, n := in.mux, copy(p, in.data[in.taken:])
 	in.taken, in.short = in.taken+n, false
 	before := len(m.wire.Out)
-	if m.wire.Consumed(&in.stream.wire, n); len(m.wire.Out) > before {
+	m.wire.Consumed(&in.stream.wire, n)
+	if len(m.wire.Out) > before {
 		m.flushAside()
 	}
 	return n
@@ -199,7 +200,8 @@ func (s *stream) readBody() error {
 		case arrived > s.limits.MaxBodyBytes-total:
 			return errs.BodyTooLarge
 		}
-		if body.Buffer, total = body.Buffer[:len(body.Buffer)+n], total+n; n < arrived {
+		body.Buffer, total = body.Buffer[:len(body.Buffer)+n], total+n
+		if n < arrived {
 			if err := m.conn.makeRoom(x, arrived-n, max(declared, total+1), most-total); err != nil {
 				return storageError{err}
 			}

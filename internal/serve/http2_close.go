@@ -70,7 +70,8 @@ func (m *mux) close(err error) {
 	} else if graceful || isTimeout(err) {
 		m.goAway()
 	}
-	if m.stage = closing; m.pong != nil {
+	m.stage = closing
+	if m.pong != nil {
 		m.pong.Stop()
 	}
 	m.abortStreams()
@@ -145,7 +146,8 @@ func (m *mux) cutOff() {
 			s.reset(ErrShuttingDown)
 		}
 	}
-	if m.flushAside(); len(m.wire.Streams()) == 0 {
+	m.flushAside()
+	if len(m.wire.Streams()) == 0 {
 		bareConn(m.conn.nc).Close()
 	}
 }

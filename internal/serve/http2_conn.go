@@ -136,7 +136,8 @@ func (m *mux) arm() {
 	if wait == m.wait {
 		return
 	}
-	if m.wait = wait; wait == waitOver {
+	m.wait = wait
+	if wait == waitOver {
 		c.nc.SetReadDeadline(longAgo) // which calls the reader, wherever it waits
 	} else {
 		c.armRead(t)
@@ -157,7 +158,8 @@ func (m *mux) report(state State) {
 	if state == m.reported || m.reported == StateClosed || state == StateIdle && (!idle || m.reported == StateNew) {
 		return
 	}
-	if m.reported = state; state == StateClosed {
+	m.reported = state
+	if state == StateClosed {
 		return // finish reports it
 	}
 	returned := false

@@ -88,7 +88,8 @@ func (m *mux) standBy() {
 			if first.IsZero() {
 				first = time.Now()
 			}
-			if runtime.Gosched(); time.Since(first) > maxBatch {
+			runtime.Gosched()
+			if time.Since(first) > maxBatch {
 				turn = m.turn.Load()
 			}
 		}
@@ -119,7 +120,8 @@ func (m *mux) dispatch(ev *http2.Event) *stream {
 		ev.Stream.Owner.(*stream).wasReset(ev.Err)
 	case http2.EventData, http2.EventTrailers:
 		s := ev.Stream.Owner.(*stream)
-		if s.receive(ev); !s.started && !s.wire.Receiving() {
+		s.receive(ev)
+		if !s.started && !s.wire.Receiving() {
 			s.started, m.unstarted = true, without(m.unstarted, s)
 			return s
 		}
@@ -176,7 +178,8 @@ func (m *mux) fill() error {
 		if err := m.pause(); err != nil {
 			return err
 		}
-		if paused = true; err == engine.ErrWouldBlock && m.park() {
+		paused = true
+		if err == engine.ErrWouldBlock && m.park() {
 			return errParked
 		}
 	}

@@ -26,7 +26,8 @@ func (s *stream) conclude() error {
 
 // substituteIfLate takes the exchange's watch, and answers with late on a new exchange unless that is nil.
 func (s *stream) substituteIfLate(late *message.Response, watch *Watch) {
-	if s.watch = watch; late != nil {
+	s.watch = watch
+	if late != nil {
 		s.mux.conn.letGo(s.x, watch)
 		s.replaceExchange()
 		late.CopyTo(s.x.Response)
@@ -76,7 +77,8 @@ func (s *stream) respond() error {
 // sendHead needs m.mu.
 func (s *stream) sendHead(end bool) error {
 	m, h := s.mux, s.x.responseHead
-	if s.responded, s.status = true, h.Status; h.Close || m.conn.epoch.draining.Load() {
+	s.responded, s.status = true, h.Status
+	if h.Close || m.conn.epoch.draining.Load() {
 		m.announce()
 	}
 	err := s.awaitTurn(false)
@@ -94,11 +96,13 @@ func (s *stream) sendStream(body *msg.Body, end bool) (err error) {
 		body.MakeInterruptible()
 	}
 	m.mu.Lock()
-	if s.source, s.events = body.Stream, events; events && m.conn.epoch.overdue.Load() {
+	s.source, s.events = body.Stream, events
+	if events && m.conn.epoch.overdue.Load() {
 		s.interrupt(ErrShuttingDown)
 	}
 	s.startWriteClock()
-	if err = s.sendHead(false); prompt {
+	err = s.sendHead(false)
+	if prompt {
 		m.flush()
 	}
 	m.mu.Unlock()

@@ -60,16 +60,20 @@ func (m *mux) accept() *stream {
 	c, s := m.conn, m.newStream()
 	m.opened++
 	s.x.begin(m.opened, mem.Bytes(c.config.Name))
-	if s.refusal = m.wire.Accept(&s.wire, s.x.requestHead); s.wire.Closed() {
+	s.refusal = m.wire.Accept(&s.wire, s.x.requestHead)
+	if s.wire.Closed() {
 		return nil // with the connection
 	}
-	if m.active++; c.phase.Load() != phaseActive {
+	m.active++
+	if c.phase.Load() != phaseActive {
 		c.phase.Store(phaseActive)
 	}
-	if m.wait = waitUnknown; c.config.isLast(m.opened) {
+	m.wait = waitUnknown
+	if c.config.isLast(m.opened) {
 		m.goAway()
 	}
-	if s.started = !s.wire.Receiving(); s.started {
+	s.started = !s.wire.Receiving()
+	if s.started {
 		return s
 	}
 	s.openInbox()
@@ -185,7 +189,8 @@ func (s *stream) crashed(value any) {
 	unanswered := !s.responded
 	s.mux.mu.Unlock()
 	c.writeOff(x, &s.report, err)
-	if s.replaceExchange(); unanswered {
+	s.replaceExchange()
+	if unanswered {
 		s.x.setCrashResponse()
 		_ = s.respond() // err says more
 	}
@@ -242,7 +247,8 @@ func (s *stream) abort(err error) {
 	if s.failure != nil {
 		return
 	}
-	if s.failure = err; s.inbox != nil {
+	s.failure = err
+	if s.inbox != nil {
 		s.inbox.end(io.ErrUnexpectedEOF)
 	}
 	if s.cancel != nil {
@@ -270,7 +276,8 @@ func (s *stream) cancelOnDeparture(cancel context.CancelCauseFunc) {
 	c := s.mux.conn
 	s.mux.mu.Lock()
 	defer s.mux.mu.Unlock()
-	if s.cancel = cancel; s.failure != nil {
+	s.cancel = cancel
+	if s.failure != nil {
 		cancel(s.failure)
 	} else if c.config.CancelOnDisconnect && c.epoch.draining.Load() {
 		cancel(ErrShuttingDown)

@@ -50,12 +50,14 @@ func (m *mux) flushAside() {
 // writeOnce is for the writer. It needs m.mu, and lets go of it meanwhile.
 func (m *mux) writeOnce() {
 	out := m.wire.Out
-	if m.wire.Out = nil; m.failure == nil {
+	m.wire.Out = nil
+	if m.failure == nil {
 		m.wakeSender()
 		m.mu.Unlock()
 		m.conn.writeTimed = false
 		err := m.conn.write(out)
-		if m.mu.Lock(); err != nil {
+		m.mu.Lock()
+		if err != nil {
 			m.failure = err
 			m.abortStreams()
 			m.arm()
@@ -94,7 +96,8 @@ func without(streams []*stream, s *stream) []*stream {
 // order in which they ask, but for those that have no window. It needs m.mu.
 func (s *stream) awaitTurn(needsWindow bool) error {
 	m := s.mux
-	if s.needsWindow = needsWindow; s.failure != nil || len(m.queue) == 0 && m.mayProceed(s) && s.writes.deadline.IsZero() {
+	s.needsWindow = needsWindow
+	if s.failure != nil || len(m.queue) == 0 && m.mayProceed(s) && s.writes.deadline.IsZero() {
 		return s.failure
 	}
 	s.startWriteClock()

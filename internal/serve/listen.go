@@ -87,7 +87,8 @@ func (l *listener) register() bool {
 	s := l.server
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l.epoch = s.currentEpoch(); l.epoch.draining.Load() {
+	l.epoch = s.currentEpoch()
+	if l.epoch.draining.Load() {
 		return false
 	}
 	s.listeners = append(s.listeners, l)
@@ -105,7 +106,8 @@ func (l *listener) unregister() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.listeners = slices.DeleteFunc(s.listeners, func(other *listener) bool { return other == l })
-	if s.engines = slices.DeleteFunc(s.engines, isDone); stopped != nil {
+	s.engines = slices.DeleteFunc(s.engines, isDone)
+	if stopped != nil {
 		s.engines = append(s.engines, stopped)
 	}
 }

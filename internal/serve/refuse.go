@@ -117,7 +117,8 @@ func (c *conn) turnAway(limit error) error {
 // reject is answerLast for a request that the handler has not seen.
 func (c *conn) reject(why error) error {
 	late := c.work.x.late.Load()
-	if c.work.request.watch = c.work.x.Rejection(c.config); late != nil {
+	c.work.request.watch = c.work.x.Rejection(c.config)
+	if late != nil {
 		c.substitute(late)
 	}
 	return c.answerLast(why)

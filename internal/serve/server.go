@@ -77,17 +77,22 @@ func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c.overLimit = s.open >= cfg.Concurrency; !c.overLimit {
-		s.addOpen(1)
-	} else if s.counters.rejectedConcurrency.Add(1); s.refusing < maxRefusals {
+	c.overLimit = s.open >= cfg.Concurrency
+	if c.overLimit {
+		s.counters.rejectedConcurrency.Add(1)
+		if s.refusing >= maxRefusals {
+			return false
+		}
 		s.refusing++
 	} else {
-		return false
+		s.addOpen(1)
 	}
-	if c.epoch = epoch; epoch == nil {
+	c.epoch = epoch
+	if epoch == nil {
 		c.epoch = s.currentEpoch()
 	}
-	if c.next = s.conns; c.next != nil {
+	c.next = s.conns
+	if c.next != nil {
 		c.next.previous = c
 	}
 	s.conns = c
@@ -125,7 +130,8 @@ func (s *Server) admitAddress(c *conn) error {
 	if s.perIP == nil {
 		s.perIP = map[netip.Addr]int{}
 	}
-	if c.address = address; address.IsValid() {
+	c.address = address
+	if address.IsValid() {
 		s.perIP[address]++
 	}
 	return nil
@@ -141,7 +147,8 @@ func (s *Server) dismiss(c *conn) {
 		s.addOpen(-1)
 	}
 	if c.address.IsValid() {
-		if s.perIP[c.address]--; s.perIP[c.address] == 0 {
+		s.perIP[c.address]--
+		if s.perIP[c.address] == 0 {
 			delete(s.perIP, c.address)
 		}
 	}
@@ -174,7 +181,8 @@ func (s *Server) ServeConn(nc net.Conn, cfg *Config) error {
 		nc.Close()
 		return ErrConcurrencyLimit
 	}
-	if c.Run(); c.mux != nil {
+	c.Run()
+	if c.mux != nil {
 		return c.mux.result()
 	}
 	err := c.outcome

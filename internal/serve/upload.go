@@ -126,7 +126,8 @@ func (c *conn) endUpload(keep bool) bool {
 	}
 	for keep && !w.body.Done() {
 		w.consumed = len(w.in)
-		if keep = c.fill(w) == nil; keep {
+		keep = c.fill(w) == nil
+		if keep {
 			_, w.consumed, _ = w.body.Next(w.in, maxDiscard) // a body with a length has no framing to get wrong
 		}
 	}

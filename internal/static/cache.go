@@ -189,7 +189,8 @@ func (c *cache) drop(e *entry) {
 }
 
 func (c *cache) scheduleSweep() {
-	if c.sweeping = c.memory.Len()+c.open.Len() > 0; c.sweeping {
+	c.sweeping = c.memory.Len()+c.open.Len() > 0
+	if c.sweeping {
 		time.AfterFunc(max(c.recheck, minSweep), c.sweep)
 	}
 }

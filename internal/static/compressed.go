@@ -52,7 +52,8 @@ func (h *Handler) compress(f *file, coding codec.Coding, previous *file) error {
 	if err != nil {
 		return err
 	}
-	if f.varies = compressesWell(sample); !f.varies || coding == codec.Identity || f.size > maxCompressed {
+	f.varies = compressesWell(sample)
+	if !f.varies || coding == codec.Identity || f.size > maxCompressed {
 		return nil
 	}
 	plain, err := f.start(f.size)

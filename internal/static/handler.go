@@ -72,7 +72,8 @@ type query struct {
 func (h *Handler) Serve(req *message.Request, resp *message.Response, path, urlPath []byte) error {
 	asked := readConditions(req, &h.config)
 	q := query{path: mem.String(path), urlPath: mem.String(urlPath)}
-	if q.slash = endsInSlash(q.path); q.slash {
+	q.slash = endsInSlash(q.path)
+	if q.slash {
 		q.path = q.path[:len(q.path)-1]
 	}
 	q.slash = q.slash || endsInSlash(q.urlPath)

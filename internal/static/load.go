@@ -80,7 +80,8 @@ func (h *Handler) locateRootFile() (fs.FS, string, error) {
 
 // relative returns p in the form that fs.FS takes.
 func relative(p string) string {
-	if p = path.Clean("/" + p)[1:]; p != "" {
+	p = path.Clean("/" + p)[1:]
+	if p != "" {
 		return p
 	}
 	return "."

@@ -67,7 +67,8 @@ func (s *section) Read(p []byte) (n int, err error) {
 		n, err = s.file.shared.(io.ReaderAt).ReadAt(p, s.offset)
 	}
 	s.offset += int64(n)
-	if s.length -= int64(n); err == io.EOF && s.length > 0 {
+	s.length -= int64(n)
+	if err == io.EOF && s.length > 0 {
 		err = errShrunk
 	}
 	return n, err

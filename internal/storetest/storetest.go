@@ -67,7 +67,8 @@ func (s subject) expect(want []byte) {
 func (s subject) swap(old, value []byte, ttl time.Duration, want bool) {
 	s.t.Helper()
 	swapped, err := s.store.CompareAndSwap(s.key, old, value, ttl)
-	if s.check(err); swapped != want {
+	s.check(err)
+	if swapped != want {
 		s.t.Fatalf("swapping %q for %q reports %t", old, value, swapped)
 	}
 }
@@ -129,14 +130,16 @@ func (s subject) swapSetsExpiry() {
 func (s subject) countKeepsExpiry() {
 	for i, ttl := range []time.Duration{long, 2 * long, short} {
 		count, left, err := s.store.Increment(s.key, ttl)
-		if s.check(err); count != int64(i+1) || left > long || left < long/2 {
+		s.check(err)
+		if count != int64(i+1) || left > long || left < long/2 {
 			s.t.Fatalf("increment %d gives %d with %v left", i+1, count, left)
 		}
 	}
 	starts := 0
 	s.until("a count has started again", func() bool {
 		count, _, err := s.store.Increment(s.key+" brief", short)
-		if s.check(err); count == 1 {
+		s.check(err)
+		if count == 1 {
 			starts++
 		}
 		return starts == 2
@@ -178,7 +181,8 @@ func (s subject) limitIsExact() {
 	h := limit(func(*brisk.RequestCtx) { passed.Add(1) })
 	together(func() {
 		var ctx brisk.RequestCtx
-		if h(&ctx); ctx.Response.StatusCode() == brisk.StatusTooManyRequests {
+		h(&ctx)
+		if ctx.Response.StatusCode() == brisk.StatusTooManyRequests {
 			refused.Add(1)
 		}
 	})

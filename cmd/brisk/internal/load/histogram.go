@@ -63,7 +63,8 @@ func (h *histogram) percentile(p float64) time.Duration {
 	const rounding = 1e-6
 	rank := max(int64(math.Ceil(p/100*float64(h.count)-rounding)), 1)
 	for i := bucketOf(h.min); i < bucketOf(h.max); i++ {
-		if rank -= h.buckets[i]; rank <= 0 {
+		rank -= h.buckets[i]
+		if rank <= 0 {
 			return highestIn(i)
 		}
 	}

@@ -25,7 +25,8 @@ func (r *run) pace() (unsent int64) {
 	}
 	for i := range planned {
 		due := r.start.Add(time.Duration(float64(i) / r.Rate * float64(time.Second)))
-		if r.sleepUntil(clock, due); r.isOver() {
+		r.sleepUntil(clock, due)
+		if r.isOver() {
 			return 0
 		}
 		select {
