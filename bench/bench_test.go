@@ -3,12 +3,15 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/brisk/brisk/bench/workload"
 )
@@ -104,6 +107,29 @@ func TestOnlyTheExpectedResponsePasses(t *testing.T) {
 		size, err := workload.CheckResponses(strings.NewReader(c.wire), 1, []byte("ok"), c.coding)
 		if (err == nil) != c.wantOK || c.wantOK && size != len(c.wire) {
 			t.Errorf("%q as %q: %d bytes, %v", c.wire, c.coding, size, err)
+		}
+	}
+}
+
+func TestTechEmpowersHeaderIsRequired(t *testing.T) {
+	now := time.Now()
+	date := func(at time.Time) string { return "Date: " + at.UTC().Format(http.TimeFormat) + "\r\n" }
+	const server, plain, length = "Server: bench\r\n", "Content-Type: text/plain; charset=utf-8\r\n", "Content-Length: 0\r\n"
+	for header, wantOK := range map[string]bool{
+		server + date(now) + plain + length:                         true,
+		date(now) + plain + length:                                  false,
+		server + plain + length:                                     false,
+		server + date(now) + plain:                                  false,
+		server + date(now) + "Content-Type: text/html\r\n" + length: false,
+		server + date(now.Add(-time.Minute)) + plain + length:       false,
+		server + date(now.Add(time.Hour)) + plain + length:          false,
+	} {
+		resp, err := http.ReadResponse(bufio.NewReader(strings.NewReader("HTTP/1.1 200 OK\r\n"+header+"\r\n")), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := (techEmpower{mediaType: "text/plain"}).checkHeader(resp, now); (err == nil) != wantOK {
+			t.Errorf("%q: %v", header, err)
 		}
 	}
 }

@@ -20,7 +20,7 @@ const (
 )
 
 // sourceFolders names each server's folder within a program's. brisk and fasthttp share their source.
-var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", floor: "floor", fastws: "fastws", coder: "coder", fastrouter: "fastrouter", bare: "../hello/fast"}
+var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", hertz: "../hertz", floor: "floor", fastws: "fastws", coder: "coder", fastrouter: "fastrouter", bare: "../hello/fast"}
 
 func onBrisk(server string) bool { return server == brisk || server == bare }
 
@@ -28,6 +28,9 @@ func (env *environment) build(ctx context.Context, program, server string) error
 	log.Printf("building %s on %s", program, server)
 	binary := env.binary(program, server)
 	args := []string{"build", "-o", binary}
+	if server == hertz {
+		args = append(args, "-tags", "hertz")
+	}
 	if onBrisk(server) {
 		modfile, err := env.writeBriskModfile()
 		if err != nil {

@@ -36,7 +36,7 @@ func prepare(ctx context.Context, rows []row) (*environment, error) {
 		return nil, err
 	}
 	env := &environment{checkout: checkout, cache: filepath.Join(checkout, ".cache", "bench")}
-	if err := errors.Join(os.MkdirAll(env.cache, 0o755), env.findTools(append(backendRows(rows), rows...)), env.chooseCores()); err != nil {
+	if err := errors.Join(os.MkdirAll(env.cache, 0o755), env.findTools(append(backendRows(rows), rows...)), env.chooseCores(), adoptOrphans()); err != nil {
 		return nil, err
 	}
 	built := map[string]bool{}
@@ -49,10 +49,7 @@ func prepare(ctx context.Context, rows []row) (*environment, error) {
 				}
 			}
 			if *profile {
-				old, _ := filepath.Glob(env.profilePath(r, server, "*"))
-				for _, file := range old {
-					os.Remove(file)
-				}
+				env.removeProfiles(r, server)
 			}
 		}
 	}
@@ -109,10 +106,6 @@ func (env *environment) binary(program, server string) string {
 	return filepath.Join(env.cache, program+"-"+server)
 }
 
-func (env *environment) profilePath(r row, server, round string) string {
-	return filepath.Join(env.cache, r.name+"."+server+"."+round+".pprof")
-}
-
 func describeMachine() string {
 	info, _ := os.ReadFile("/proc/cpuinfo") // some architectures name no model either
 	_, model, _ := strings.Cut(string(info), "model name\t:")
@@ -125,7 +118,7 @@ func usesWrk(w work) bool {
 		w = wrapped.work
 	}
 	switch w.(type) {
-	case load, onEngine:
+	case load, onEngine, techEmpower, crowd:
 		return true
 	}
 	return false

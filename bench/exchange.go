@@ -6,7 +6,9 @@ import (
 	"bytes"
 	"crypto/tls"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"time"
 
 	"github.com/brisk/brisk/bench/workload"
@@ -51,6 +53,21 @@ func (e exchange) on(c net.Conn) (int, error) {
 	}
 	size, err := workload.CheckResponses(c, e.depth(), e.want, e.coding)
 	return size / e.depth(), err
+}
+
+// get fetches a path on a connection of its own, for a caller that needs more than a check of the body.
+func get(addr, path string) (*http.Response, []byte, error) {
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: patience}
+	resp, err := client.Get("http://" + addr + path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, nil, fmt.Errorf("%s: status %d", path, resp.StatusCode)
+	}
+	body, err := io.ReadAll(resp.Body)
+	return resp, body, err
 }
 
 // probe makes the exchange on a connection of its own.

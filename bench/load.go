@@ -31,6 +31,11 @@ func (l load) measure(t *trial) (sample, error) {
 	if err != nil {
 		return nil, err
 	}
+	return l.measureRunning(t, server, loadCores)
+}
+
+// measureRunning measures a server that listens already.
+func (l load) measureRunning(t *trial, server *process, loadCores string) (sample, error) {
 	size, err := l.probe(t.addr)
 	if err != nil {
 		return nil, err

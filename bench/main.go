@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -27,6 +28,8 @@ var (
 	profile     = flag.Bool("profile", false, "take a CPU profile of each Go server; this slows them a little")
 	list        = flag.Bool("list", false, "list the rows and stop")
 	buildOnly   = flag.Bool("build", false, "build the servers and stop")
+	publish     = flag.Bool("publish", false, "put the results in docs/performance.md and its chart; on by default unless -rows, -servers or -profile is given")
+	redraw      = flag.Bool("redraw", false, "write that page's tables and chart again from "+recordsFile+", and stop")
 )
 
 func main() {
@@ -54,10 +57,41 @@ func run(ctx context.Context) error {
 		}
 		return nil
 	}
+	given := map[string]bool{}
+	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
+	publishing, err := publishes(given, *publish)
+	if err != nil {
+		return err
+	}
+	if *redraw {
+		return docs.update()
+	}
+	if publishing {
+		if _, err := docs.render(); err != nil { // better now than after the measuring
+			return err
+		}
+	}
 	env, err := prepare(ctx, rows)
 	if err != nil || *buildOnly {
 		return err
 	}
+	return runRows(ctx, env, rows, publishing)
+}
+
+// publishes decides whether a run's results go into the docs, from the flags that were given and the value of -publish.
+func publishes(given map[string]bool, asked bool) (bool, error) {
+	unfit := given["servers"] || given["profile"] || given["build"]
+	switch {
+	case !given["publish"]:
+		return !unfit && !given["rows"], nil
+	case asked && unfit:
+		return false, errors.New("-publish needs all of a row's servers at full speed: leave out -servers, -profile and -build")
+	}
+	return asked, nil
+}
+
+// runRows goes on after a row fails. It publishes row by row, so an interrupted run keeps what it has measured.
+func runRows(ctx context.Context, env *environment, rows []row, publishing bool) error {
 	var results []result
 	var failures []error
 	for i, r := range rows {
@@ -76,6 +110,9 @@ func run(ctx context.Context) error {
 			log.Printf("  %s: %s, %s", v.target, v.measured, v.outcome)
 		}
 		results = append(results, res)
+		if publishing {
+			failures = append(failures, docs.update(res))
+		}
 	}
 	fmt.Printf("\n%s; medians of %d rounds, -time %v.\n\n", describeMachine(), *rounds, *duration)
 	printTables(os.Stdout, results)
@@ -85,15 +122,16 @@ func run(ctx context.Context) error {
 // runRow takes the servers in turn, and starts each round one further on, so that a drift
 // in the machine's speed falls on all alike.
 func runRow(ctx context.Context, env *environment, r row) (result, error) {
-	res := result{row: r, samples: map[string][]sample{}}
-	for round := range *rounds {
+	res := result{row: r, samples: map[string][]sample{}, setting: fmt.Sprintf("%s; `-time %v`", describeMachine(), *duration)}
+	count := min(*rounds, cmp.Or(r.maxRounds, *rounds))
+	for round := range count {
 		for i := range r.servers {
 			t := &trial{ctx: ctx, environment: env, row: r, server: r.servers[(round+i)%len(r.servers)], round: round + 1}
 			s, err := t.run()
 			if err != nil {
 				return res, fmt.Errorf("%s on %s: %w", r.name, t.server, err)
 			}
-			log.Printf("  %d/%d %-8s %s", t.round, *rounds, t.server, s)
+			log.Printf("  %d/%d %-8s %s", t.round, count, t.server, s)
 			res.samples[t.server] = append(res.samples[t.server], s)
 		}
 		if err := res.checkSizes(); err != nil {
@@ -102,7 +140,9 @@ func runRow(ctx context.Context, env *environment, r row) (result, error) {
 	}
 	for _, server := range r.servers {
 		if *profile && !isInstalled(server) {
-			log.Printf("  go tool pprof -top %s", env.profilePath(r, server, "*"))
+			if err := env.writeTop(ctx, r, server); err != nil {
+				return res, fmt.Errorf("%s on %s: %w", r.name, server, err)
+			}
 		}
 	}
 	return res, nil

@@ -49,19 +49,49 @@ func (t *trial) start(cores string, env []string, command string, args ...string
 	return p, nil
 }
 
-// stop asks the process's group to end, and soon after insists.
-func (p *process) stop() {
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		select {
-		case <-p.exited:
-			return
-		default:
+// adoptOrphans makes the driver the parent of workers that outlive their master, so that stop can wait for them.
+func adoptOrphans() error {
+	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+}
+
+// stop asks the process's group to end, insists after grace, and waits for all of it.
+func (p *process) stop(grace time.Duration) error {
+	for _, step := range []struct {
+		signal syscall.Signal
+		wait   time.Duration
+	}{{syscall.SIGTERM, grace}, {syscall.SIGKILL, patience}} {
+		if p.reaped() {
+			return nil
 		}
-		_ = syscall.Kill(-p.cmd.Process.Pid, signal) // fails only if they have just ended
-		select {
-		case <-p.exited:
-		case <-time.After(5 * time.Second):
+		_ = syscall.Kill(-p.cmd.Process.Pid, step.signal) // fails only if they have just ended
+		for limit := time.Now().Add(step.wait); !p.reaped() && time.Now().Before(limit); {
+			time.Sleep(2 * time.Millisecond)
 		}
+	}
+	if !p.reaped() {
+		return fmt.Errorf("%s, or one of its workers, is still there %v after SIGKILL", p.name, patience)
+	}
+	return nil
+}
+
+// reaped collects the orphans of the process's group that have ended, and reports whether the group is gone.
+func (p *process) reaped() bool {
+	if !p.ended() {
+		return false
+	}
+	for {
+		if pid, err := syscall.Wait4(-p.cmd.Process.Pid, nil, syscall.WNOHANG, nil); pid <= 0 {
+			return err == syscall.ECHILD
+		}
+	}
+}
+
+func (p *process) ended() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -100,9 +130,13 @@ func (p *process) residentBytes() (int, error) {
 	return kilobytes << 10, err
 }
 
-// scanProc scans one of a process's files in /proc, from where the format's first word stands in it.
+// scanProc scans one of a process's files in /proc.
 func scanProc(pid int, file, format string, into ...any) error {
-	name := fmt.Sprintf("/proc/%d/%s", pid, file)
+	return scanFile(fmt.Sprintf("/proc/%d/%s", pid, file), format, into...)
+}
+
+// scanFile scans a file from where the format's first word stands in it.
+func scanFile(name, format string, into ...any) error {
 	text, err := os.ReadFile(name)
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 type result struct {
 	row     row
 	samples map[string][]sample
+	setting string // the machine, and the length of a measurement
 }
 
 // series returns a server's metric round by round, or nil if it was not measured.
@@ -51,6 +52,8 @@ func (r result) checkSizes() error {
 	return nil
 }
 
+const met = "met"
+
 type verdict struct {
 	target            target
 	measured, outcome string
@@ -69,7 +72,7 @@ func (r result) verdicts() (all []verdict) {
 		middle := quantile(values, 0.5)
 		v := verdict{t, fmt.Sprintf("%s%s (%s to %s)", number(middle), unit, number(slices.Min(values)), number(slices.Max(values))), "MISSED"}
 		if t.metBy(middle) {
-			v.outcome = "met"
+			v.outcome = met
 		}
 		all = append(all, v)
 	}
@@ -96,12 +99,15 @@ func printTables(w io.Writer, results []result) {
 			targets = append(targets, []string{r.row.name, r.row.title, v.target.String(), v.measured, v.outcome})
 		}
 	}
-	printTable(w, figures)
-	printTable(w, targets)
+	printTable(w, figures, true)
+	printTable(w, targets, true)
 }
 
-// printTable aligns the cells, and leaves out a column that has nothing under its heading.
-func printTable(w io.Writer, cells [][]string) {
+var cellEscaper = strings.NewReplacer("|", `\|`, "<", "&lt;", "\n", " ")
+
+// printTable leaves out a column that has nothing under its heading. Aligned cells suit a terminal;
+// in a file they would make one new figure change every line.
+func printTable(w io.Writer, cells [][]string, aligned bool) {
 	if len(cells) == 1 {
 		return
 	}
@@ -115,10 +121,12 @@ func printTable(w io.Writer, cells [][]string) {
 		if width == 0 {
 			continue
 		}
-		width = max(width, len([]rune(heading)))
+		if width = max(width, len([]rune(heading))); !aligned {
+			width = 1
+		}
 		rule += "|" + strings.Repeat("-", width+2)
 		for i, line := range cells {
-			lines[i] += fmt.Sprintf("| %-*s ", width, line[column])
+			lines[i] += fmt.Sprintf("| %-*s ", width, cellEscaper.Replace(line[column]))
 		}
 	}
 	fmt.Fprint(w, strings.Join(slices.Insert(lines, 1, rule), "|\n"), "|\n\n")

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ const (
 	floor    = "floor"
 	nginx    = "nginx"
 	h2o      = "h2o"
+	hertz    = "hertz"  // github.com/cloudwego/hertz
 	fastws   = "fastws" // github.com/fasthttp/websocket, on fasthttp
 	coder    = "coder"  // github.com/coder/websocket, on net/http
 
@@ -24,16 +26,25 @@ const (
 )
 
 var (
-	allServers = []string{brisk, fasthttp, nethttp, floor, nginx, h2o, fastws, coder, fastrouter, bare}
+	allServers = []string{brisk, fasthttp, nethttp, hertz, floor, nginx, h2o, fastws, coder, fastrouter, bare}
 	libraries  = []string{brisk, fasthttp, nethttp}
 	withFloor  = []string{brisk, fasthttp, nethttp, floor}
+	withHertz  = []string{brisk, fasthttp, nethttp, hertz, floor}
 )
+
+var serverTitles = map[string]string{
+	nethttp: "net/http", hertz: "Hertz", floor: "the floor", bare: "the bare handler",
+	fastws: "fasthttp/websocket", coder: "coder/websocket", fastrouter: "fasthttp/router",
+}
+
+// serverTitle is what a reader calls a server.
+func serverTitle(server string) string { return cmp.Or(serverTitles[server], server) }
 
 // isInstalled reports whether a server comes with the system, and is not built here.
 func isInstalled(server string) bool { return server == nginx || server == h2o }
 
 func allRows() []row {
-	return slices.Concat(socketRows, fiberRows, transportRows, http2Rows, contentRows, websocketRows, routerRows, memoryRows(), clientRows(), proxyRows, preforkRows())
+	return slices.Concat(socketRows, techEmpowerRows, fiberRows, transportRows, http2Rows, contentRows, websocketRows, routerRows, memoryRows(), clientRows(), proxyRows, preforkRows(), scaleRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.
@@ -45,6 +56,7 @@ type row struct {
 	work        work
 	targets     []target
 	sizesDiffer bool // the servers cannot be made to send responses of the same size
+	maxRounds   int  // if positive, caps -rounds for a row that takes long
 }
 
 // work is a way to load a server and measure it.
@@ -62,11 +74,13 @@ const (
 	p99           metric = "p99 ms"
 	allocations   metric = "allocs/req"
 	residentBytes metric = "B/conn"
+	kernelBytes   metric = "kernel B/conn"
+	megabytes     metric = "MB"
 	responseBytes metric = "B/response"
 	nanoseconds   metric = "ns/op"
 )
 
-var allMetrics = []metric{perSecond, perCPUSecond, p50, p99, allocations, residentBytes, responseBytes, nanoseconds}
+var allMetrics = []metric{perSecond, perCPUSecond, p50, p99, allocations, megabytes, residentBytes, kernelBytes, responseBytes, nanoseconds}
 
 // A sample is one measurement of one server.
 type sample map[metric]float64
@@ -101,13 +115,16 @@ func (t target) metBy(value float64) bool {
 	return value >= t.bound
 }
 
-func (t target) String() string {
-	text := fmt.Sprintf("%s ≥ %g", t.metric, t.bound)
+func (t target) String() string { return string(t.metric) + " " + t.limit() }
+
+// limit is the target without its metric, as in "≥ 1.5× fasthttp".
+func (t target) limit() string {
+	text := fmt.Sprintf("≥ %g", t.bound)
 	if t.upper {
-		text = fmt.Sprintf("%s ≤ %g", t.metric, t.bound)
+		text = fmt.Sprintf("≤ %g", t.bound)
 	}
 	if t.rival != "" {
-		text += "× " + t.rival
+		text += "× " + serverTitle(t.rival)
 	}
 	return text
 }

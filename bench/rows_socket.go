@@ -22,15 +22,15 @@ var noSlowerEitherWay = []target{atLeast(perCPUSecond, 1, fasthttp), atLeast(per
 var socketRows = []row{
 	{
 		name: "keepalive", title: "keep-alive, 512 connections",
-		program: "hello", servers: withFloor,
+		program: "hello", servers: withHertz,
 		work:    load{exchange: hello, connections: 512},
-		targets: []target{atLeast(perCPUSecond, 0.9, floor), atMost(p99, 1, fasthttp)},
+		targets: []target{atLeast(perCPUSecond, 0.95, floor), atMost(p99, 1, fasthttp)},
 	},
 	{
 		name: "pipeline16", title: "pipelined by 16, 512 connections",
-		program: "hello", servers: withFloor,
+		program: "hello", servers: withHertz,
 		work:    load{exchange: exchange{path: "/hello", pipeline: 16, want: hello.want}, connections: 512},
-		targets: []target{atLeast(perCPUSecond, 1.5, fasthttp)},
+		targets: []target{atLeast(perCPUSecond, 0.65, floor), atLeast(perCPUSecond, 1.5, fasthttp)},
 	},
 	{
 		name: "browser", title: "pipelined by 4, ten browser headers, 512 connections",

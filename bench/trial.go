@@ -37,7 +37,7 @@ func (t *trial) run() (s sample, err error) {
 	defer os.RemoveAll(t.dir)
 	s, err = t.row.work.measure(t)
 	for _, p := range slices.Backward(t.processes) {
-		p.stop()
+		err = errors.Join(err, p.stop(5*time.Second))
 		if output := p.output(); err != nil && output != "" {
 			err = fmt.Errorf("%w\n%s printed:\n%.3000s", err, p.name, output)
 		}
@@ -76,10 +76,8 @@ func (t *trial) serve(cores string) (server *process, err error) {
 		return nil, err
 	}
 	return server, t.await("the server to listen", 5*time.Millisecond, func() (bool, error) {
-		select {
-		case <-server.exited:
+		if server.ended() {
 			return false, fmt.Errorf("the server ended: %v", server.err)
-		default:
 		}
 		c, err := net.Dial("tcp4", t.addr)
 		if err == nil {
@@ -127,7 +125,11 @@ func (t *trial) awaitEnd(p *process, limit time.Duration) error {
 
 // await polls until ready reports true or an error, or patience runs out.
 func (t *trial) await(what string, interval time.Duration, ready func() (bool, error)) error {
-	for limit := time.Now().Add(patience); time.Now().Before(limit); {
+	return t.awaitWithin(patience, what, interval, ready)
+}
+
+func (t *trial) awaitWithin(limit time.Duration, what string, interval time.Duration, ready func() (bool, error)) error {
+	for end := time.Now().Add(limit); time.Now().Before(end); {
 		if ok, err := ready(); ok || err != nil {
 			return err
 		}
@@ -135,7 +137,7 @@ func (t *trial) await(what string, interval time.Duration, ready func() (bool, e
 			return err
 		}
 	}
-	return fmt.Errorf("waited %v for %s", patience, what)
+	return fmt.Errorf("waited %v for %s", limit, what)
 }
 
 func (t *trial) sleep(d time.Duration) error {

@@ -5,6 +5,7 @@
 package workload
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -17,6 +18,18 @@ const (
 	TextType   = "text/plain; charset=utf-8"
 	JSONType   = "application/json"
 )
+
+// A Message is the object of TechEmpower's JSON test.
+type Message struct {
+	Message string `json:"message"`
+}
+
+// NewMessageJSON makes a Message and serialises it, as that test requires for each request.
+func NewMessageJSON() []byte {
+	text, err := json.Marshal(&Message{Message: Hello})
+	check(err)
+	return text
+}
 
 // How long the handlers of /sleep and /spin take.
 const (

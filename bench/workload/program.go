@@ -4,10 +4,13 @@ package workload
 
 import (
 	"flag"
+	"fmt"
 	"log"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/pprof"
+	"strings"
 	"syscall"
 )
 
@@ -27,7 +30,7 @@ var (
 func Main(run func() error) {
 	check(Flags.Parse(os.Args[1:]))
 	if *profile != "" {
-		file, err := os.Create(*profile)
+		file, err := os.Create(profileName())
 		check(err)
 		check(pprof.StartCPUProfile(file))
 		defer pprof.StopCPUProfile()
@@ -40,6 +43,15 @@ func Main(run func() error) {
 		}()
 	}
 	check(run())
+}
+
+// profileName gives each prefork worker, whose flags are its master's, a file of its own.
+func profileName() string {
+	if os.Getenv("FASTHTTP_PREFORK_CHILD") != "1" {
+		return *profile
+	}
+	extension := filepath.Ext(*profile)
+	return fmt.Sprintf("%s-%d%s", strings.TrimSuffix(*profile, extension), os.Getpid(), extension)
 }
 
 func check(err error) {

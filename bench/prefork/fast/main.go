@@ -4,6 +4,7 @@
 package main
 
 import (
+	"os"
 	"time"
 
 	"github.com/brisk/brisk/bench/workload"
@@ -27,6 +28,7 @@ func main() {
 		}
 		p := prefork.New(server)
 		p.Reuseport = *mode == "reuseport"
+		p.OnMasterDeath = func() { os.Exit(1) }
 		return p.ListenAndServe(*workload.Addr)
 	})
 }

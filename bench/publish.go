@@ -1,0 +1,63 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+)
+
+const recordsFile = "results.json"
+
+// A publication is the stored results of rows, and the page and chart that are made from them.
+type publication struct {
+	rows                 []row
+	records, page, chart string // file names
+}
+
+var docs = publication{rows: allRows(), records: recordsFile, page: "../docs/performance.md", chart: "../docs/performance.svg"}
+
+// update stores fresh results in place of their rows' earlier ones, and rewrites the page's tables and the chart.
+func (p publication) update(fresh ...result) error {
+	files, err := p.render(fresh...)
+	for name, content := range files {
+		err = errors.Join(err, replaceFile(name, content))
+	}
+	return err
+}
+
+// render returns what update would write, by file name.
+func (p publication) render(fresh ...result) (map[string][]byte, error) {
+	all, err := readRecords(p.records)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range fresh {
+		all.put(r)
+	}
+	stored, err := all.encode(p.rows)
+	if err != nil {
+		return nil, err
+	}
+	old, err := os.ReadFile(p.page)
+	if err != nil {
+		return nil, err
+	}
+	results := all.results(p.rows)
+	page, err := fillPage(string(old), p.rows, results)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.page, err)
+	}
+	return map[string][]byte{p.records: stored, p.page: []byte(page), p.chart: drawChart(results)}, nil
+}
+
+// replaceFile leaves the old content if the new cannot be written in full.
+func replaceFile(name string, content []byte) error {
+	draft := name + ".new"
+	defer os.Remove(draft)
+	if err := os.WriteFile(draft, content, 0o644); err != nil {
+		return err
+	}
+	return os.Rename(draft, name)
+}
