@@ -2,7 +2,6 @@ package brisk
 
 import (
 	"context"
-	"net"
 	"time"
 
 	"github.com/brisk/brisk/internal/mem"
@@ -37,20 +36,6 @@ func (ctx *RequestCtx) live() *serve.Exchange {
 	return &ctx.exchange
 }
 
-// Init prepares ctx for a handler that no Server calls, with a copy of req. remoteAddr and logger may be nil.
-func (ctx *RequestCtx) Init(req *Request, remoteAddr net.Addr, logger Logger) {
-	ctx.Init2(&addressOnly{remoteAddr}, logger, true)
-	req.CopyTo(&ctx.Request)
-}
-
-// Init2 prepares ctx for a handler that no Server calls, as a request that came on conn. logger may be nil.
-// With reduceMemoryUsage false, the bodies keep their buffers when they are reset.
-func (ctx *RequestCtx) Init2(conn net.Conn, logger Logger, reduceMemoryUsage bool) {
-	ctx.exchange.Adopt(conn)
-	ctx.logger = logger
-	ctx.Request.KeepBodyBuffer, ctx.Response.KeepBodyBuffer = !reduceMemoryUsage, !reduceMemoryUsage
-}
-
 // ID returns a number for the request: ConnID in the high 32 bits, and ConnRequestNum in the low.
 func (ctx *RequestCtx) ID() uint64 { return ctx.ConnID()<<32 | ctx.ConnRequestNum()&(1<<32-1) }
 
@@ -80,38 +65,4 @@ func (ctx *RequestCtx) Value(key any) any {
 		return value
 	}
 	return ctx.UserValue(key)
-}
-
-// SetUserValue stores a value for the rest of the request. If it is an io.Closer, it is closed then,
-// unless the request has timed out and its handler may still need it.
-func (ctx *RequestCtx) SetUserValue(key, value any) { ctx.Request.SetUserValue(key, value) }
-
-// SetUserValueBytes is SetUserValue with a key that counts as a string.
-func (ctx *RequestCtx) SetUserValueBytes(key []byte, value any) {
-	ctx.Request.SetUserValueBytes(key, value)
-}
-
-// UserValue returns the value stored under key, or nil.
-func (ctx *RequestCtx) UserValue(key any) any { return ctx.Request.UserValue(key) }
-
-// UserValueBytes is UserValue with a key that counts as a string.
-func (ctx *RequestCtx) UserValueBytes(key []byte) any { return ctx.Request.UserValueBytes(key) }
-
-// RemoveUserValue forgets the value stored under key.
-func (ctx *RequestCtx) RemoveUserValue(key any) { ctx.Request.RemoveUserValue(key) }
-
-// RemoveUserValueBytes is RemoveUserValue with a key that counts as a string.
-func (ctx *RequestCtx) RemoveUserValueBytes(key []byte) { ctx.Request.RemoveUserValueBytes(key) }
-
-// ResetUserValues forgets all user values.
-func (ctx *RequestCtx) ResetUserValues() { ctx.Request.ResetUserValues() }
-
-// VisitUserValues calls visitor for each user value whose key is a string.
-func (ctx *RequestCtx) VisitUserValues(visitor func([]byte, any)) {
-	ctx.Request.VisitUserValues(visitor)
-}
-
-// VisitUserValuesAll calls visitor for each user value.
-func (ctx *RequestCtx) VisitUserValuesAll(visitor func(any, any)) {
-	ctx.Request.VisitUserValuesAll(visitor)
 }

@@ -104,21 +104,3 @@ func (ctx *RequestCtx) HijackSetNoResponse(noResponse bool) { ctx.live().HijackS
 
 // HijackNoResponse returns what HijackSetNoResponse was given.
 func (ctx *RequestCtx) HijackNoResponse() bool { return ctx.live().HijackSilently }
-
-// addressOnly is the connection of a RequestCtx made by Init.
-type addressOnly struct{ remote net.Addr }
-
-func (c *addressOnly) RemoteAddr() net.Addr {
-	if c.remote == nil {
-		return serve.UnknownAddr
-	}
-	return c.remote
-}
-
-func (*addressOnly) LocalAddr() net.Addr              { return serve.UnknownAddr }
-func (*addressOnly) Read([]byte) (int, error)         { return 0, ErrNilConnection }
-func (*addressOnly) Write([]byte) (int, error)        { return 0, ErrNilConnection }
-func (*addressOnly) Close() error                     { return nil }
-func (*addressOnly) SetDeadline(time.Time) error      { return nil }
-func (*addressOnly) SetReadDeadline(time.Time) error  { return nil }
-func (*addressOnly) SetWriteDeadline(time.Time) error { return nil }

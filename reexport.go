@@ -40,56 +40,14 @@ var (
 // ErrBrokenChunk is the error for a chunked body whose framing is malformed.
 type ErrBrokenChunk = message.ErrBrokenChunk
 
+// ErrContentEncodingUnsupported is the error for a Content-Encoding other than gzip, deflate, br and zstd.
+var ErrContentEncodingUnsupported = message.ErrContentEncodingUnsupported
+
 // SetBodySizePoolLimit sets the size of the largest body buffers that are used again, for all requests and
 // responses. Larger ones are left to the collector. A negative limit, the default, means what the pools hold: 4 MB.
 func SetBodySizePoolLimit(reqBodyLimit, respBodyLimit int) {
 	message.SetBodySizePoolLimit(reqBodyLimit, respBodyLimit)
 }
-
-// ErrContentEncodingUnsupported is the error for a Content-Encoding other than gzip, deflate, br and zstd.
-var ErrContentEncodingUnsupported = message.ErrContentEncodingUnsupported
-
-// AppendHTMLEscape appends s with the five characters & < > " ' written as entities,
-// which makes it safe in the text of a page and in a quoted attribute.
-func AppendHTMLEscape(dst []byte, s string) []byte { return message.AppendHTMLEscape(dst, s) }
-
-// AppendHTMLEscapeBytes is AppendHTMLEscape for bytes.
-func AppendHTMLEscapeBytes(dst, s []byte) []byte { return message.AppendHTMLEscapeBytes(dst, s) }
-
-// AppendQuotedArg appends src percent-encoded as a name or value of a query. A space becomes '+'.
-func AppendQuotedArg(dst, src []byte) []byte { return message.AppendQuotedArg(dst, src) }
-
-// AppendUnquotedArg undoes AppendQuotedArg. A '%' that starts no escape stands for itself.
-// With dst = src[:0] it decodes in place.
-func AppendUnquotedArg(dst, src []byte) []byte { return message.AppendUnquotedArg(dst, src) }
-
-// AppendHTTPDate appends date in the form "Sun, 06 Nov 1994 08:49:37 GMT".
-func AppendHTTPDate(dst []byte, date time.Time) []byte { return message.AppendHTTPDate(dst, date) }
-
-// ParseHTTPDate reads what AppendHTTPDate writes, and the two older forms of RFC 9110, 5.6.7.
-func ParseHTTPDate(date []byte) (time.Time, error) { return message.ParseHTTPDate(date) }
-
-// AppendUint appends n in decimal. It panics if n is negative.
-func AppendUint(dst []byte, n int) []byte { return message.AppendUint(dst, n) }
-
-// ParseUint reads buf, which must be all decimal digits and fit an int. It returns -1 with an error.
-func ParseUint(buf []byte) (int, error) { return message.ParseUint(buf) }
-
-// ParseUfloat reads a finite number, in the syntax of strconv.ParseFloat but with no minus sign.
-// It returns -1 with an error.
-func ParseUfloat(buf []byte) (float64, error) { return message.ParseUfloat(buf) }
-
-// AppendIPv4 appends ip in dotted decimal. If ip is no IPv4 address, it appends words that say so.
-func AppendIPv4(dst []byte, ip net.IP) []byte { return message.AppendIPv4(dst, ip) }
-
-// ParseIPv4 reads a dotted-decimal address into dst, or into a new slice if dst is too short.
-// Leading zeros do not mean octal. With an error, dst is returned unchanged.
-func ParseIPv4(dst net.IP, ipStr []byte) (net.IP, error) { return message.ParseIPv4(dst, ipStr) }
-
-// CoarseTimeNow returns the time without its fraction of a second.
-//
-// Deprecated: Use time.Now, which is no slower.
-func CoarseTimeNow() time.Time { return message.CoarseTimeNow() }
 
 var (
 	// CookieExpireDelete is a time long past. Given to SetExpire, it makes a client drop the cookie.
@@ -129,6 +87,31 @@ var (
 	// ErrInvalidCookieValue is the error for parsing a cookie whose value holds a quote or a backslash.
 	ErrInvalidCookieValue = message.ErrInvalidCookieValue
 )
+
+// AppendHTTPDate appends date in the form "Sun, 06 Nov 1994 08:49:37 GMT".
+func AppendHTTPDate(dst []byte, date time.Time) []byte { return message.AppendHTTPDate(dst, date) }
+
+// ParseHTTPDate reads what AppendHTTPDate writes, and the two older forms of RFC 9110, 5.6.7.
+func ParseHTTPDate(date []byte) (time.Time, error) { return message.ParseHTTPDate(date) }
+
+// CoarseTimeNow returns the time without its fraction of a second.
+//
+// Deprecated: Use time.Now, which is no slower.
+func CoarseTimeNow() time.Time { return message.CoarseTimeNow() }
+
+// AppendHTMLEscape appends s with the five characters & < > " ' written as entities,
+// which makes it safe in the text of a page and in a quoted attribute.
+func AppendHTMLEscape(dst []byte, s string) []byte { return message.AppendHTMLEscape(dst, s) }
+
+// AppendHTMLEscapeBytes is AppendHTMLEscape for bytes.
+func AppendHTMLEscapeBytes(dst, s []byte) []byte { return message.AppendHTMLEscapeBytes(dst, s) }
+
+// AppendQuotedArg appends src percent-encoded as a name or value of a query. A space becomes '+'.
+func AppendQuotedArg(dst, src []byte) []byte { return message.AppendQuotedArg(dst, src) }
+
+// AppendUnquotedArg undoes AppendQuotedArg. A '%' that starts no escape stands for itself.
+// With dst = src[:0] it decodes in place.
+func AppendUnquotedArg(dst, src []byte) []byte { return message.AppendUnquotedArg(dst, src) }
 
 // Names of the fields that frame a message and manage its connection.
 const (
@@ -365,6 +348,13 @@ type ErrSmallBuffer = message.ErrSmallBuffer
 // ErrNothingRead is the error for a reader that failed before the first byte of a message.
 type ErrNothingRead = message.ErrNothingRead
 
+// AppendIPv4 appends ip in dotted decimal. If ip is no IPv4 address, it appends words that say so.
+func AppendIPv4(dst []byte, ip net.IP) []byte { return message.AppendIPv4(dst, ip) }
+
+// ParseIPv4 reads a dotted-decimal address into dst, or into a new slice if dst is too short.
+// Leading zeros do not mean octal. With an error, dst is returned unchanged.
+func ParseIPv4(dst net.IP, ipStr []byte) (net.IP, error) { return message.ParseIPv4(dst, ipStr) }
+
 // Request methods. Any other token may be used as a method too.
 const (
 	MethodConnect = message.MethodConnect
@@ -397,6 +387,16 @@ func SaveMultipartFile(fh *multipart.FileHeader, path string) (err error) {
 func WriteMultipartForm(w io.Writer, f *multipart.Form, boundary string) error {
 	return message.WriteMultipartForm(w, f, boundary)
 }
+
+// AppendUint appends n in decimal. It panics if n is negative.
+func AppendUint(dst []byte, n int) []byte { return message.AppendUint(dst, n) }
+
+// ParseUint reads buf, which must be all decimal digits and fit an int. It returns -1 with an error.
+func ParseUint(buf []byte) (int, error) { return message.ParseUint(buf) }
+
+// ParseUfloat reads a finite number, in the syntax of strconv.ParseFloat but with no minus sign.
+// It returns -1 with an error.
+func ParseUfloat(buf []byte) (float64, error) { return message.ParseUfloat(buf) }
 
 // A Request is an HTTP request: a header and a body, which may be set in any order.
 //
@@ -640,35 +640,6 @@ func AppendUnzstdBytesWithLimit(dst, src []byte, maxBodySize int) ([]byte, error
 // More than [DefaultMaxDecompressedSize] is [ErrBodyTooLarge].
 func WriteUnzstd(w io.Writer, p []byte) (int, error) { return compress.WriteUnzstd(w, p) }
 
-// Levels for gzip and deflate. Any number from 1 to 9 is a level too.
-const (
-	CompressNoCompression      = compress.CompressNoCompression
-	CompressBestSpeed          = compress.CompressBestSpeed
-	CompressBestCompression    = compress.CompressBestCompression
-	CompressDefaultCompression = compress.CompressDefaultCompression
-	CompressHuffmanOnly        = compress.CompressHuffmanOnly
-)
-
-// Levels for brotli. Any number from 0 to 11 is a level too; even 0 compresses a little.
-const (
-	CompressBrotliNoCompression      = compress.CompressBrotliNoCompression
-	CompressBrotliBestSpeed          = compress.CompressBrotliBestSpeed
-	CompressBrotliBestCompression    = compress.CompressBrotliBestCompression
-	CompressBrotliDefaultCompression = compress.CompressBrotliDefaultCompression
-)
-
-// Levels for zstd. CompressZstdSpeedNotSet means the default.
-const (
-	CompressZstdSpeedNotSet     = compress.CompressZstdSpeedNotSet
-	CompressZstdBestSpeed       = compress.CompressZstdBestSpeed
-	CompressZstdDefault         = compress.CompressZstdDefault
-	CompressZstdSpeedBetter     = compress.CompressZstdSpeedBetter
-	CompressZstdBestCompression = compress.CompressZstdBestCompression
-)
-
-// DefaultMaxDecompressedSize is the most output, 256 MB, of a decompressing function that takes no limit.
-const DefaultMaxDecompressedSize = compress.DefaultMaxDecompressedSize
-
 // AppendGzipBytes appends src to dst, compressed with gzip at the default level.
 func AppendGzipBytes(dst, src []byte) []byte { return compress.AppendGzipBytes(dst, src) }
 
@@ -730,6 +701,35 @@ func WriteZstdLevel(w io.Writer, p []byte, level int) (int, error) {
 	return compress.WriteZstdLevel(w, p, level)
 }
 
+// Levels for gzip and deflate. Any number from 1 to 9 is a level too.
+const (
+	CompressNoCompression      = compress.CompressNoCompression
+	CompressBestSpeed          = compress.CompressBestSpeed
+	CompressBestCompression    = compress.CompressBestCompression
+	CompressDefaultCompression = compress.CompressDefaultCompression
+	CompressHuffmanOnly        = compress.CompressHuffmanOnly
+)
+
+// Levels for brotli. Any number from 0 to 11 is a level too; even 0 compresses a little.
+const (
+	CompressBrotliNoCompression      = compress.CompressBrotliNoCompression
+	CompressBrotliBestSpeed          = compress.CompressBrotliBestSpeed
+	CompressBrotliBestCompression    = compress.CompressBrotliBestCompression
+	CompressBrotliDefaultCompression = compress.CompressBrotliDefaultCompression
+)
+
+// Levels for zstd. CompressZstdSpeedNotSet means the default.
+const (
+	CompressZstdSpeedNotSet     = compress.CompressZstdSpeedNotSet
+	CompressZstdBestSpeed       = compress.CompressZstdBestSpeed
+	CompressZstdDefault         = compress.CompressZstdDefault
+	CompressZstdSpeedBetter     = compress.CompressZstdSpeedBetter
+	CompressZstdBestCompression = compress.CompressZstdBestCompression
+)
+
+// DefaultMaxDecompressedSize is the most output, 256 MB, of a decompressing function that takes no limit.
+const DefaultMaxDecompressedSize = compress.DefaultMaxDecompressedSize
+
 // DefaultLBClientTimeout bounds LBClient.Do, unless its Timeout is set.
 const DefaultLBClientTimeout = client.DefaultLBClientTimeout
 
@@ -752,12 +752,6 @@ type LBClient = client.LBClient
 // It is safe for concurrent use. It must not be copied, and its fields must not change after the first call.
 // It needs no closing: idle connections expire, and then nothing of it is left running.
 type Client = client.Client
-
-// AcquireTimer returns a timer from a pool, set to fire after timeout.
-func AcquireTimer(timeout time.Duration) *time.Timer { return client.AcquireTimer(timeout) }
-
-// ReleaseTimer stops t and returns it to the pool. Neither t nor its channel may be used afterwards.
-func ReleaseTimer(t *time.Timer) { client.ReleaseTimer(t) }
 
 // Do is Client.Do on a shared Client with the default settings.
 func Do(req *Request, resp *Response) error { return client.Do(req, resp) }
@@ -887,11 +881,11 @@ type ErrDialWithUpstream = client.ErrDialWithUpstream
 // It needs no closing: idle connections expire, and then nothing of it is left running.
 type HostClient = client.HostClient
 
-// DefaultMaxPendingRequests is the most unanswered requests on a connection of a PipelineClient, unless it says otherwise.
-const DefaultMaxPendingRequests = client.DefaultMaxPendingRequests
-
 // A Logger receives log lines, from several goroutines at once. A *log.Logger is one.
 type Logger = client.Logger
+
+// DefaultMaxPendingRequests is the most unanswered requests on a connection of a PipelineClient, unless it says otherwise.
+const DefaultMaxPendingRequests = client.DefaultMaxPendingRequests
 
 // A PipelineClient sends requests to Addr without waiting for the answers to earlier ones, so that many
 // share a write and a read. That suits small, quick calls: one slow answer holds up those behind it.
@@ -941,13 +935,11 @@ type RetryIfErrFunc = client.RetryIfErrFunc
 // A RetryIfErrUpstreamFunc is a RetryIfErrFunc that is also told the server's address, if that is known.
 type RetryIfErrUpstreamFunc = client.RetryIfErrUpstreamFunc
 
-// A RoundTripper makes one attempt at a call. With an error it reports whether another could help;
-// the client's retry rules then decide. req.GetTimeOut is the time that the call has left, or zero.
-type RoundTripper = client.RoundTripper
+// AcquireTimer returns a timer from a pool, set to fire after timeout.
+func AcquireTimer(timeout time.Duration) *time.Timer { return client.AcquireTimer(timeout) }
 
-// DefaultTransport speaks HTTP/1.1 or HTTP/2 over the HostClient's pool. A RoundTripper that
-// hands its request on to it hands on the call's context too.
-var DefaultTransport = client.DefaultTransport
+// ReleaseTimer stops t and returns it to the pool. Neither t nor its channel may be used afterwards.
+func ReleaseTimer(t *time.Timer) { client.ReleaseTimer(t) }
 
 // A Trace is told of the phases of a call. Any hook may be nil. Hooks run on the caller's goroutine,
 // in the order below, and again for each retry and redirect. A call that reuses a connection starts at GotConn.
@@ -957,6 +949,14 @@ type Trace = client.Trace
 func WithTrace(ctx context.Context, trace *Trace) context.Context {
 	return client.WithTrace(ctx, trace)
 }
+
+// A RoundTripper makes one attempt at a call. With an error it reports whether another could help;
+// the client's retry rules then decide. req.GetTimeOut is the time that the call has left, or zero.
+type RoundTripper = client.RoundTripper
+
+// DefaultTransport speaks HTTP/1.1 or HTTP/2 over the HostClient's pool. A RoundTripper that
+// hands its request on to it hands on the call's context too.
+var DefaultTransport = client.DefaultTransport
 
 // A program can inline a method of a package that it does not import only if a package that it does import
 // has inlined that method. These types make the compiler do so here, for their promoted methods.

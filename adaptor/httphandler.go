@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/msg"
 )
 
@@ -102,15 +101,4 @@ func (h *HTTPHandler) receiveBody(req *brisk.Request, conn *hostConn) (status in
 	}
 	req.Header.SetContentLength(int(n))
 	return 0
-}
-
-// receiveTrailers stores them as a Server does, where they cannot stand in for a field of the header.
-func receiveTrailers(head *fields.RequestHeader, trailers http.Header) {
-	for name, values := range trailers {
-		for _, value := range values {
-			if fields.MayTrail(name) {
-				head.Trailers.Append(fields.Other, head.Clean(name), head.Clean(value))
-			}
-		}
-	}
 }

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"strings"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/http2"
 )
 
 // These are returned as they are, never wrapped, so == finds them.
@@ -67,11 +65,6 @@ func (*timeoutError) Temporary() bool { return true }
 // Is makes the error match the standard library's two timeouts.
 func (*timeoutError) Is(target error) bool {
 	return target == os.ErrDeadlineExceeded || target == context.DeadlineExceeded
-}
-
-func isTimeout(err error) bool {
-	timeout, ok := err.(interface{ Timeout() bool })
-	return ok && timeout.Timeout()
 }
 
 // ErrDialWithUpstream is a failure to resolve or connect. Nothing was sent. It is returned as a pointer.
@@ -151,30 +144,4 @@ func (c *conn) describe(phase string, err error) error {
 		return ErrTimeout
 	}
 	return &phaseError{phase, c.addr, err}
-}
-
-// isHangUp reports whether err says that the connection is gone, rather than that the peer spoke badly.
-func isHangUp(err error) bool {
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Op != "remote error" && op.Op != "local error" && !op.Timeout() // those two are TLS alerts
-	}
-	return err == io.EOF || err == io.ErrUnexpectedEOF || errors.Is(err, io.ErrClosedPipe)
-}
-
-// neverSent reports whether err arose before a connection was had.
-func neverSent(err error) bool {
-	if _, ok := errors.AsType[*ErrDialWithUpstream](err); ok {
-		return true
-	}
-	phase, ok := err.(*phaseError)
-	return ok && phase.phase == phaseTLS || err == ErrDialTimeout || err == ErrTLSHandshakeTimeout || err == ErrNoFreeConns
-}
-
-// isMalformed reports whether err is a fault in what the server sent.
-func isMalformed(err error) bool {
-	_, syntax := errors.AsType[*http1.Error](err)
-	_, chunk := errors.AsType[errs.BrokenChunkError](err)
-	_, framing := errors.AsType[*http2.ConnError](err)
-	stream, reset := errors.AsType[*http2.StreamError](err)
-	return syntax || chunk || framing || reset && !stream.Remote || errors.Is(err, errs.SmallBuffer) || errors.Is(err, errTooManyInterim)
 }

@@ -19,12 +19,6 @@ import (
 // DefaultMaxPendingRequests is the most unanswered requests on a connection of a PipelineClient, unless it says otherwise.
 const DefaultMaxPendingRequests = 1024
 
-// A Logger receives log lines, from several goroutines at once. A *log.Logger is one.
-type Logger interface {
-	// Printf formats its arguments as fmt.Printf does.
-	Printf(format string, args ...any)
-}
-
 // A PipelineClient sends requests to Addr without waiting for the answers to earlier ones, so that many
 // share a write and a read. That suits small, quick calls: one slow answer holds up those behind it.
 //

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/brisk/brisk/hook"
 	"github.com/brisk/brisk/internal/msg"
 	"github.com/brisk/brisk/message"
 )
@@ -32,25 +31,6 @@ type RetryIfErrFunc func(request *message.Request, attempts int, err error) (res
 // A RetryIfErrUpstreamFunc is a RetryIfErrFunc that is also told the server's address, if that is known.
 type RetryIfErrUpstreamFunc func(request *message.Request, attempts int, err error, upstream string) (resetTimeout bool, retry bool)
 
-// A RoundTripper makes one attempt at a call. With an error it reports whether another could help;
-// the client's retry rules then decide. req.GetTimeOut is the time that the call has left, or zero.
-type RoundTripper interface {
-	RoundTrip(hc *HostClient, req *message.Request, resp *message.Response) (retry bool, err error)
-}
-
-// DefaultTransport speaks HTTP/1.1 or HTTP/2 over the HostClient's pool. A RoundTripper that
-// hands its request on to it hands on the call's context too.
-var DefaultTransport RoundTripper = &transport{}
-
-type transport struct{}
-
-func (*transport) RoundTrip(hc *HostClient, req *message.Request, resp *message.Response) (retry bool, err error) {
-	call := callUnder(msg.Of(req).Context, req)
-	hc.begin(&call)
-	resetResponse(resp)
-	return hc.roundTrip(&call, req, resp)
-}
-
 // retry makes attempts until one succeeds or the rules say stop.
 func (h *HostClient) retry(call *call, req *message.Request, resp *message.Response) error {
 	once := msg.Of(req).Body.Stream != nil
@@ -74,32 +54,6 @@ func (h *HostClient) retry(call *call, req *message.Request, resp *message.Respo
 		}
 		call.fresh = call.reused // its neighbours in the pool may be dead too
 	}
-}
-
-func (h *HostClient) attempt(call *call, req *message.Request, resp *message.Response) (curable bool, err error) {
-	resetResponse(resp)
-	custom := h.Transport
-	if custom == nil {
-		custom = hook.Value(&DefaultTransport)
-	}
-	if _, ours := custom.(*transport); ours {
-		return h.roundTrip(call, req, resp)
-	}
-
-	state, timeout := msg.Of(req), req.GetTimeOut()
-	outer := state.Context
-	defer func() {
-		state.Context = outer
-		req.SetTimeout(timeout)
-	}()
-	state.Context = call.ctx
-	req.SetTimeout(call.remaining())
-	if curable, err = custom.RoundTrip(h, req, resp); err == ErrTimeout && call.done != nil {
-		if ended := call.ended(); ended != nil {
-			err = ended // the timeout may have been the context's
-		}
-	}
-	return curable, err
 }
 
 // allowRetry applies the hooks or the default rule, and waits out any back-off.
@@ -133,9 +87,6 @@ func isIdempotent(req *message.Request) bool {
 	}
 	return false
 }
-
-// isPassing reports whether a second try may fare better. A server that is slow or speaks badly will be so again.
-func isPassing(err error) bool { return !isTimeout(err) && !isMalformed(err) }
 
 // backOff pauses before a retry, and reports false if the deadline leaves no time for one.
 // A pooled connection that was closed as the request left says nothing of the server, so that retry is immediate.

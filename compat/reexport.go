@@ -38,6 +38,18 @@ func CompressHandlerBrotliLevel(h RequestHandler, brotliLevel, otherLevel int) R
 	return brisk.CompressHandlerBrotliLevel(h, brotliLevel, otherLevel)
 }
 
+// ConnState is the state of a connection, as Server.ConnState reports it.
+type ConnState = brisk.ConnState
+
+// A connection starts new, alternates between active and idle, and ends hijacked or closed.
+const (
+	StateNew      = brisk.StateNew      // accepted, and no request has begun
+	StateActive   = brisk.StateActive   // from a request's first byte to the end of its response
+	StateIdle     = brisk.StateIdle     // between requests
+	StateHijacked = brisk.StateHijacked // given to a HijackHandler; no state follows
+	StateClosed   = brisk.StateClosed   // closed; no state follows
+)
+
 // A RequestCtx holds a request and the response to it.
 //
 // It and every byte slice that it hands out belong to the handler until that returns, and are then
@@ -114,6 +126,26 @@ func Serve(ln net.Listener, handler RequestHandler) error { return brisk.Serve(l
 // ServeConn serves handler on c, with a Server's defaults.
 func ServeConn(c net.Conn, handler RequestHandler) error { return brisk.ServeConn(c, handler) }
 
+// A PathRewriteFunc returns the path that an [FS] looks up under its Root. The result is not kept,
+// and is not decoded again. One that has a ".." segment is answered with 500.
+type PathRewriteFunc = brisk.PathRewriteFunc
+
+// NewPathPrefixStripper drops the first prefixSize bytes of the path. A shorter path stays as it is.
+func NewPathPrefixStripper(prefixSize int) PathRewriteFunc {
+	return brisk.NewPathPrefixStripper(prefixSize)
+}
+
+// NewPathSlashesStripper drops the first slashesCount segments of the path: with 1, "/a/b" becomes "/b".
+func NewPathSlashesStripper(slashesCount int) PathRewriteFunc {
+	return brisk.NewPathSlashesStripper(slashesCount)
+}
+
+// NewVHostPathRewriter drops the first slashesCount segments of the request's path and puts the host
+// in their place, so that each host has a directory. A host that is unfit for that becomes "invalid-host".
+func NewVHostPathRewriter(slashesCount int) PathRewriteFunc {
+	return brisk.NewVHostPathRewriter(slashesCount)
+}
+
 // ServeFile answers with the named file, or a listing of the named directory. It honours ranges, dates and
 // Accept-Encoding as an [FS] does, and so may save a compressed copy beside the file.
 //
@@ -147,26 +179,6 @@ func ServeFSLiteral(ctx *RequestCtx, filesystem fs.FS, path string) {
 // FileLastModified returns the time of the named file as HTTP states it: in UTC, in whole seconds.
 func FileLastModified(path string) (time.Time, error) { return brisk.FileLastModified(path) }
 
-// A PathRewriteFunc returns the path that an [FS] looks up under its Root. The result is not kept,
-// and is not decoded again. One that has a ".." segment is answered with 500.
-type PathRewriteFunc = brisk.PathRewriteFunc
-
-// NewPathPrefixStripper drops the first prefixSize bytes of the path. A shorter path stays as it is.
-func NewPathPrefixStripper(prefixSize int) PathRewriteFunc {
-	return brisk.NewPathPrefixStripper(prefixSize)
-}
-
-// NewPathSlashesStripper drops the first slashesCount segments of the path: with 1, "/a/b" becomes "/b".
-func NewPathSlashesStripper(slashesCount int) PathRewriteFunc {
-	return brisk.NewPathSlashesStripper(slashesCount)
-}
-
-// NewVHostPathRewriter drops the first slashesCount segments of the request's path and puts the host
-// in their place, so that each host has a directory. A host that is unfit for that becomes "invalid-host".
-func NewVHostPathRewriter(slashesCount int) PathRewriteFunc {
-	return brisk.NewVHostPathRewriter(slashesCount)
-}
-
 // The defaults of a Server's limits.
 const (
 	DefaultConcurrency        = brisk.DefaultConcurrency
@@ -186,26 +198,14 @@ type RequestConfig = brisk.RequestConfig
 // and it may serve several listeners at once.
 type Server = brisk.Server
 
-// ConnState is the state of a connection, as Server.ConnState reports it.
-type ConnState = brisk.ConnState
-
-// A connection starts new, alternates between active and idle, and ends hijacked or closed.
-const (
-	StateNew      = brisk.StateNew      // accepted, and no request has begun
-	StateActive   = brisk.StateActive   // from a request's first byte to the end of its response
-	StateIdle     = brisk.StateIdle     // between requests
-	StateHijacked = brisk.StateHijacked // given to a HijackHandler; no state follows
-	StateClosed   = brisk.StateClosed   // closed; no state follows
-)
-
 // TimeoutHandler is TimeoutWithCodeHandler with status 408.
 func TimeoutHandler(h RequestHandler, timeout time.Duration, msg string) RequestHandler {
 	return brisk.TimeoutHandler(h, timeout, msg)
 }
 
 // TimeoutWithCodeHandler answers with statusCode and msg if h has not returned within timeout.
-// h runs on, and can learn of that from [RequestCtx.Context]. While Server.Concurrency such
-// handlers are running, further requests get 429 and msg. A timeout that is not positive means none.
+// h runs on, and can learn of that from [RequestCtx.Context]; user values are closed once it has returned. While
+// Server.Concurrency such handlers are running, further requests get 429 and msg. A timeout that is not positive means none.
 func TimeoutWithCodeHandler(h RequestHandler, timeout time.Duration, msg string, statusCode int) RequestHandler {
 	return brisk.TimeoutWithCodeHandler(h, timeout, msg, statusCode)
 }
@@ -264,56 +264,14 @@ var (
 // ErrBrokenChunk is the error for a chunked body whose framing is malformed.
 type ErrBrokenChunk = message.ErrBrokenChunk
 
+// ErrContentEncodingUnsupported is the error for a Content-Encoding other than gzip, deflate, br and zstd.
+var ErrContentEncodingUnsupported = message.ErrContentEncodingUnsupported
+
 // SetBodySizePoolLimit sets the size of the largest body buffers that are used again, for all requests and
 // responses. Larger ones are left to the collector. A negative limit, the default, means what the pools hold: 4 MB.
 func SetBodySizePoolLimit(reqBodyLimit, respBodyLimit int) {
 	message.SetBodySizePoolLimit(reqBodyLimit, respBodyLimit)
 }
-
-// ErrContentEncodingUnsupported is the error for a Content-Encoding other than gzip, deflate, br and zstd.
-var ErrContentEncodingUnsupported = message.ErrContentEncodingUnsupported
-
-// AppendHTMLEscape appends s with the five characters & < > " ' written as entities,
-// which makes it safe in the text of a page and in a quoted attribute.
-func AppendHTMLEscape(dst []byte, s string) []byte { return message.AppendHTMLEscape(dst, s) }
-
-// AppendHTMLEscapeBytes is AppendHTMLEscape for bytes.
-func AppendHTMLEscapeBytes(dst, s []byte) []byte { return message.AppendHTMLEscapeBytes(dst, s) }
-
-// AppendQuotedArg appends src percent-encoded as a name or value of a query. A space becomes '+'.
-func AppendQuotedArg(dst, src []byte) []byte { return message.AppendQuotedArg(dst, src) }
-
-// AppendUnquotedArg undoes AppendQuotedArg. A '%' that starts no escape stands for itself.
-// With dst = src[:0] it decodes in place.
-func AppendUnquotedArg(dst, src []byte) []byte { return message.AppendUnquotedArg(dst, src) }
-
-// AppendHTTPDate appends date in the form "Sun, 06 Nov 1994 08:49:37 GMT".
-func AppendHTTPDate(dst []byte, date time.Time) []byte { return message.AppendHTTPDate(dst, date) }
-
-// ParseHTTPDate reads what AppendHTTPDate writes, and the two older forms of RFC 9110, 5.6.7.
-func ParseHTTPDate(date []byte) (time.Time, error) { return message.ParseHTTPDate(date) }
-
-// AppendUint appends n in decimal. It panics if n is negative.
-func AppendUint(dst []byte, n int) []byte { return message.AppendUint(dst, n) }
-
-// ParseUint reads buf, which must be all decimal digits and fit an int. It returns -1 with an error.
-func ParseUint(buf []byte) (int, error) { return message.ParseUint(buf) }
-
-// ParseUfloat reads a finite number, in the syntax of strconv.ParseFloat but with no minus sign.
-// It returns -1 with an error.
-func ParseUfloat(buf []byte) (float64, error) { return message.ParseUfloat(buf) }
-
-// AppendIPv4 appends ip in dotted decimal. If ip is no IPv4 address, it appends words that say so.
-func AppendIPv4(dst []byte, ip net.IP) []byte { return message.AppendIPv4(dst, ip) }
-
-// ParseIPv4 reads a dotted-decimal address into dst, or into a new slice if dst is too short.
-// Leading zeros do not mean octal. With an error, dst is returned unchanged.
-func ParseIPv4(dst net.IP, ipStr []byte) (net.IP, error) { return message.ParseIPv4(dst, ipStr) }
-
-// CoarseTimeNow returns the time without its fraction of a second.
-//
-// Deprecated: Use time.Now, which is no slower.
-func CoarseTimeNow() time.Time { return message.CoarseTimeNow() }
 
 var (
 	// CookieExpireDelete is a time long past. Given to SetExpire, it makes a client drop the cookie.
@@ -353,6 +311,31 @@ var (
 	// ErrInvalidCookieValue is the error for parsing a cookie whose value holds a quote or a backslash.
 	ErrInvalidCookieValue = message.ErrInvalidCookieValue
 )
+
+// AppendHTTPDate appends date in the form "Sun, 06 Nov 1994 08:49:37 GMT".
+func AppendHTTPDate(dst []byte, date time.Time) []byte { return message.AppendHTTPDate(dst, date) }
+
+// ParseHTTPDate reads what AppendHTTPDate writes, and the two older forms of RFC 9110, 5.6.7.
+func ParseHTTPDate(date []byte) (time.Time, error) { return message.ParseHTTPDate(date) }
+
+// CoarseTimeNow returns the time without its fraction of a second.
+//
+// Deprecated: Use time.Now, which is no slower.
+func CoarseTimeNow() time.Time { return message.CoarseTimeNow() }
+
+// AppendHTMLEscape appends s with the five characters & < > " ' written as entities,
+// which makes it safe in the text of a page and in a quoted attribute.
+func AppendHTMLEscape(dst []byte, s string) []byte { return message.AppendHTMLEscape(dst, s) }
+
+// AppendHTMLEscapeBytes is AppendHTMLEscape for bytes.
+func AppendHTMLEscapeBytes(dst, s []byte) []byte { return message.AppendHTMLEscapeBytes(dst, s) }
+
+// AppendQuotedArg appends src percent-encoded as a name or value of a query. A space becomes '+'.
+func AppendQuotedArg(dst, src []byte) []byte { return message.AppendQuotedArg(dst, src) }
+
+// AppendUnquotedArg undoes AppendQuotedArg. A '%' that starts no escape stands for itself.
+// With dst = src[:0] it decodes in place.
+func AppendUnquotedArg(dst, src []byte) []byte { return message.AppendUnquotedArg(dst, src) }
 
 // Names of the fields that frame a message and manage its connection.
 const (
@@ -589,6 +572,13 @@ type ErrSmallBuffer = message.ErrSmallBuffer
 // ErrNothingRead is the error for a reader that failed before the first byte of a message.
 type ErrNothingRead = message.ErrNothingRead
 
+// AppendIPv4 appends ip in dotted decimal. If ip is no IPv4 address, it appends words that say so.
+func AppendIPv4(dst []byte, ip net.IP) []byte { return message.AppendIPv4(dst, ip) }
+
+// ParseIPv4 reads a dotted-decimal address into dst, or into a new slice if dst is too short.
+// Leading zeros do not mean octal. With an error, dst is returned unchanged.
+func ParseIPv4(dst net.IP, ipStr []byte) (net.IP, error) { return message.ParseIPv4(dst, ipStr) }
+
 // Request methods. Any other token may be used as a method too.
 const (
 	MethodConnect = message.MethodConnect
@@ -621,6 +611,16 @@ func SaveMultipartFile(fh *multipart.FileHeader, path string) (err error) {
 func WriteMultipartForm(w io.Writer, f *multipart.Form, boundary string) error {
 	return message.WriteMultipartForm(w, f, boundary)
 }
+
+// AppendUint appends n in decimal. It panics if n is negative.
+func AppendUint(dst []byte, n int) []byte { return message.AppendUint(dst, n) }
+
+// ParseUint reads buf, which must be all decimal digits and fit an int. It returns -1 with an error.
+func ParseUint(buf []byte) (int, error) { return message.ParseUint(buf) }
+
+// ParseUfloat reads a finite number, in the syntax of strconv.ParseFloat but with no minus sign.
+// It returns -1 with an error.
+func ParseUfloat(buf []byte) (float64, error) { return message.ParseUfloat(buf) }
 
 // A Request is an HTTP request: a header and a body, which may be set in any order.
 //
@@ -864,32 +864,6 @@ func AppendUnzstdBytesWithLimit(dst, src []byte, maxBodySize int) ([]byte, error
 // More than [DefaultMaxDecompressedSize] is [ErrBodyTooLarge].
 func WriteUnzstd(w io.Writer, p []byte) (int, error) { return compress.WriteUnzstd(w, p) }
 
-// Levels for gzip and deflate. Any number from 1 to 9 is a level too.
-const (
-	CompressNoCompression      = compress.CompressNoCompression
-	CompressBestSpeed          = compress.CompressBestSpeed
-	CompressBestCompression    = compress.CompressBestCompression
-	CompressDefaultCompression = compress.CompressDefaultCompression
-	CompressHuffmanOnly        = compress.CompressHuffmanOnly
-)
-
-// Levels for brotli. Any number from 0 to 11 is a level too; even 0 compresses a little.
-const (
-	CompressBrotliNoCompression      = compress.CompressBrotliNoCompression
-	CompressBrotliBestSpeed          = compress.CompressBrotliBestSpeed
-	CompressBrotliBestCompression    = compress.CompressBrotliBestCompression
-	CompressBrotliDefaultCompression = compress.CompressBrotliDefaultCompression
-)
-
-// Levels for zstd. CompressZstdSpeedNotSet means the default.
-const (
-	CompressZstdSpeedNotSet     = compress.CompressZstdSpeedNotSet
-	CompressZstdBestSpeed       = compress.CompressZstdBestSpeed
-	CompressZstdDefault         = compress.CompressZstdDefault
-	CompressZstdSpeedBetter     = compress.CompressZstdSpeedBetter
-	CompressZstdBestCompression = compress.CompressZstdBestCompression
-)
-
 // AppendGzipBytes appends src to dst, compressed with gzip at the default level.
 func AppendGzipBytes(dst, src []byte) []byte { return compress.AppendGzipBytes(dst, src) }
 
@@ -951,6 +925,32 @@ func WriteZstdLevel(w io.Writer, p []byte, level int) (int, error) {
 	return compress.WriteZstdLevel(w, p, level)
 }
 
+// Levels for gzip and deflate. Any number from 1 to 9 is a level too.
+const (
+	CompressNoCompression      = compress.CompressNoCompression
+	CompressBestSpeed          = compress.CompressBestSpeed
+	CompressBestCompression    = compress.CompressBestCompression
+	CompressDefaultCompression = compress.CompressDefaultCompression
+	CompressHuffmanOnly        = compress.CompressHuffmanOnly
+)
+
+// Levels for brotli. Any number from 0 to 11 is a level too; even 0 compresses a little.
+const (
+	CompressBrotliNoCompression      = compress.CompressBrotliNoCompression
+	CompressBrotliBestSpeed          = compress.CompressBrotliBestSpeed
+	CompressBrotliBestCompression    = compress.CompressBrotliBestCompression
+	CompressBrotliDefaultCompression = compress.CompressBrotliDefaultCompression
+)
+
+// Levels for zstd. CompressZstdSpeedNotSet means the default.
+const (
+	CompressZstdSpeedNotSet     = compress.CompressZstdSpeedNotSet
+	CompressZstdBestSpeed       = compress.CompressZstdBestSpeed
+	CompressZstdDefault         = compress.CompressZstdDefault
+	CompressZstdSpeedBetter     = compress.CompressZstdSpeedBetter
+	CompressZstdBestCompression = compress.CompressZstdBestCompression
+)
+
 // DefaultLBClientTimeout bounds LBClient.Do, unless its Timeout is set.
 const DefaultLBClientTimeout = client.DefaultLBClientTimeout
 
@@ -973,12 +973,6 @@ type LBClient = client.LBClient
 // It is safe for concurrent use. It must not be copied, and its fields must not change after the first call.
 // It needs no closing: idle connections expire, and then nothing of it is left running.
 type Client = client.Client
-
-// AcquireTimer returns a timer from a pool, set to fire after timeout.
-func AcquireTimer(timeout time.Duration) *time.Timer { return client.AcquireTimer(timeout) }
-
-// ReleaseTimer stops t and returns it to the pool. Neither t nor its channel may be used afterwards.
-func ReleaseTimer(t *time.Timer) { client.ReleaseTimer(t) }
 
 // Do is Client.Do on a shared Client with the default settings.
 func Do(req *Request, resp *Response) error { return client.Do(req, resp) }
@@ -1103,11 +1097,11 @@ type ErrDialWithUpstream = client.ErrDialWithUpstream
 // It needs no closing: idle connections expire, and then nothing of it is left running.
 type HostClient = client.HostClient
 
-// DefaultMaxPendingRequests is the most unanswered requests on a connection of a PipelineClient, unless it says otherwise.
-const DefaultMaxPendingRequests = client.DefaultMaxPendingRequests
-
 // A Logger receives log lines, from several goroutines at once. A *log.Logger is one.
 type Logger = client.Logger
+
+// DefaultMaxPendingRequests is the most unanswered requests on a connection of a PipelineClient, unless it says otherwise.
+const DefaultMaxPendingRequests = client.DefaultMaxPendingRequests
 
 // A PipelineClient sends requests to Addr without waiting for the answers to earlier ones, so that many
 // share a write and a read. That suits small, quick calls: one slow answer holds up those behind it.
@@ -1153,6 +1147,12 @@ type RetryIfErrFunc = client.RetryIfErrFunc
 
 // A RetryIfErrUpstreamFunc is a RetryIfErrFunc that is also told the server's address, if that is known.
 type RetryIfErrUpstreamFunc = client.RetryIfErrUpstreamFunc
+
+// AcquireTimer returns a timer from a pool, set to fire after timeout.
+func AcquireTimer(timeout time.Duration) *time.Timer { return client.AcquireTimer(timeout) }
+
+// ReleaseTimer stops t and returns it to the pool. Neither t nor its channel may be used afterwards.
+func ReleaseTimer(t *time.Timer) { client.ReleaseTimer(t) }
 
 // A RoundTripper makes one attempt at a call. With an error it reports whether another could help;
 // the client's retry rules then decide. req.GetTimeOut is the time that the call has left, or zero.

@@ -3,7 +3,6 @@ package message
 import (
 	"bufio"
 	"io"
-	"sync/atomic"
 	"time"
 
 	"github.com/brisk/brisk/internal/fields"
@@ -138,23 +137,6 @@ func (h *ResponseHeader) Read(r *bufio.Reader) error {
 // The Date is the present time, unless one was received.
 func (h *ResponseHeader) AppendBytes(dst []byte) []byte {
 	return http1.AppendStatedResponseHead(dst, h.head(), presentDate())
-}
-
-type formattedSecond struct {
-	unix int64
-	text []byte
-}
-
-var latestSecond atomic.Pointer[formattedSecond]
-
-// presentDate returns the value of a Date field, which it formats at most once a second.
-func presentDate() []byte {
-	now, latest := time.Now(), latestSecond.Load()
-	if latest == nil || latest.unix != now.Unix() {
-		latest = &formattedSecond{now.Unix(), AppendHTTPDate(nil, now)}
-		latestSecond.Store(latest)
-	}
-	return latest.text
 }
 
 // Header returns what AppendBytes appends.

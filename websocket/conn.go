@@ -102,3 +102,11 @@ func (in *input) Read(p []byte) (int, error) {
 	defer c.reads.activity.leave()
 	return c.nc.Read(p)
 }
+
+// closedOr prefers the connection's reason to err, which may be that of a context made from the connection's.
+func (c *Conn) closedOr(err error) error {
+	if cause := c.closed(); cause != nil {
+		return cause
+	}
+	return err
+}

@@ -3,8 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"strings"
 	"time"
@@ -84,35 +82,4 @@ func (t *tlsFlags) explain(err error) error {
 		return fmt.Errorf("the key in %s does not match the certificate in %s: use the key that it was issued for, and put your own certificate first in a chain", t.keyFile(), t.cert)
 	}
 	return fmt.Errorf("%w: a file is damaged or of an unknown kind, so copy or export it again", err)
-}
-
-// trustFlags say which servers a client believes.
-type trustFlags struct {
-	ca       string
-	insecure bool
-}
-
-func (t *trustFlags) define(f *flagSet, server string) {
-	f.text(&t.ca, "ca FILE", "verify "+server+" against these PEM certificates")
-	f.toggle(&t.insecure, "insecure", "do not verify "+server)
-}
-
-func (t *trustFlags) config(usesTLS bool) (*tls.Config, error) {
-	switch {
-	case (t.ca != "" || t.insecure) && !usesTLS:
-		return nil, usagef("-ca and -insecure are for TLS: start the URL with https://")
-	case t.ca != "" && t.insecure:
-		return nil, usagef("give either -ca or -insecure, not both")
-	case t.ca == "":
-		return &tls.Config{InsecureSkipVerify: t.insecure}, nil
-	}
-	data, err := readFile("-ca", t.ca, maxPEMSize)
-	if err != nil {
-		return nil, err
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(certs.Tidy(data)) {
-		return nil, fmt.Errorf("%s holds no intact PEM certificate: give -ca a file with a BEGIN CERTIFICATE block", t.ca)
-	}
-	return &tls.Config{RootCAs: roots}, nil
 }

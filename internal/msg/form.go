@@ -12,6 +12,7 @@ import (
 
 	"github.com/brisk/brisk/internal/codec"
 	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/mem"
 )
 
 // How much of its files a form keeps in memory, unless its whole body is there anyway.
@@ -161,4 +162,18 @@ func (r *cappedReader) Read(p []byte) (int, error) {
 		return n - 1, errs.BodyTooLarge
 	}
 	return n, err
+}
+
+// A spillingWriter is a bufferWriter that turns to the spool as soon as a form turns to files.
+type spillingWriter Body
+
+func (w *spillingWriter) Write(p []byte) (int, error) {
+	b := (*Body)(w)
+	if len(b.Buffer)+len(p) > formMemory {
+		if err := b.spill(); err != nil {
+			return 0, err
+		}
+	}
+	b.add(mem.String(p))
+	return len(p), nil
 }

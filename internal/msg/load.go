@@ -3,12 +3,8 @@ package msg
 import (
 	"io"
 
-	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
 )
-
-// SpoolThreshold is the size above which a multipart body is kept on disk.
-const SpoolThreshold = 4 << 20
 
 // Load brings a stream or a spool into memory. After a failure the body is a stream
 // that fails in the same way, so that what was read can never pass for the whole.
@@ -80,76 +76,10 @@ func (b *Body) WriteContent(w io.Writer) (err error) {
 	return err
 }
 
-// Receive replaces the body with all of r. More than a positive limit is errs.BodyTooLarge, before anything
-// is read if the framing tells. With spool, a body over SpoolThreshold goes to disk.
-// After an error the body is what came before it.
-func (b *Body) Receive(r *BodyReader, limit int, spool bool) error {
-	b.Clear()
-	b.present = true
-	for size := 0; !r.Done(); {
-		if limit > 0 && !r.untilClose && r.decoder.Ahead() > limit-size {
-			return errs.BodyTooLarge
-		}
-		if len(b.Buffer) == cap(b.Buffer) {
-			if err := b.makeRoom(r, spool); err != nil {
-				return err
-			}
-		}
-		n, err := r.Read(b.Buffer[len(b.Buffer):cap(b.Buffer)])
-		size += n
-		if limit > 0 && size > limit {
-			return errs.BodyTooLarge
-		}
-		b.Buffer = b.Buffer[:len(b.Buffer)+n]
-		if err != nil && err != io.EOF {
-			return err
-		}
-	}
-	if b.Spool != nil {
-		return b.spill()
-	}
-	return nil
-}
-
-// makeRoom makes room in a full buffer. Its size follows the bytes that r has received, never those that it was promised.
-func (b *Body) makeRoom(r *BodyReader, spool bool) error {
-	if spool && len(b.Buffer) >= SpoolThreshold {
-		return b.spill()
-	}
-	b.grow(max(1, min(r.decoder.Ahead(), r.source.Buffered())))
-	return nil
-}
-
-// spill moves what is in the buffer to the end of the spool.
-func (b *Body) spill() (err error) {
-	if b.Spool == nil {
-		if b.Spool, err = NewSpool(); err != nil {
-			return err
-		}
-	}
-	_, err = b.Spool.Write(b.Buffer)
-	b.Buffer = b.Buffer[:0]
-	return err
-}
-
 // A bufferWriter adds to the buffer of a body, whatever form that is in.
 type bufferWriter Body
 
 func (w *bufferWriter) Write(p []byte) (int, error) {
 	(*Body)(w).add(mem.String(p))
-	return len(p), nil
-}
-
-// A spillingWriter is a bufferWriter that turns to the spool as soon as a form turns to files.
-type spillingWriter Body
-
-func (w *spillingWriter) Write(p []byte) (int, error) {
-	b := (*Body)(w)
-	if len(b.Buffer)+len(p) > formMemory {
-		if err := b.spill(); err != nil {
-			return 0, err
-		}
-	}
-	b.add(mem.String(p))
 	return len(p), nil
 }

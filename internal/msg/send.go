@@ -2,11 +2,9 @@ package msg
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"io"
 	"os"
-	"sync"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
@@ -72,36 +70,6 @@ func sendSized(w *bufio.Writer, stream io.Reader, size int) error {
 	}
 	return Pour(w, stream, size)
 }
-
-// declaredPart returns the part of a stream that is a body of the given size. Only a file may go on after it.
-func declaredPart(stream io.Reader, size int) io.Reader {
-	if _, ok := stream.(*os.File); ok {
-		return io.LimitReader(stream, int64(size))
-	}
-	return stream
-}
-
-// Pour writes all of stream to w. Unless size is negative, a declaredPart of any other size is an error, and w never gets more.
-func Pour(w io.Writer, stream io.Reader, size int) error {
-	if size >= 0 {
-		sized := sizedWriters.Get().(*sizedWriter)
-		*sized = sizedWriter{w, size}
-		err := copyStream(sized, declaredPart(stream, size))
-		if err == nil {
-			err = sized.end()
-		}
-		sized.w = nil
-		sizedWriters.Put(sized)
-		return err
-	}
-	switch stream.(type) {
-	case *bytes.Reader, *bytes.Buffer, selectiveWriterTo:
-		return copyStream(w, stream)
-	}
-	return copyByReading(w, stream) // a WriteTo that it got by embedding would bypass its own Read
-}
-
-var sizedWriters = sync.Pool{New: func() any { return new(sizedWriter) }}
 
 // A chunkWriter sends each write as a chunk, at once.
 type chunkWriter struct{ w *bufio.Writer }

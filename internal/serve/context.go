@@ -62,3 +62,11 @@ func (x *Exchange) Value(key any) any {
 	}
 	return nil
 }
+
+type exchangeKey struct{}
+
+// ExchangeOf returns the exchange of the RequestCtx that ctx is or descends from, or nil.
+func ExchangeOf(ctx context.Context) *Exchange {
+	x, _ := ctx.Value(exchangeKey{}).(*Exchange)
+	return x
+}

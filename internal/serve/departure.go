@@ -193,10 +193,17 @@ func (c *conn) forgetDeparture() {
 	c.wanted.Store(false)
 }
 
-// bareConn returns the connection beneath TLS.
-func bareConn(nc net.Conn) net.Conn {
-	if layered, ok := nc.(interface{ NetConn() net.Conn }); ok {
-		return layered.NetConn()
+// HalfClosed reports, of a peer that has left, whether it may only have stopped sending and still wants its answer.
+func (x *Exchange) HalfClosed() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	c := x.conn
+	if c == nil || x.stream != nil {
+		return false
 	}
-	return nc
+	if c.onEngine() {
+		return !c.socket.Broken()
+	}
+	w := c.watcher.Load()
+	return w != nil && isDone(w.done) && (w.err == io.EOF || w.err == io.ErrUnexpectedEOF) // the second is TLS cut short
 }

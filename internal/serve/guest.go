@@ -1,7 +1,6 @@
 package serve
 
 import (
-	"context"
 	"net"
 	"time"
 )
@@ -22,17 +21,6 @@ type Guest interface {
 
 // An Arrival makes the Guest for a connection, without I/O. bare is the connection beneath TLS.
 type Arrival func(nc, bare net.Conn) Guest
-
-type exchangeKey struct{}
-
-// ExchangeOf returns the exchange of the RequestCtx that ctx is or descends from, or nil.
-func ExchangeOf(ctx context.Context) *Exchange {
-	x, _ := ctx.Value(exchangeKey{}).(*Exchange)
-	return x
-}
-
-// Hijack has handler take over the connection after the response.
-func (x *Exchange) Hijack(handler func(net.Conn)) { x.Hijacker, x.arrival = handler, nil }
 
 // Invite is Hijack for a Guest. Where no Server drives the connection, the guest is a plain hijacker.
 func (x *Exchange) Invite(arrival Arrival) {

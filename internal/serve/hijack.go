@@ -115,3 +115,6 @@ func (h *hijackedConn) CloseWrite() error {
 	}
 	return h.Close()
 }
+
+// Hijack has handler take over the connection after the response.
+func (x *Exchange) Hijack(handler func(net.Conn)) { x.Hijacker, x.arrival = handler, nil }

@@ -9,7 +9,6 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -32,26 +31,6 @@ type listener struct {
 	engine engine.Listener // nil on the portable path
 
 	complained map[string]time.Time
-}
-
-// serving holds every listener of the process, so that prefork can find the servers to drain.
-var serving sync.Map // of *listener
-
-// Serving returns the servers that are accepting on a listener with the given address.
-func Serving(addr net.Addr) []*Server {
-	return serversOf(func(own net.Addr) bool { return own != nil && own.String() == addr.String() })
-}
-
-// Accepting returns the servers that are accepting on any listener.
-func Accepting() []*Server { return serversOf(func(net.Addr) bool { return true }) }
-
-func serversOf(wanted func(net.Addr) bool) (servers []*Server) {
-	for key := range serving.Range {
-		if l := key.(*listener); wanted(l.Addr()) && !slices.Contains(servers, l.server) {
-			servers = append(servers, l.server)
-		}
-	}
-	return servers
 }
 
 // Serve accepts connections until ln is closed, for which it returns nil, or fails for good.

@@ -1,26 +1,12 @@
 package serve
 
 import (
-	"errors"
 	"net"
 	"net/netip"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 )
-
-// The errors of a connection that is over a limit.
-var (
-	ErrConcurrencyLimit = errors.New("brisk: the server is serving Server.Concurrency connections already")
-	ErrPerIPConnLimit   = errors.New("brisk: too many connections from one address")
-)
-
-// maxRefusals is how many connections over a limit are being told so at a time. Further ones are just closed.
-const maxRefusals = 1024
-
-// fewConns is how many connections can each keep a workspace without crowding the cache.
-const fewConns = 32
 
 // A Server holds what the connections of one server share. The zero value is ready to use.
 type Server struct {
@@ -61,107 +47,6 @@ func (s *Server) currentEpoch() *epoch {
 		s.epoch = &epoch{done: make(chan struct{})}
 	}
 	return s.epoch
-}
-
-var lastConnID atomic.Uint64
-
-// admit enters c in the server's list, as part of the given epoch or else of the current one.
-// If it reports false there is no room even to refuse c, and the caller must close it.
-func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
-	c.server, c.config, c.limits, c.nc = s, cfg, cfg.Limits, nc
-	c.id, c.since = lastConnID.Add(1), time.Now()
-	switch nc.(type) {
-	case *net.TCPConn, *net.UnixConn:
-		c.plain = true
-	}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	c.overLimit = s.open >= cfg.Concurrency
-	if c.overLimit {
-		s.counters.rejectedConcurrency.Add(1)
-		if s.refusing >= maxRefusals {
-			return false
-		}
-		s.refusing++
-	} else {
-		s.addOpen(1)
-	}
-	c.epoch = epoch
-	if epoch == nil {
-		c.epoch = s.currentEpoch()
-	}
-	c.next = s.conns
-	if c.next != nil {
-		c.next.previous = c
-	}
-	s.conns = c
-	s.accepted++
-	s.wind(c.since)
-	return true
-}
-
-// addOpen needs s.mu.
-func (s *Server) addOpen(n int) {
-	s.open += n
-	if crowded := s.open > fewConns; crowded != s.crowded.Load() {
-		s.crowded.Store(crowded)
-	}
-}
-
-// admitAddress counts c against its address. It runs on c's goroutine, because RemoteAddr may block.
-func (s *Server) admitAddress(c *conn) error {
-	tcp, ok := c.nc.RemoteAddr().(*net.TCPAddr)
-	if !ok {
-		return nil
-	}
-	address := tcp.AddrPort().Addr().Unmap()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.perIP[address] >= c.config.MaxConnsPerIP {
-		s.counters.rejectedPerIP.Add(1)
-		if !c.overLimit {
-			c.overLimit, s.refusing = true, s.refusing+1
-			s.addOpen(-1)
-		}
-		c.failed = s.refusing > maxRefusals // which closes it without an answer
-		return ErrPerIPConnLimit
-	}
-	if s.perIP == nil {
-		s.perIP = map[netip.Addr]int{}
-	}
-	c.address = address
-	if address.IsValid() {
-		s.perIP[address]++
-	}
-	return nil
-}
-
-// dismiss undoes admit.
-func (s *Server) dismiss(c *conn) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c.overLimit {
-		s.refusing--
-	} else {
-		s.addOpen(-1)
-	}
-	if c.address.IsValid() {
-		s.perIP[c.address]--
-		if s.perIP[c.address] == 0 {
-			delete(s.perIP, c.address)
-		}
-	}
-	if c.previous != nil {
-		c.previous.next = c.next
-	} else {
-		s.conns = c.next
-	}
-	if c.next != nil {
-		c.next.previous = c.previous
-	}
-	c.previous, c.next = nil, nil
-	s.answered += int64(c.requests.Load())
 }
 
 // A portableConn is a conn that has a goroutine to itself, and can be reused when that is done.

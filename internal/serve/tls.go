@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"time"
 )
 
@@ -60,4 +61,12 @@ func looksLikeText(b []byte) bool {
 		}
 	}
 	return true
+}
+
+// bareConn returns the connection beneath TLS.
+func bareConn(nc net.Conn) net.Conn {
+	if layered, ok := nc.(interface{ NetConn() net.Conn }); ok {
+		return layered.NetConn()
+	}
+	return nc
 }

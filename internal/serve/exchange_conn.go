@@ -5,8 +5,6 @@ import (
 	"errors"
 	"net"
 	"time"
-
-	"github.com/brisk/brisk/message"
 )
 
 // The errors of setting a deadline where there is nothing to set it on.
@@ -84,26 +82,6 @@ func (x *Exchange) pin(set func(net.Conn, time.Time) error, t time.Time, which f
 	return set(x.nc, t)
 }
 
-// SendHints writes a 103 response with the Link fields of resp, if it has any.
-func (x *Exchange) SendHints(req *message.Request, resp *message.Response) error {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.onStream() {
-		return x.stream.sendHints(x)
-	} else if x.conn != nil {
-		return x.conn.sendHints(x)
-	}
-	hints := appendHints(nil, resp)
-	switch {
-	case x.cause != nil || len(hints) == 0 || !req.Header.IsHTTP11():
-		return x.cause
-	case x.nc == nil:
-		return ErrNilConnection
-	}
-	_, err := x.nc.Write(hints)
-	return err
-}
-
 // TLS returns the state of the connection's TLS layer, or nil.
 func (x *Exchange) TLS() *tls.ConnectionState {
 	if secure, ok := x.nc.(tlsConn); ok {
@@ -116,24 +94,4 @@ func (x *Exchange) TLS() *tls.ConnectionState {
 func (x *Exchange) IsTLS() bool {
 	_, ok := x.nc.(tlsConn)
 	return ok
-}
-
-// ConnID returns the connection's number in the process.
-func (x *Exchange) ConnID() uint64 { return x.connID }
-
-// ConnTime returns when the connection was admitted.
-func (x *Exchange) ConnTime() time.Time { return x.connTime }
-
-// Number returns the request's number on its connection.
-func (x *Exchange) Number() uint64 { return x.number }
-
-// Time returns when the handler was called or, if that was not noted, when Time was first called.
-func (x *Exchange) Time() time.Time {
-	if x.started.tick == nil {
-		if x.epoch.Load() == nil {
-			return x.connTime // no Server has called a handler
-		}
-		x.started = momentAt(time.Now())
-	}
-	return x.started.time()
 }

@@ -1,25 +1,29 @@
 package serve
 
 import (
-	"io"
-
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/message"
 )
 
-// HalfClosed reports, of a peer that has left, whether it may only have stopped sending and still wants its answer.
-func (x *Exchange) HalfClosed() bool {
+// SendHints writes a 103 response with the Link fields of resp, if it has any.
+func (x *Exchange) SendHints(req *message.Request, resp *message.Response) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	c := x.conn
-	if c == nil || x.stream != nil {
-		return false
+	if x.onStream() {
+		return x.stream.sendHints(x)
+	} else if x.conn != nil {
+		return x.conn.sendHints(x)
 	}
-	if c.onEngine() {
-		return !c.socket.Broken()
+	hints := appendHints(nil, resp)
+	switch {
+	case x.cause != nil || len(hints) == 0 || !req.Header.IsHTTP11():
+		return x.cause
+	case x.nc == nil:
+		return ErrNilConnection
 	}
-	w := c.watcher.Load()
-	return w != nil && isDone(w.done) && (w.err == io.EOF || w.err == io.ErrUnexpectedEOF) // the second is TLS cut short
+	_, err := x.nc.Write(hints)
+	return err
 }
 
 // SendInterim sends h as a 1xx response, if the peer can take one.

@@ -5,28 +5,6 @@ import (
 	"slices"
 )
 
-// A census is the state of a pool's HTTP/2 connections.
-type census struct {
-	idle, draining int
-	reuses         uint64
-	barred         bool // a server allows no streams for now, and would allow none on another connection
-}
-
-func (p *muxPool) census() (c census) {
-	for _, m := range p.list() {
-		m.mu.Lock()
-		if m.draining {
-			c.draining++
-		} else if m.load() == 0 {
-			c.idle++
-		}
-		c.reuses += m.reuses
-		c.barred = c.barred || !m.draining && m.wire.Peer.MaxStreams == 0
-		m.mu.Unlock()
-	}
-	return c
-}
-
 // reviewMuxes frees the slots of connections that have closed, and serves the calls that wait.
 func (h *HostClient) reviewMuxes() {
 	p := &h.pool

@@ -1,8 +1,8 @@
 package serve
 
 import (
-	"log/slog"
 	"net"
+	"time"
 )
 
 // SetRemote sets Remote, which a Watch may be reading if the handler has been abandoned.
@@ -32,13 +32,22 @@ func (x *Exchange) Draining() bool {
 	return epoch != nil && epoch.draining.Load()
 }
 
-// LogError writes to the log of the request's server, or to slog's if it has none. It adds nothing of the request.
-func (x *Exchange) LogError(message string) {
-	x.mu.Lock()
-	log := func(_ slog.Level, message string, args ...any) { slog.Error(message, args...) }
-	if x.conn != nil {
-		log = x.conn.config.App.Log
+// ConnID returns the connection's number in the process.
+func (x *Exchange) ConnID() uint64 { return x.connID }
+
+// ConnTime returns when the connection was admitted.
+func (x *Exchange) ConnTime() time.Time { return x.connTime }
+
+// Number returns the request's number on its connection.
+func (x *Exchange) Number() uint64 { return x.number }
+
+// Time returns when the handler was called or, if that was not noted, when Time was first called.
+func (x *Exchange) Time() time.Time {
+	if x.started.tick == nil {
+		if x.epoch.Load() == nil {
+			return x.connTime // no Server has called a handler
+		}
+		x.started = momentAt(time.Now())
 	}
-	x.mu.Unlock()
-	log(slog.LevelError, message, "connection", x.connID, "request", x.number)
+	return x.started.time()
 }

@@ -1,0 +1,45 @@
+package client
+
+import (
+	"errors"
+	"io"
+	"net"
+
+	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/http2"
+)
+
+func isTimeout(err error) bool {
+	timeout, ok := err.(interface{ Timeout() bool })
+	return ok && timeout.Timeout()
+}
+
+// isHangUp reports whether err says that the connection is gone, rather than that the peer spoke badly.
+func isHangUp(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op != "remote error" && op.Op != "local error" && !op.Timeout() // those two are TLS alerts
+	}
+	return err == io.EOF || err == io.ErrUnexpectedEOF || errors.Is(err, io.ErrClosedPipe)
+}
+
+// neverSent reports whether err arose before a connection was had.
+func neverSent(err error) bool {
+	if _, ok := errors.AsType[*ErrDialWithUpstream](err); ok {
+		return true
+	}
+	phase, ok := err.(*phaseError)
+	return ok && phase.phase == phaseTLS || err == ErrDialTimeout || err == ErrTLSHandshakeTimeout || err == ErrNoFreeConns
+}
+
+// isMalformed reports whether err is a fault in what the server sent.
+func isMalformed(err error) bool {
+	_, syntax := errors.AsType[*http1.Error](err)
+	_, chunk := errors.AsType[errs.BrokenChunkError](err)
+	_, framing := errors.AsType[*http2.ConnError](err)
+	stream, reset := errors.AsType[*http2.StreamError](err)
+	return syntax || chunk || framing || reset && !stream.Remote || errors.Is(err, errs.SmallBuffer) || errors.Is(err, errTooManyInterim)
+}
+
+// isPassing reports whether a second try may fare better. A server that is slow or speaks badly will be so again.
+func isPassing(err error) bool { return !isTimeout(err) && !isMalformed(err) }

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+
+	"github.com/brisk/brisk/internal/certs"
+)
+
+// trustFlags say which servers a client believes.
+type trustFlags struct {
+	ca       string
+	insecure bool
+}
+
+func (t *trustFlags) define(f *flagSet, server string) {
+	f.text(&t.ca, "ca FILE", "verify "+server+" against these PEM certificates")
+	f.toggle(&t.insecure, "insecure", "do not verify "+server)
+}
+
+func (t *trustFlags) config(usesTLS bool) (*tls.Config, error) {
+	switch {
+	case (t.ca != "" || t.insecure) && !usesTLS:
+		return nil, usagef("-ca and -insecure are for TLS: start the URL with https://")
+	case t.ca != "" && t.insecure:
+		return nil, usagef("give either -ca or -insecure, not both")
+	case t.ca == "":
+		return &tls.Config{InsecureSkipVerify: t.insecure}, nil
+	}
+	data, err := readFile("-ca", t.ca, maxPEMSize)
+	if err != nil {
+		return nil, err
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(certs.Tidy(data)) {
+		return nil, fmt.Errorf("%s holds no intact PEM certificate: give -ca a file with a BEGIN CERTIFICATE block", t.ca)
+	}
+	return &tls.Config{RootCAs: roots}, nil
+}
