@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/prometheus/client_golang v1.25.0
 	github.com/redis/go-redis/v9 v9.24.1
-	github.com/brisk/brisk v0.0.0
+	github.com/brisk/brisk v0.0.0-20261225082319-b9742a8dea36
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/sdk v1.48.0
 	go.opentelemetry.io/otel/trace v1.48.0
@@ -34,4 +34,5 @@ require (
 	google.golang.org/protobuf v1.36.12 // indirect
 )
 
+// This counts only for commands that are run in this folder. Users get the version above, so it must exist.
 replace github.com/brisk/brisk => ../

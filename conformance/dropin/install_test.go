@@ -75,6 +75,14 @@ func TestAFreshModuleGetsBriskThroughGit(t *testing.T) {
 		goIn(t, m, "get", scratch.Brisk)
 		serves(t, m)
 	})
+	t.Run("with contrib", func(t *testing.T) {
+		m := newProgram(t, "hello", nil, scratch.Fasthttp, scratch.Brisk, "fasthttp.", "brisk.",
+			"import (", `import (_ "`+scratch.Brisk+`/contrib/redisstore"`)
+		m.Env = env
+		goIn(t, m, "get", scratch.Brisk+"@latest", scratch.Brisk+"/contrib@latest")
+		goIn(t, m, "mod", "tidy")
+		serves(t, m)
+	})
 	t.Run("by the replace lines", func(t *testing.T) {
 		m := newProgram(t, "hello", []string{"require " + scratch.Fasthttp + " " + scratch.FasthttpVersion, documentedLines(t)})
 		m.Env = env
