@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
+	"runtime"
+	"strconv"
 	"strings"
 )
 
@@ -15,6 +18,8 @@ func (h *host) announce(w io.Writer, headline string) {
 	fmt.Fprintf(&b, "%s\n\n", headline)
 	line := func(host, note string) { fmt.Fprintf(&b, "    %s%s\n", h.url(host), note) }
 	switch a := h.address; {
+	case h.prefork && socketActivated():
+		b.WriteString("The service manager's socket decides who can connect, in place of -addr.")
 	case h.tls.acme.wanted():
 		for _, domain := range h.tls.acme.domains {
 			line(domain, "")
@@ -34,6 +39,11 @@ func (h *host) announce(w io.Writer, headline string) {
 	}
 	b.WriteString("\nPress Ctrl-C to stop.\n")
 	fmt.Fprint(w, b.String())
+}
+
+// socketActivated reports whether systemd has passed this process a socket, which a prefork master serves.
+func socketActivated() bool {
+	return runtime.GOOS == "linux" && os.Getenv("LISTEN_PID") == strconv.Itoa(os.Getpid())
 }
 
 func (h *host) url(host string) string {
