@@ -3,28 +3,48 @@ package test
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
+// docPages returns the text of every Markdown file, by its path in the checkout.
+func docPages(t *testing.T) map[string]string {
+	pages, checkout := map[string]string{}, os.DirFS(checkoutDir)
+	err := fs.WalkDir(checkout, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && (entry.Name()[0] == '.' || entry.Name() == "testdata"):
+			return fs.SkipDir
+		case path.Ext(name) == ".md":
+			text, err := fs.ReadFile(checkout, name)
+			pages[name] = string(text)
+			return err
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pages
+}
+
 func TestGoBlocksInTheDocsCompile(t *testing.T) {
 	var blocks []string
-	for _, pattern := range []string{"README.md", "docs/*.md"} {
-		pages, _ := filepath.Glob(filepath.Join(checkoutDir, pattern))
-		for _, page := range pages {
-			text, err := os.ReadFile(page)
-			if err != nil {
-				t.Fatal(err)
-			}
-			blocks = append(blocks, goBlocks(filepath.Base(page), string(text))...)
-		}
+	pages := docPages(t)
+	for _, name := range slices.Sorted(maps.Keys(pages)) { // a fixed order suits the build cache
+		blocks = append(blocks, goBlocks(name, pages[name])...)
 	}
 	if len(blocks) == 0 {
-		t.Skip("the docs have no Go blocks")
+		t.Fatal("found no Go blocks")
 	}
 	byModule := map[string][]string{}
 	for _, block := range blocks {
@@ -65,7 +85,7 @@ func goBlocks(name, page string) (blocks []string) {
 }
 
 // compileBlocks compiles each block as a package, without linking, and returns the complaints.
-// An overlay puts them in the given module.
+// An overlay puts them in the given module. A main package without a main function joins the block before it.
 func compileBlocks(t *testing.T, module string, blocks []string) string {
 	scratch := t.TempDir()
 	store := func(name, content string) string {
@@ -78,9 +98,11 @@ func compileBlocks(t *testing.T, module string, blocks []string) string {
 	overlay, placeholder := map[string]string{}, store("placeholder", "")
 	var packages []string
 	for i, block := range blocks {
-		dir := fmt.Sprint("./docblock", i)
-		packages = append(packages, dir)
-		overlay[dir+"/block.go"] = store(fmt.Sprint(i, ".go"), block)
+		if i == 0 || !strings.Contains(block, "package main\n") || strings.Contains(block, "func main(") {
+			packages = append(packages, fmt.Sprint("./docblock", i))
+		}
+		dir := packages[len(packages)-1]
+		overlay[fmt.Sprint(dir, "/block", i, ".go")] = store(fmt.Sprint(i, ".go"), block)
 		for _, name := range embeddedFiles(block) {
 			overlay[dir+"/"+name] = placeholder
 		}
