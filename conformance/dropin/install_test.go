@@ -81,7 +81,10 @@ func TestAFreshModuleGetsBriskThroughGit(t *testing.T) {
 		m.Env = env
 		goIn(t, m, "get", scratch.Brisk+"@latest", scratch.Brisk+"/contrib@latest")
 		goIn(t, m, "mod", "tidy")
-		serves(t, m)
+		versions := strings.Fields(goIn(t, m, "list", "-m", "-f", "{{.Version}}", scratch.Brisk, scratch.Brisk+"/contrib"))
+		if versions[0] != versions[1] {
+			t.Errorf("brisk and contrib are at %q, want one commit", versions)
+		}
 	})
 	t.Run("by the replace lines", func(t *testing.T) {
 		m := newProgram(t, "hello", []string{"require " + scratch.Fasthttp + " " + scratch.FasthttpVersion, documentedLines(t)})
