@@ -58,6 +58,15 @@ type Conn interface {
 	// Park arranges the next call of Run. Run must then return and touch nothing more.
 	// If Park returns false, there may be input or an error: Run must Read instead.
 	Park() bool
+	// KeepPolling must be called before any goroutine but Run's own calls Park.
+	KeepPolling()
+	// Followed reports whether other connections were waiting for a worker when Run was called.
+	Followed() bool
+	// MayHold says that the next Write has about the given size, and is the last before Park. If Run has blocked,
+	// a busy loop holds it back briefly, to send it with others. It is for Run's goroutine.
+	MayHold(size int)
+	// Holding reports whether such a Write is not yet sent. Any Write, even of nothing, waits for that; Close doesn't.
+	Holding() bool
 	// WatchHangup makes sure that Session.HungUp will be called, and reports whether the peer has stopped sending already.
 	WatchHangup() bool
 	// Broken reports whether the connection has ended in both directions, as after a reset.

@@ -71,6 +71,7 @@ func (s *socket) read(p []byte) (int, error) {
 		if s.polling {
 			return 0, ErrWouldBlock
 		}
+		s.KeepPolling()
 		if err := s.reads.await(&s.state, readable|gone); err != nil {
 			return 0, err
 		}
@@ -113,12 +114,21 @@ func timeoutIf(expired bool) error {
 func (s *socket) Write(p []byte) (int, error) {
 	var written int
 	s.writes.mu.Lock()
-	if s.state.Load()&gone == 0 && !s.writes.near(s.loop.group.clock.Load()) {
+	state := s.state.Load()
+	ready := state&(gone|holding) == 0 && !s.writes.near(s.loop.group.clock.Load())
+	if state&mayHold != 0 {
+		if ready && len(p) > 0 && len(p) <= 2*maxParcel { // TLS has added to it
+			s.hold(p)
+			return len(p), nil
+		}
+		s.state.And(^mayHold)
+	}
+	if ready {
 		if n, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_NOSIGNAL, 0, 0); errno == 0 {
 			written = int(n)
 		}
 	}
-	if written == len(p) {
+	if written == len(p) && state&holding == 0 {
 		s.writes.mu.Unlock()
 		return written, nil
 	}
@@ -129,6 +139,9 @@ func (s *socket) Write(p []byte) (int, error) {
 func (s *socket) writeRest(p []byte, written int) (int, error) {
 	var failure error
 	err := s.retry(&s.writes, writable, writeEvents, func(fd uintptr) bool {
+		if !s.sendParcel() {
+			return false
+		}
 		for written < len(p) {
 			switch n, errno := send(int(fd), p[written:]); errno {
 			case 0:
@@ -176,6 +189,7 @@ func (s *socket) retry(d *direction, ready, events uint32, try func(fd uintptr) 
 		if err := s.watch(events); err != nil {
 			return err
 		}
+		s.KeepPolling()
 		if err := d.await(&s.state, ready|gone); err != nil {
 			return err
 		}

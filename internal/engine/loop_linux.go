@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,36 +19,66 @@ type loop struct {
 	generation int32 // tells a slot's socket from earlier ones, whose events may still be on their way
 
 	first, last *socket   // the queue
+	outbox      []*socket // those that hold a parcel
 	idle        []*worker // the most recently used last
-	summoned    bool      // a worker is on its way to the queue
-	busy        int       // workers inside Session.Run
+	summoned    bool      // a worker is on its way to the queue and the outbox
+	gathering   bool      // that worker is to wait for more parcels first
+	busy        int       // workers that serve the queue
+	parcels     uint32    // counts those that have joined the outbox
+	wary        int       // turns before the poller may run a session again
 	stopped     bool
+
+	// These may be read without mu.
+	turns   atomic.Uint32          // counts the sessions that have been started
+	solo    atomic.Int32           // overtaken sessions that are yet to write at once
+	offDuty atomic.Pointer[poller] // the poller, while it runs a session
 }
 
-// poll runs until the loop stops. It stays inside one RawConn.Read, because each
-// new call would forget an edge that Go's poller had seen since the last.
+// A poller is the goroutine that takes a loop's events.
+type poller struct {
+	events [256]unix.EpollEvent
+	hungUp []*socket // running sockets whose peer has hung up
+	lone   *socket   // one that the poller is to run itself
+	waited bool
+}
+
+// poll runs until the loop stops or another poller takes over.
 func (l *loop) poll() {
-	var buffer [256]unix.EpollEvent
-	var hungUp []*socket
-	_ = l.epoll.raw.Read(func(uintptr) bool { // fails when stop closes the file
-		for {
-			events := readyEvents(l.epoll.fd, buffer[:])
-			hungUp = l.dispatch(events, hungUp[:0])
-			for _, s := range hungUp {
-				s.session.HungUp()
-			}
-			clear(hungUp)
-			if len(events) < len(buffer) {
-				return false
-			}
+	p := new(poller)
+	takeEvents := func(uintptr) bool { return l.takeEvents(p) }
+	for l.epoll.raw.Read(takeEvents) == nil { // fails when stop closes the file
+		s := p.lone
+		p.lone, p.waited = nil, false
+		if !l.runLone(p, s) {
+			return
 		}
-	})
+	}
 }
 
-// dispatch queues the parked sockets among events, and appends to hungUp the running ones whose peer hung up.
-func (l *loop) dispatch(events []unix.EpollEvent, hungUp []*socket) []*socket {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// takeEvents dispatches all that epoll has, and reports whether p has a session to run.
+func (l *loop) takeEvents(p *poller) bool {
+	for more := true; more; p.waited = true {
+		events := readyEvents(l.epoll.fd, p.events[:])
+		more = len(events) == len(p.events)
+		l.mu.Lock()
+		l.dispatch(p, events)
+		// Without a wait in between, a peer that never pauses would keep Go's own poller from running.
+		if p.waited && !more {
+			p.lone = l.takeLone(p)
+		}
+		l.summon()
+		l.mu.Unlock()
+		for _, s := range p.hungUp {
+			s.session.HungUp()
+		}
+		clear(p.hungUp)
+		p.hungUp = p.hungUp[:0]
+	}
+	return p.lone != nil
+}
+
+// dispatch queues the parked sockets among events. It needs l.mu.
+func (l *loop) dispatch(p *poller, events []unix.EpollEvent) {
 	for _, event := range events {
 		s := l.sockets[event.Fd]
 		if s == nil || s.generation != event.Pad {
@@ -57,11 +88,12 @@ func (l *loop) dispatch(events []unix.EpollEvent, hungUp []*socket) []*socket {
 		if s.raise(flags) {
 			l.push(s)
 		} else if flags&hangup != 0 {
-			hungUp = append(hungUp, s)
+			p.hungUp = append(p.hungUp, s)
+		}
+		if flags&writable != 0 && s.Holding() {
+			l.outbox = append(l.outbox, s)
 		}
 	}
-	l.summon()
-	return hungUp
 }
 
 func flagsOf(events uint32) (flags uint32) {
@@ -84,7 +116,6 @@ func flagsOf(events uint32) (flags uint32) {
 func (l *loop) add(s *socket) {
 	l.group.users.Add(1)
 	l.mu.Lock()
-	defer l.mu.Unlock()
 	if n := len(l.freeSlots); n > 0 {
 		s.slot, l.freeSlots = l.freeSlots[n-1], l.freeSlots[:n-1]
 	} else {
@@ -92,6 +123,8 @@ func (l *loop) add(s *socket) {
 	}
 	l.generation++
 	s.loop, s.generation, l.sockets[s.slot] = l, l.generation, s
+	l.mu.Unlock()
+	s.KeepPolling()
 }
 
 func (l *loop) remove(s *socket) {

@@ -60,6 +60,9 @@ func (s *socket) SetWriteDeadline(t time.Time) error {
 }
 
 func (s *socket) CloseWrite() (err error) {
+	if err := s.sendHeld(); err != nil {
+		return err
+	}
 	shutdown := func(fd uintptr) { err = os.NewSyscallError("shutdown", unix.Shutdown(int(fd), unix.SHUT_WR)) }
 	if closed := (rawSocket{s}).Control(shutdown); closed != nil {
 		return closed
@@ -109,7 +112,7 @@ func (r rawSocket) Read(f func(fd uintptr) bool) error {
 }
 
 func (r rawSocket) Write(f func(fd uintptr) bool) error {
-	err := r.lockAndRetry(&r.writes, writable, writeEvents, f)
+	err := r.lockAndRetry(&r.writes, writable, writeEvents, func(fd uintptr) bool { return r.sendParcel() && f(fd) })
 	return r.finish("raw-write", err, func(raw syscall.RawConn) error { return raw.Write(f) })
 }
 

@@ -19,6 +19,8 @@ const (
 	hangup                      // the peer has stopped sending
 	broken                      // nor will it take any more
 	gone                        // the descriptor is closed, or about to be
+	mayHold                     // the next write may become a parcel
+	holding                     // there is a parcel
 
 	// Above the flags is a count of the reads since the socket last waited.
 	oneRead
@@ -35,9 +37,12 @@ const (
 type socket struct {
 	state      atomic.Uint32
 	polling    bool
+	followed   bool   // other sockets were queued when its turn began
+	turn       uint32 // the loop's count at that time
 	fd         int
 	reads      direction
 	writes     direction
+	parcel     *parcel // guarded by writes.mu
 	session    Session
 	loop       *loop
 	next       *socket // in the loop's queue
@@ -79,6 +84,8 @@ func (s *socket) Start(session Session) {
 
 func (s *socket) SetPolling(on bool) { s.polling = on }
 
+func (s *socket) Followed() bool { return s.followed }
+
 func (s *socket) Park() bool {
 	if s.watch(readEvents) != nil {
 		return false
@@ -96,6 +103,7 @@ func (s *socket) Park() bool {
 }
 
 func (s *socket) WatchHangup() bool {
+	s.KeepPolling()
 	return s.watch(readEvents) != nil || s.state.Load()&hangup != 0
 }
 
@@ -150,6 +158,9 @@ func (s *socket) discard() error {
 	s.alert(gone)
 	s.reads.mu.Lock()
 	s.writes.mu.Lock()
+	s.sendParcel()
+	s.parcel = nil
+	s.state.And(^holding)
 	err := unix.Close(s.fd)
 	s.writes.mu.Unlock()
 	s.reads.mu.Unlock()
@@ -158,6 +169,9 @@ func (s *socket) discard() error {
 }
 
 func (s *socket) Detach() (net.Conn, error) {
+	if err := s.sendHeld(); err != nil {
+		return nil, err
+	}
 	s.control.Lock()
 	conn, first, err := s.handOver()
 	s.control.Unlock()

@@ -6,6 +6,7 @@ import "slices"
 type worker struct {
 	wake      chan bool // true to work, false to exit
 	idleSince int64     // zero until dismissWorkers has seen it idle, which saves reading the clock
+	sending   []*socket // the outbox that it is flushing
 }
 
 // enqueue has Session.Run called for s, which the caller has claimed.
@@ -26,10 +27,21 @@ func (l *loop) push(s *socket) {
 	l.last = s
 }
 
-// summon keeps the loop's one promise: while sockets are queued, a worker is on its way to them
-// that is not inside a session. It needs l.mu.
+// pop takes the first socket from the queue, and counts its turn. It needs l.mu.
+func (l *loop) pop() *socket {
+	s := l.first
+	l.first, s.next = s.next, nil
+	if l.first == nil {
+		l.last = nil
+	}
+	s.turn, s.followed = l.turns.Add(1), l.first != nil
+	return s
+}
+
+// summon keeps the loop's one promise: while sockets are queued or in the outbox, a worker is on its
+// way to them that is not inside a session. It needs l.mu.
 func (l *loop) summon() {
-	if l.first == nil || l.summoned {
+	if l.summoned || l.first == nil && len(l.outbox) == 0 {
 		return
 	}
 	l.summoned = true
@@ -59,13 +71,17 @@ func (l *loop) drain(w *worker) bool {
 		l.mu.Unlock()
 	}()
 	l.mu.Lock()
+	if l.gathering {
+		l.gather()
+	}
 	l.summoned = false
 	if l.first != nil && l.busy > 0 {
 		l.group.options.HandedOff()
 	}
+	l.flush(w)
 	for l.busy++; l.first != nil; {
-		s := l.first
-		l.first, s.next = s.next, nil
+		s := l.pop()
+		turn := s.turn
 		l.summon()
 		l.mu.Unlock()
 		l.group.alarm.set()
@@ -73,9 +89,12 @@ func (l *loop) drain(w *worker) bool {
 		s.session.Run()
 		inSession = false
 		l.mu.Lock()
+		// After a session that was overtaken, the outbox is left to the worker that gathers.
+		if len(l.outbox) >= maxOutbox || !l.overtook(turn) {
+			l.flush(w)
+		}
 	}
 	l.busy--
-	l.last = nil
 	if !l.stopped {
 		w.idleSince, l.idle = 0, append(l.idle, w)
 	}

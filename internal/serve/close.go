@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"net"
 	"time"
 
@@ -28,7 +29,7 @@ func (c *conn) finish(err error) error {
 		c.guard(c.endExchange)
 	}
 	if w := c.work; w != nil && !c.failed {
-		if flushErr := c.flush(); err == errDone && flushErr != nil {
+		if flushErr := cmp.Or(c.flush(), c.sendHeld()); err == errDone && flushErr != nil {
 			err = flushErr
 		} else if flushErr == nil && !w.spoiled && (c.unread || len(w.buffered()) > 0) {
 			c.linger()

@@ -112,11 +112,18 @@ func (c *conn) converse() error {
 		if err := c.awaitRequest(); err != nil {
 			return err
 		}
+		if err := c.sendHeld(); err != nil {
+			return err
+		}
 		for more := true; more; {
 			if err := c.exchange(); err != nil {
 				return err
 			}
-			if more = len(c.work.buffered()) > 0; !more || len(c.work.out) >= c.config.WriteBufferSize {
+			more = len(c.work.buffered()) > 0
+			if !more && c.socket != nil {
+				c.socket.MayHold(len(c.work.out))
+			}
+			if !more || len(c.work.out) >= c.config.WriteBufferSize {
 				if err := c.flush(); err != nil {
 					return err
 				}

@@ -207,3 +207,10 @@ func (x *Exchange) HalfClosed() bool {
 	w := c.watcher.Load()
 	return w != nil && isDone(w.done) && (w.err == io.EOF || w.err == io.ErrUnexpectedEOF) // the second is TLS cut short
 }
+
+// Followed reports whether other connections were waiting for the engine when this request's turn came.
+func (x *Exchange) Followed() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.conn != nil && x.stream == nil && x.conn.socket != nil && x.conn.socket.Followed()
+}

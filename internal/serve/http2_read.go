@@ -96,6 +96,9 @@ func (m *mux) standBy() {
 		m.armed.Store(false)
 		if m.leave(turn) {
 			m.conn.server.counters.handOffs.Add(1)
+			if socket := m.conn.socket; socket != nil {
+				socket.KeepPolling()
+			}
 			m.read()
 			return
 		}

@@ -103,6 +103,19 @@ func (c *conn) flush() error {
 	return c.write(out)
 }
 
+// sendHeld waits until the engine has sent the last response, which it does unasked unless the peer has stopped reading.
+func (c *conn) sendHeld() error {
+	var stalled time.Duration
+	for c.socket != nil && c.socket.Holding() && !c.failed {
+		c.armWrite()
+		if _, err := c.socket.Write(nil); err != nil && !c.mayRetryWrite(0, err, &stalled) {
+			c.failed = true
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *conn) write(p []byte) error {
 	var stalled time.Duration
 	for len(p) > 0 {
