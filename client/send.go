@@ -39,6 +39,9 @@ func (x *exchange) send(call *call, req *message.Request, body *msg.Body, outliv
 	if head.Length != 0 {
 		c.out = appendBody(c.out, &head.Header, body.Bytes())
 	}
+	if call.relay != nil {
+		call.relay.AwaitTurn()
+	}
 	var err error
 	switch {
 	case !c.reused:

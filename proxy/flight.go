@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"runtime"
 	"sync"
 	"time"
 
@@ -45,11 +46,12 @@ type flight struct {
 	forAnswer, forBody stopwatch
 
 	mu        sync.Mutex
-	timer     *time.Timer // rings at slowAfter, and then for the Timeout
-	timed     bool        // timer was set
+	timer     *time.Timer // rings when a backend may have become slow, and then for the Timeout
+	armed     bool        // timer is set, perhaps by an earlier request: most then need not touch it
+	waiting   bool        // the backend's answer is awaited
 	call      msg.Aborter
 	stopWatch func() bool // set once the peer is watched
-	answered  bool
+	aborted   bool
 	ended     bool
 }
 
@@ -69,8 +71,19 @@ func newFlight(p *Proxy) *flight {
 func (f *flight) begin(ctx *brisk.RequestCtx) { f.ctx, f.exchange = ctx, serve.ExchangeOf(ctx) }
 
 func (f *flight) startClock() {
-	f.timed = true
-	f.timer.Reset(f.firstRing())
+	f.forAnswer.start()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.waiting, f.ended = true, false
+	if !f.armed {
+		f.ringIn(f.firstRing())
+	}
+}
+
+// ringIn needs f.mu.
+func (f *flight) ringIn(d time.Duration) {
+	f.armed = true
+	f.timer.Reset(d)
 }
 
 func (f *flight) firstRing() time.Duration {
@@ -84,16 +97,18 @@ func (f *flight) firstRing() time.Duration {
 func (f *flight) ring() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.ended || f.answered {
+	f.armed = false
+	if !f.waiting {
 		return
 	}
-	if f.stopWatch == nil && f.upload == nil {
-		f.forAnswer.startedAgo(f.firstRing()) // a quick request never reads the clock for this
+	waited, _ := f.forAnswer.read()
+	if early := f.firstRing() - waited; early > 0 && f.upload == nil {
+		f.ringIn(early)
+		return
 	}
 	f.watchPeer()
-	timeout := f.proxy.config.Timeout
-	if waited, _ := f.forAnswer.read(); waited < timeout {
-		f.timer.Reset(timeout - waited)
+	if timeout := f.proxy.config.Timeout; waited < timeout {
+		f.ringIn(timeout - waited)
 	} else if timeout > 0 {
 		f.abort(silenceError(timeout))
 	}
@@ -115,12 +130,13 @@ func (f *flight) peerLeft(cause error, grace time.Duration) {
 	if f.ended {
 		return
 	}
-	waiting := &f.forAnswer
-	if f.answered {
-		waiting = &f.forBody
+	clock := &f.forBody
+	if f.waiting {
+		clock = &f.forAnswer
 	}
-	waited, _ := waiting.read()
-	switch grace = max(grace, halfCloseGrace-waited); {
+	waited, _ := clock.read()
+	grace = max(grace, halfCloseGrace-waited)
+	switch {
 	case cause == serve.ErrShuttingDown:
 		f.abort(cause)
 	case cause == serve.ErrPeerLeft && grace > 0 && f.exchange.HalfClosed():
@@ -132,6 +148,7 @@ func (f *flight) peerLeft(cause error, grace time.Duration) {
 
 // abort needs f.mu.
 func (f *flight) abort(cause error) {
+	f.aborted = true
 	f.cancel(cause)
 	if f.call != nil {
 		f.call.Abort(cause)
@@ -142,24 +159,33 @@ func (f *flight) abort(cause error) {
 func (f *flight) Watch(call msg.Aborter) func() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.call = call; f.Err() != nil {
+	f.call = call
+	if f.aborted {
 		call.Abort(context.Cause(f))
 	}
 	return f.unwatch
+}
+
+// AwaitTurn implements msg.Relay. It lets the requests that wait behind this one get as far, so that a busy proxy
+// does its parsing in a row and then its sending, each with warm caches. The proxy benchmark pays for it.
+func (f *flight) AwaitTurn() {
+	if f.exchange.Followed() {
+		runtime.Gosched()
+	}
 }
 
 func (f *flight) forgetCall() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.call = nil
-	return f.Err() == nil
+	return !f.aborted
 }
 
 // handOver leaves it to the response's stream to end the flight.
 func (f *flight) handOver() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.handed, f.answered = true, true
+	f.handed, f.waiting = true, false
 	f.timer.Stop()
 	f.watchPeer()
 }
@@ -169,25 +195,25 @@ func (f *flight) handlerDone() {
 		return
 	}
 	f.request.Reset()
-	f.ctx, f.exchange, f.backend, f.timed, f.ended = nil, nil, nil, false, false
+	f.ctx, f.exchange, f.backend = nil, nil, nil
 	f.proxy.flights.Put(f)
 }
 
-// end lets go of the peer's request, and reports whether no other goroutine has heard of the flight.
-func (f *flight) end() (unseen bool) {
+// end lets go of the peer's request, and reports whether the flight can be used again.
+func (f *flight) end() (reusable bool) {
 	if f.upload != nil {
 		f.upload.end()
 	}
 	msg.Of(&f.request).Body.Clear() // it may share a file with the peer's request
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.ended = true
-	unseen = f.timer.Stop() || !f.timed
-	if f.stopWatch != nil {
-		f.stopWatch()
-		return false
+	f.waiting, f.ended = false, true
+	if f.stopWatch == nil {
+		return true
 	}
-	return unseen
+	f.timer.Stop()
+	f.stopWatch()
+	return false
 }
 
 // A silenceError is a Timeout that has passed.

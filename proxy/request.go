@@ -126,7 +126,6 @@ func (f *flight) lendBody(out, in *fields.RequestHeader) {
 		out.SetLength(0)
 	case from.Stream != nil:
 		f.upload = &upload{source: from.Stream, header: &in.Header, waiting: &f.forAnswer}
-		f.forAnswer.start()
 		to.Stream = f.upload
 		if out.SetLength(in.Length); in.Length <= 0 || out.HasTrailers() {
 			out.SetLength(fields.Chunked)

@@ -23,8 +23,3 @@ func (s *stopwatch) read() (elapsed time.Duration, running bool) {
 	}
 	return 0, false
 }
-
-// startedAgo starts it from elapsed.
-func (s *stopwatch) startedAgo(elapsed time.Duration) {
-	s.started.Store(int64(time.Since(epoch) - elapsed))
-}

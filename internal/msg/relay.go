@@ -7,6 +7,8 @@ import "github.com/brisk/brisk/internal/fields"
 type Relay interface {
 	// Watch has call aborted when the context ends. unwatch undoes that, and reports whether it came in time.
 	Watch(call Aborter) (unwatch func() bool)
+	// AwaitTurn is called when nothing is left to do for a request but to send it.
+	AwaitTurn()
 }
 
 // An Aborter is a call that can be ended from any goroutine.
