@@ -87,18 +87,11 @@ func forbidsTransform(h *ResponseHeader) bool {
 
 // hasDirective searches a Cache-Control value, in whose quoted arguments a comma separates nothing.
 func hasDirective(list, directive string) bool {
-	start, quoted := 0, false
-	for i := 0; i <= len(list); i++ {
-		switch {
-		case i == len(list) || list[i] == ',' && !quoted:
-			if fields.EqualFold(fields.TrimSpace(list[start:i]), directive) {
-				return true
-			}
-			start = i + 1
-		case list[i] == '"':
-			quoted = !quoted
-		case list[i] == '\\' && quoted:
-			i++
+	for list != "" {
+		var element string
+		element, list = fields.CutUnquoted(list, ',')
+		if fields.EqualFold(fields.TrimSpace(element), directive) {
+			return true
 		}
 	}
 	return false

@@ -14,6 +14,7 @@ import (
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/codec"
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
 )
 
 const (
@@ -65,7 +66,7 @@ func isJSON(contentType string) bool {
 func readBody(req *brisk.Request, limit int) (body []byte, err error) {
 	coding, known := codec.Identity, true
 	if name := req.Header.ContentEncoding(); len(name) > 0 {
-		coding, known = codec.Parse(name)
+		coding, known = codec.Parse(mem.String(name))
 	}
 	switch {
 	case !known:

@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/netip"
 	"testing"
+
+	"github.com/brisk/brisk/internal/fields"
 )
 
 func TestByteRangesAreResolved(t *testing.T) {
@@ -56,7 +58,7 @@ func FuzzFieldValues(f *testing.F) {
 			t.Errorf("range %d-%d of %d bytes", start, end, length)
 		}
 		VisitHeaderParams([]byte(s), func(key, _ []byte) bool {
-			if len(key) == 0 || !inParamToken.HasAll(key) {
+			if len(key) == 0 || !fields.Token.HasAll(key) {
 				t.Errorf("parameter name %q", key)
 			}
 			return true

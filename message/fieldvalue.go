@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/fields"
 )
 
 // ParseByteRange reads a Range field that asks for one range, such as "bytes=0-499", "bytes=500-"
@@ -30,8 +30,6 @@ func ParseByteRange(byteRange []byte, contentLength int) (startPos, endPos int, 
 	return startPos, min(endPos, contentLength-1), nil
 }
 
-var inParamToken = bytesconv.SetOf(bytesconv.Alphanumeric + "!#$%&'*+-.^_`|~")
-
 // VisitHeaderParams calls f with each parameter of a field value such as `text/html; charset="utf-8"`
 // (RFC 9110, 5.6.6). A quoted value comes without its quotes, but with its backslashes. The visit
 // ends when f returns false, and silently at the first malformed parameter. Key and value point into b.
@@ -45,7 +43,7 @@ func VisitHeaderParams(b []byte, f func(key, value []byte) bool) {
 		if len(b) > 0 && b[0] == ';' {
 			continue
 		}
-		n := inParamToken.Span(b)
+		n := fields.Token.Skip(b, 0)
 		if n == 0 || n == len(b) || b[n] != '=' {
 			return
 		}
@@ -60,7 +58,7 @@ func VisitHeaderParams(b []byte, f func(key, value []byte) bool) {
 // cutParamValue splits b after the token or the quoted string that it starts with.
 func cutParamValue(b []byte) (value, rest []byte, ok bool) {
 	if len(b) == 0 || b[0] != '"' {
-		n := inParamToken.Span(b)
+		n := fields.Token.Skip(b, 0)
 		return b[:n:n], b[n:], n > 0
 	}
 	for i := 1; i < len(b); i++ {

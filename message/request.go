@@ -160,8 +160,7 @@ func (req *Request) PostArgs() *Args {
 	const urlencoded = "application/x-www-form-urlencoded"
 	if state := req.state(); state.PostArgs == nil {
 		state.PostArgs = &req.postArgs
-		contentType := mem.String(req.Header.ContentType())
-		if fields.EqualFold(contentType[:min(len(contentType), len(urlencoded))], urlencoded) && state.Body.Load() == nil {
+		if fields.HasPrefixFold(mem.String(req.Header.ContentType()), urlencoded) && state.Body.Load() == nil {
 			req.postArgs.ParseBytes(state.Body.Bytes())
 		}
 	}

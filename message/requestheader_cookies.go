@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"iter"
 
-	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
@@ -31,7 +30,7 @@ func (h *RequestHeader) cookies() *fields.List {
 func (h *RequestHeader) viewVerbatimCookies(list *fields.List) {
 	list.Reset()
 	for _, f := range h.head().Fields.All {
-		if bytesconv.IsWord(f.Name, "cookie") {
+		if fields.EqualFold(mem.String(f.Name), "cookie") {
 			addCookies(list, f.Value)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
@@ -130,33 +129,17 @@ func hasZeroQuality(params string) bool {
 // MultipartFormBoundary returns the boundary in a Content-Type of multipart/form-data, or nil.
 func (h *RequestHeader) MultipartFormBoundary() []byte {
 	mediaType, params, _ := bytes.Cut(h.ContentType(), []byte(";"))
-	if !bytesconv.IsWord(bytesconv.TrimBlanks(mediaType), "multipart/form-data") {
+	if !fields.EqualFold(fields.TrimSpace(mem.String(mediaType)), "multipart/form-data") {
 		return nil
 	}
 	for len(params) > 0 {
-		end := parameterEnd(params)
-		if name, value, _ := cutCookiePair(params[:end]); bytesconv.IsWord(name, "boundary") {
+		param, rest := fields.CutUnquoted(mem.String(params), ';')
+		if name, value, _ := cutCookiePair(params[:len(param)]); fields.EqualFold(mem.String(name), "boundary") {
 			return value
 		}
-		params = params[min(end+1, len(params)):]
+		params = params[len(params)-len(rest):]
 	}
 	return nil
-}
-
-// parameterEnd returns the index of the first semicolon outside quotes, or the length (RFC 9110, 5.6.6).
-func parameterEnd(b []byte) int {
-	quoted := false
-	for i := 0; i < len(b); i++ {
-		switch {
-		case b[i] == '"':
-			quoted = !quoted
-		case b[i] == '\\' && quoted:
-			i++
-		case b[i] == ';' && !quoted:
-			return i
-		}
-	}
-	return len(b)
 }
 
 // SetMultipartFormBoundary sets the Content-Type to multipart/form-data with the given boundary.

@@ -40,7 +40,7 @@ func (u *URI) parseOrdinary(host, target []byte) bool {
 var inPlainHost = bytesconv.SetOf("abcdefghijklmnopqrstuvwxyz0123456789.-_")
 
 // isPlainHost reports whether b is a name in lower case or an IPv4 address, with or without a port.
-func isPlainHost(b []byte) bool { return isOptionalPort(b[inPlainHost.Span(b):]) }
+func isPlainHost(b []byte) bool { return isOptionalPort(b[inPlainHost.Skip(b, 0):]) }
 
 // The scans below look at eight bytes at a time, with sums that set the top bit of each byte to stop
 // at. A carry or a borrow spoils only the bytes after such a one. The last word overlaps the one before.

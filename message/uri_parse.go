@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
 
@@ -48,7 +48,7 @@ func (u *URI) parseAny(authority, uri []byte) error {
 	}
 	if len(authority) == 0 || len(uri) > 0 && uri[0] != '/' && bytes.Contains(uri, []byte("://")) {
 		if scheme, rest, ok := cutScheme(uri); ok {
-			if len(scheme) > 0 && schemeLen(scheme) < len(scheme) {
+			if len(scheme) > 0 && fields.SchemeLen(scheme) < len(scheme) {
 				return fmt.Errorf("brisk: invalid scheme %.64q", string(scheme))
 			}
 			u.SetSchemeBytes(scheme)
@@ -86,22 +86,12 @@ func cutAuthority(b []byte) (authority, target []byte) {
 	return b, rootPath
 }
 
-var inScheme = bytesconv.SetOf(bytesconv.Alphanumeric + "+-.")
-
-// schemeLen returns how many bytes at the start of b could be a scheme (RFC 3986, 3.1).
-func schemeLen(b []byte) int {
-	if len(b) == 0 || (b[0]|0x20)-'a' >= 26 {
-		return 0
-	}
-	return inScheme.Span(b)
-}
-
 // HasNonHTTPSchemeWithoutAuthority reports whether location is like "mailto:a@example.com" or
 // "myapp:/done": its scheme is neither http nor https, and no "//" follows. A redirect there can't be
 // followed, and URI.Update would mistake it for a relative path, so ask this first.
 func HasNonHTTPSchemeWithoutAuthority(location []byte) bool {
-	n := schemeLen(location)
+	n := fields.SchemeLen(location)
 	scheme, rest := location[:n], location[n:]
 	return n > 0 && bytes.HasPrefix(rest, []byte(":")) && !bytes.HasPrefix(rest, []byte("://")) &&
-		!bytesconv.IsWord(scheme, "http") && !bytesconv.IsWord(scheme, "https")
+		!fields.EqualFold(mem.String(scheme), "http") && !fields.EqualFold(mem.String(scheme), "https")
 }

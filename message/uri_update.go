@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
 
@@ -28,13 +29,13 @@ func (u *URI) UpdateBytesErr(newURI []byte) error {
 	if hasControl(newURI) {
 		return ErrorInvalidURI
 	}
-	n := schemeLen(newURI)
+	n := fields.SchemeLen(newURI)
 	scheme, rest := newURI[:n], newURI[n:]
 	switch {
 	case bytes.HasPrefix(rest, []byte("://")) && n > 0:
 		return u.Parse(nil, newURI)
 	case bytes.HasPrefix(rest, []byte("://")),
-		bytes.HasPrefix(rest, []byte(":")) && bytesconv.IsWord(scheme, mem.String(u.Scheme())):
+		bytes.HasPrefix(rest, []byte(":")) && fields.EqualFold(mem.String(scheme), mem.String(u.Scheme())):
 		return u.resolve(rest[1:]) // u's own scheme may be repeated (RFC 3986, 5.2.2)
 	}
 	return u.resolve(newURI)

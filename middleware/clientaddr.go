@@ -31,7 +31,7 @@ type ClientAddrConfig struct {
 // search at the proxy that wrote it.
 func ClientAddr(config ClientAddrConfig) Middleware {
 	trusted, name := newPeerSet("ClientAddr", config.TrustedProxies), cmp.Or(config.Header, brisk.HeaderXForwardedFor)
-	if !isToken(name) || config.SchemeHeader != "" && !isToken(config.SchemeHeader) {
+	if !fields.IsToken(name) || config.SchemeHeader != "" && !fields.IsToken(config.SchemeHeader) {
 		badConfig("ClientAddr", "Header %q or SchemeHeader %q is not a field name", name, config.SchemeHeader)
 	}
 	return func(next brisk.RequestHandler) brisk.RequestHandler {

@@ -87,12 +87,12 @@ func (c *CORSConfig) check() {
 		badConfig("CORS", `browsers ignore "*" in ExposeHeaders if Credentials is set: list the fields`)
 	}
 	for _, method := range c.Methods {
-		if !isToken(method) || method == "*" || method != strings.ToUpper(method) {
+		if !fields.IsToken(method) || method == "*" || method != strings.ToUpper(method) {
 			badConfig("CORS", "%q in Methods is not one method in upper case", method)
 		}
 	}
 	for _, name := range slices.Concat(c.Headers, c.ExposeHeaders) {
-		if !isToken(name) {
+		if !fields.IsToken(name) {
 			badConfig("CORS", "%q is not a field name", name)
 		}
 	}
@@ -150,7 +150,7 @@ func (c *cors) askedHeaders(ctx *brisk.RequestCtx) (list string, ok bool) {
 			if name == "" {
 				continue
 			}
-			if !isToken(name) || !c.anyHeader && !fields.HasToken(c.headers, name) {
+			if !fields.IsToken(name) || !c.anyHeader && !fields.HasToken(c.headers, name) {
 				return "", false
 			}
 			names = append(names, name)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/serve"
 )
 
@@ -43,9 +42,6 @@ func refuse(ctx *brisk.RequestCtx, status int) { ctx.Error(brisk.StatusMessage(s
 func badConfig(constructor, format string, args ...any) {
 	panic(fmt.Errorf("brisk: middleware."+constructor+": "+format, args...))
 }
-
-// isToken reports whether s can be the name of a field, a method or a cookie.
-func isToken(s string) bool { return s != "" && fields.Token.Skip([]byte(s), 0) == len(s) }
 
 // wholeSeconds rounds up.
 func wholeSeconds(d time.Duration) int64 {

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/mem"
 )
 
-var subdomainBytes = fields.NewByteSet("-._")
+var subdomainBytes = bytesconv.SetOf(bytesconv.Alphanumeric + "-._")
 
 // An originSet holds origins as browsers send them.
 type originSet struct {
@@ -61,6 +61,6 @@ func (s *originSet) has(origin string) bool {
 	return slices.Contains(s.exact, origin) || slices.ContainsFunc(s.parents, func(p parentOrigin) bool {
 		rest, begins := strings.CutPrefix(origin, p.before)
 		sub, ends := strings.CutSuffix(rest, p.after)
-		return begins && ends && sub != "" && subdomainBytes.Skip(mem.Bytes(sub), 0) == len(sub)
+		return begins && ends && sub != "" && subdomainBytes.HasAll(mem.Bytes(sub))
 	})
 }

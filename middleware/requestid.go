@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/serve"
@@ -14,7 +15,7 @@ import (
 
 const maxRequestID = 128
 
-var requestIDBytes = fields.NewByteSet("-_.:=+/")
+var requestIDBytes = bytesconv.SetOf(bytesconv.Alphanumeric + "-_.:=+/")
 
 // RequestIDConfig configures [RequestID].
 type RequestIDConfig struct {
@@ -29,7 +30,7 @@ type RequestIDConfig struct {
 // request's header, the response's header and the access log. The middleware does not allocate.
 func RequestID(config RequestIDConfig) Middleware {
 	name := cmp.Or(config.Header, "X-Request-Id")
-	if !isToken(name) {
+	if !fields.IsToken(name) {
 		badConfig("RequestID", "Header %q is not a field name", name)
 	}
 	return func(next brisk.RequestHandler) brisk.RequestHandler {
@@ -57,7 +58,7 @@ func RequestID(config RequestIDConfig) Middleware {
 func RequestIDOf(ctx *brisk.RequestCtx) string { return serve.ExchangeOf(ctx).RequestID() }
 
 func isRequestID(id []byte) bool {
-	return len(id) <= maxRequestID && requestIDBytes.Skip(id, 0) == len(id)
+	return len(id) <= maxRequestID && requestIDBytes.HasAll(id)
 }
 
 func appendRequestID(dst []byte) []byte {

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/fields"
 )
 
 // SecurityHeadersConfig configures [SecurityHeaders].
@@ -53,7 +54,7 @@ func SecurityHeaders(config SecurityHeadersConfig) Middleware {
 
 func (c SecurityHeadersConfig) merge(values map[string]string) map[string]string {
 	for name, value := range c.Fields {
-		if !isToken(name) || strings.ContainsFunc(value, unicode.IsControl) {
+		if !fields.IsToken(name) || strings.ContainsFunc(value, unicode.IsControl) {
 			badConfig("SecurityHeaders", "%q: %q is not a field of one line", name, value)
 		}
 		values[string(brisk.AppendNormalizedHeaderKey(nil, name))] = value

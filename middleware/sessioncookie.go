@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
 
-var cookiePathBytes = fields.NewByteSet("/-._~")
+var cookiePathBytes = bytesconv.SetOf(bytesconv.Alphanumeric + "/-._~")
 
 type sessionCookie struct {
 	name, domain, path string
@@ -46,11 +47,11 @@ func (c *sessionCookie) strongestPrefix() string {
 func (c *sessionCookie) problem() string {
 	name := strings.ToLower(c.name)
 	switch {
-	case !isToken(c.name):
+	case !fields.IsToken(c.name):
 		return "Cookie is not a cookie's name"
-	case subdomainBytes.Skip(mem.Bytes(c.domain), 0) < len(c.domain):
+	case !subdomainBytes.HasAll(mem.Bytes(c.domain)):
 		return "Domain is not an ASCII domain without a scheme or port"
-	case c.path[0] != '/' || cookiePathBytes.Skip(mem.Bytes(c.path), 0) < len(c.path):
+	case c.path[0] != '/' || !cookiePathBytes.HasAll(mem.Bytes(c.path)):
 		return `Path must start with a slash, and have only letters, digits and characters of "/-._~"`
 	case c.sameSite != brisk.CookieSameSiteLaxMode && c.sameSite != brisk.CookieSameSiteStrictMode && c.sameSite != brisk.CookieSameSiteNoneMode:
 		return "SameSite must be Lax, Strict or None"

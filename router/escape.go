@@ -1,7 +1,6 @@
 package router
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 
@@ -75,7 +74,7 @@ func location(path string, query []byte) []byte {
 		if plainInLocation[c] {
 			dst = append(dst, c)
 		} else {
-			dst = fmt.Appendf(dst, "%%%02X", c)
+			dst = bytesconv.AppendEscape(dst, c)
 		}
 	}
 	if len(query) > 0 {

@@ -39,7 +39,7 @@ func parsePattern(text string) (*pattern, error) {
 	if i := strings.IndexAny(text, " \t"); i >= 0 {
 		p.method, rest = text[:i], strings.TrimLeft(text[i:], " \t")
 	}
-	if fields.Token.Skip([]byte(p.method), 0) < len(p.method) {
+	if p.method != "" && !fields.IsToken(p.method) {
 		return nil, fmt.Errorf("%q is no method", p.method)
 	}
 	slash := strings.IndexByte(rest, '/')

@@ -30,7 +30,8 @@ var layers = [][]string{
 	{"internal/msg"},
 	{"internal/http1", "internal/http2"},
 	{"compress", "reuseport", "memconn"},
-	{"internal/fields", "internal/codec"},
+	{"internal/codec"},
+	{"internal/fields"},
 	{"internal/bytesconv", "internal/shm"},
 	{"hook", "internal/certs", "internal/errs", "internal/mem", "internal/nocopy"},
 }

@@ -94,7 +94,7 @@ func (opts *AcceptOptions) allowsOrigin(ctx *brisk.RequestCtx) bool {
 	}
 	// The scheme is not compared, because TLS may have ended at a proxy.
 	scheme, host, _ := strings.Cut(origins[0], "://")
-	return isToken(scheme) && host != "" && fields.EqualFold(host, string(ctx.Host()))
+	return fields.IsToken(scheme) && host != "" && fields.EqualFold(host, string(ctx.Host()))
 }
 
 func (opts *AcceptOptions) negotiate(h header) (s settings, extensions string, err error) {
@@ -103,7 +103,7 @@ func (opts *AcceptOptions) negotiate(h header) (s settings, extensions string, e
 		readTimeout: opts.ReadTimeout, writeTimeout: opts.WriteTimeout,
 	}
 	offered := splitList(list(h, protocolField))
-	if slices.ContainsFunc(offered, func(name string) bool { return !isToken(name) }) {
+	if slices.ContainsFunc(offered, func(name string) bool { return !fields.IsToken(name) }) {
 		return s, "", errProtocols
 	}
 	if i := slices.IndexFunc(opts.Subprotocols, func(name string) bool { return slices.Contains(offered, name) }); i >= 0 {

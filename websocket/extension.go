@@ -55,12 +55,12 @@ func parseExtensions(list string) (extensions []extension, err error) {
 		for _, part := range parts[1:] {
 			name, value, hasValue := strings.Cut(part, "=")
 			p := param{fields.TrimSpace(name), unquote(fields.TrimSpace(value))}
-			if !isToken(p.name) || hasValue && !isToken(p.value) {
+			if !fields.IsToken(p.name) || hasValue && !fields.IsToken(p.value) {
 				return nil, errExtensionSyntax
 			}
 			e.params = append(e.params, p)
 		}
-		if !isToken(e.name) {
+		if !fields.IsToken(e.name) {
 			return nil, errExtensionSyntax
 		}
 		extensions = append(extensions, e)

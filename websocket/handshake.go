@@ -54,8 +54,6 @@ func splitList(list string) (elements []string) {
 	return elements
 }
 
-func isToken(s string) bool { return s != "" && fields.Token.Skip(mem.Bytes(s), 0) == len(s) }
-
 func asksForUpgrade(h header) bool {
 	return fields.HasToken(list(h, "Connection"), "upgrade") && fields.HasToken(list(h, "Upgrade"), "websocket")
 }
@@ -79,7 +77,7 @@ func proofOf(key string) string {
 // checkOptions finds the mistakes that AcceptOptions and DialOptions can both have.
 func checkOptions(subprotocols []string, mode CompressionMode) error {
 	for i, name := range subprotocols {
-		if !isToken(name) || slices.Contains(subprotocols[:i], name) {
+		if !fields.IsToken(name) || slices.Contains(subprotocols[:i], name) {
 			return fmt.Errorf("brisk: the WebSocket subprotocol %q is repeated or is no token", name)
 		}
 	}

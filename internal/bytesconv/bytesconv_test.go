@@ -88,7 +88,4 @@ func TestCaseFoldingTouchesOnlyASCIILetters(t *testing.T) {
 	if got := Lower([]byte("@AZ[`azÉ\r")); string(got) != "@az[`azÉ\r" {
 		t.Errorf("Lower = %q", got)
 	}
-	if !IsWord([]byte("Max-AGE"), "max-age") || IsWord([]byte("max\rage"), "max-age") || IsWord([]byte("max"), "max-age") {
-		t.Error("IsWord errs")
-	}
 }

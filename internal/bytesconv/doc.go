@@ -1,3 +1,3 @@
 // Package bytesconv converts numbers, dates and percent-encoded text to and from bytes without
-// allocating. It may import the standard library, internal/errs and internal/mem.
+// allocating. It may import the standard library and internal/mem.
 package bytesconv

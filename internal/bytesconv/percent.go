@@ -16,7 +16,7 @@ func AppendQuotedArg(dst, src []byte) []byte {
 		case c == ' ':
 			dst = append(dst, '+')
 		default:
-			dst = appendEscape(dst, c)
+			dst = AppendEscape(dst, c)
 		}
 	}
 	return dst
@@ -25,30 +25,31 @@ func AppendQuotedArg(dst, src []byte) []byte {
 // AppendQuotedPath appends src encoded as a path, whose slashes stay.
 func AppendQuotedPath(dst, src []byte) []byte {
 	for {
-		n := plainInPath.Span(src)
+		n := plainInPath.Skip(src, 0)
 		dst = append(dst, src[:n]...)
 		if n == len(src) {
 			return dst
 		}
-		dst, src = appendEscape(dst, src[n]), src[n+1:]
+		dst, src = AppendEscape(dst, src[n]), src[n+1:]
 	}
 }
 
 // IsPlainPath reports whether AppendQuotedPath would leave b as it is.
-func IsPlainPath(b []byte) bool { return plainInPath.Span(b) == len(b) }
+func IsPlainPath(b []byte) bool { return plainInPath.HasAll(b) }
 
 // AppendQuotedControls appends src with only its control characters encoded.
 func AppendQuotedControls(dst, src []byte) []byte {
 	start := 0
 	for i, c := range src {
 		if IsControl(c) {
-			dst, start = appendEscape(append(dst, src[start:i]...), c), i+1
+			dst, start = AppendEscape(append(dst, src[start:i]...), c), i+1
 		}
 	}
 	return append(dst, src[start:]...)
 }
 
-func appendEscape(dst []byte, c byte) []byte {
+// AppendEscape appends c as a '%' and two hexadecimal digits.
+func AppendEscape(dst []byte, c byte) []byte {
 	const hex = "0123456789ABCDEF"
 	return append(dst, '%', hex[c>>4], hex[c&15])
 }

@@ -1,11 +1,11 @@
 // Package codec puts HTTP's content codings behind one pooled API, and chooses among them.
-// Nothing in it keeps a goroutine running. It imports the compression libraries, bytesconv, mem and errs.
+// Nothing in it keeps a goroutine running. It imports the compression libraries, fields, mem and errs.
 package codec
 
 import (
 	"errors"
 
-	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/fields"
 )
 
 // A Coding is a content coding (RFC 9110, 8.4.1).
@@ -31,32 +31,16 @@ var tokens = [Count]string{"identity", "gzip", "deflate", "br", "zstd"}
 func (c Coding) String() string { return tokens[c] }
 
 // Parse returns the coding that token names, in any case. "x-gzip" is gzip.
-func Parse[S mem.Text](token S) (Coding, bool) {
+func Parse(token string) (Coding, bool) {
 	for c, name := range tokens {
-		if equalFold(token, name) {
+		if fields.EqualFold(token, name) {
 			return Coding(c), true
 		}
 	}
-	if equalFold(token, "x-gzip") {
+	if fields.EqualFold(token, "x-gzip") {
 		return Gzip, true
 	}
 	return Identity, false
-}
-
-func equalFold[S mem.Text](s S, lower string) bool {
-	if len(s) != len(lower) {
-		return false
-	}
-	for i := range len(s) {
-		c := s[i]
-		if 'A' <= c && c <= 'Z' {
-			c += 'a' - 'A'
-		}
-		if c != lower[i] {
-			return false
-		}
-	}
-	return true
 }
 
 // maxLevels is the longest range of levels that a coding has.

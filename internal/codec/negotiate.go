@@ -1,9 +1,10 @@
 package codec
 
 import (
-	"bytes"
+	"strings"
 
-	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
 )
 
 // Weights are q-values in thousandths.
@@ -18,7 +19,7 @@ func Negotiate(acceptEncoding []byte, offers ...Coding) Coding {
 	if len(acceptEncoding) == 0 {
 		return Identity
 	}
-	weights := parseWeights(acceptEncoding)
+	weights := parseWeights(mem.String(acceptEncoding))
 	best, bestWeight := Identity, 0
 	for _, c := range offers {
 		if weights[c] > bestWeight {
@@ -31,17 +32,17 @@ func Negotiate(acceptEncoding []byte, offers ...Coding) Coding {
 	return best
 }
 
-func parseWeights(list []byte) [Count]int {
+func parseWeights(list string) [Count]int {
 	weights := [Count]int{unlisted, unlisted, unlisted, unlisted, unlisted}
 	others := unlisted
 	for len(list) > 0 {
-		var element []byte
+		var element string
 		element, list = cut(list, ',')
 		token, params := cut(element, ';')
 		slot := &others
 		if c, ok := Parse(token); ok {
 			slot = &weights[c]
-		} else if string(token) != "*" {
+		} else if token != "*" {
 			continue
 		}
 		// Of two weights for one coding the lower holds, so that a refusal is never overlooked.
@@ -58,23 +59,23 @@ func parseWeights(list []byte) [Count]int {
 }
 
 // parseWeight finds q among params. A q that can't be read counts as a refusal.
-func parseWeight(params []byte) int {
+func parseWeight(params string) int {
 	for len(params) > 0 {
-		var param []byte
+		var param string
 		param, params = cut(params, ';')
-		if name, value := cut(param, '='); equalFold(name, "q") {
+		if name, value := cut(param, '='); fields.EqualFold(name, "q") {
 			return parseQValue(value)
 		}
 	}
 	return fullWeight
 }
 
-func parseQValue(q []byte) int {
+func parseQValue(q string) int {
 	whole, fraction := cut(q, '.')
 	weight := 0
-	if string(whole) == "1" {
+	if whole == "1" {
 		weight = fullWeight
-	} else if len(whole) > 0 && string(whole) != "0" {
+	} else if len(whole) > 0 && whole != "0" {
 		return 0
 	}
 	unit := fullWeight
@@ -89,10 +90,10 @@ func parseQValue(q []byte) int {
 }
 
 // cut splits s around the first sep and trims the blanks around both parts.
-func cut(s []byte, sep byte) (before, after []byte) {
-	i := bytes.IndexByte(s, sep)
+func cut(s string, sep byte) (before, after string) {
+	i := strings.IndexByte(s, sep)
 	if i < 0 {
-		return bytesconv.TrimBlanks(s), nil
+		return fields.TrimSpace(s), ""
 	}
-	return bytesconv.TrimBlanks(s[:i]), bytesconv.TrimBlanks(s[i+1:])
+	return fields.TrimSpace(s[:i]), fields.TrimSpace(s[i+1:])
 }

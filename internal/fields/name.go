@@ -37,7 +37,7 @@ func normalize(dst []byte, name string) bool {
 
 // Normalize gives each word of name a capital and then small letters, in place. It leaves alone what is no token.
 func Normalize(name []byte) {
-	if Token.Skip(name, 0) == len(name) {
+	if Token.HasAll(name) {
 		normalize(name, mem.String(name))
 	}
 }
@@ -69,7 +69,7 @@ func MakeToken(b []byte) (changed bool) {
 }
 
 func asToken(name string) string {
-	if Token.Skip(mem.Bytes(name), 0) == len(name) {
+	if Token.HasAll(mem.Bytes(name)) {
 		return name
 	}
 	b := []byte(name)

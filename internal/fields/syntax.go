@@ -1,28 +1,27 @@
 package fields
 
-import "strings"
+import (
+	"strings"
 
-// ByteSet is a set of bytes with a one-load membership test.
-type ByteSet [256]bool
-
-// NewByteSet returns the set of the ASCII letters and digits and the bytes of extra.
-func NewByteSet(extra string) (set ByteSet) {
-	for _, c := range []byte("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789" + extra) {
-		set[c] = true
-	}
-	return set
-}
-
-// Skip returns the index of the first byte of b, from i on, that is not in the set, or len(b).
-func (set *ByteSet) Skip(b []byte, i int) int {
-	for uint(i) < uint(len(b)) && set[b[i]] {
-		i++
-	}
-	return i
-}
+	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/mem"
+)
 
 // Token is what methods and field names are made of (RFC 9110, 5.6.2).
-var Token = NewByteSet("!#$%&'*+-.^_`|~")
+var Token = bytesconv.SetOf(bytesconv.Alphanumeric + "!#$%&'*+-.^_`|~")
+
+// IsToken reports whether s can be the name of a field, a method or a cookie.
+func IsToken(s string) bool { return s != "" && Token.HasAll(mem.Bytes(s)) }
+
+var schemeBytes = bytesconv.SetOf(bytesconv.Alphanumeric + "+-.")
+
+// SchemeLen returns how many bytes at the start of b could be the scheme of a URI (RFC 3986, 3.1).
+func SchemeLen(b []byte) int {
+	if len(b) == 0 || (b[0]|0x20)-'a' >= 26 {
+		return 0
+	}
+	return schemeBytes.Skip(b, 0)
+}
 
 // EqualFold reports whether a and b differ only in the case of ASCII letters.
 func EqualFold(a, b string) bool {
@@ -35,6 +34,11 @@ func EqualFold(a, b string) bool {
 		}
 	}
 	return true
+}
+
+// HasPrefixFold reports whether s starts with prefix, in any case.
+func HasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && EqualFold(s[:len(prefix)], prefix)
 }
 
 // HasToken reports whether a comma-separated list has token among its elements, in any case.
@@ -50,6 +54,22 @@ func HasToken(list, token string) bool {
 		}
 	}
 	return false
+}
+
+// CutUnquoted splits s around the first separator that is outside a quoted string (RFC 9110, 5.6.4).
+func CutUnquoted(s string, separator byte) (before, after string) {
+	quoted := false
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\' && quoted:
+			i++
+		case c == separator && !quoted:
+			return s[:i], s[i+1:]
+		}
+	}
+	return s, ""
 }
 
 // TrimSpace removes the spaces and tabs around s.

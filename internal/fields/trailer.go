@@ -25,9 +25,8 @@ var (
 // or describe a message would come too late to count (RFC 9110, 6.5.1).
 func MayTrail(name string) bool {
 	is := func(other string) bool { return EqualFold(name, other) }
-	startsWith := func(prefix string) bool { return EqualFold(name[:min(len(name), len(prefix))], prefix) }
-	return name != "" && Token.Skip(mem.Bytes(name), 0) == len(name) &&
-		!slices.ContainsFunc(headOnlyNames, is) && !slices.ContainsFunc(headOnlyPrefixes, startsWith)
+	startsWith := func(prefix string) bool { return HasPrefixFold(name, prefix) }
+	return IsToken(name) && !slices.ContainsFunc(headOnlyNames, is) && !slices.ContainsFunc(headOnlyPrefixes, startsWith)
 }
 
 // HasTrailers reports whether TrailerNames may return anything.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
 )
@@ -95,8 +96,6 @@ func (s *scanner) plainRequestLine(h *fields.RequestHeader) bool {
 	return true
 }
 
-var schemeBytes = fields.NewByteSet("+-.")
-
 // validOtherTarget accepts the authority, asterisk and absolute forms (RFC 9112, 3.2).
 func validOtherTarget(h *fields.RequestHeader) bool {
 	if string(h.Method) == "CONNECT" && ValidHost(h.Target) {
@@ -105,13 +104,13 @@ func validOtherTarget(h *fields.RequestHeader) bool {
 	if string(h.Target) == "*" {
 		return string(h.Method) == "OPTIONS"
 	}
-	colon := schemeBytes.Skip(h.Target, 0)
+	colon := fields.SchemeLen(h.Target)
 	rest, absolute := bytes.CutPrefix(h.Target[colon:], []byte("://"))
 	if end := bytes.IndexAny(rest, "/?#"); end >= 0 {
 		rest = rest[:end]
 	}
 	host := rest[bytes.LastIndexByte(rest, '@')+1:]
-	return absolute && (h.Target[0]|0x20)-'a' < 26 && len(host) > 0 && ValidHost(host)
+	return absolute && colon > 0 && len(host) > 0 && ValidHost(host)
 }
 
 // checkSingletons wants one valid Host, which only HTTP/1.0 may leave out (RFC 9112, 3.2),
@@ -138,8 +137,8 @@ func typesDiffer(list *fields.List) bool {
 }
 
 var (
-	nameBytes    = fields.NewByteSet("-._~%!$&'()*+,;=")
-	literalBytes = fields.NewByteSet("-._~%:")
+	nameBytes    = bytesconv.SetOf(bytesconv.Alphanumeric + "-._~%!$&'()*+,;=")
+	literalBytes = bytesconv.SetOf(bytesconv.Alphanumeric + "-._~%:")
 )
 
 // ValidHost reports whether b is a name or a bracketed address, with an optional port (RFC 3986, 3.2.2).

@@ -3,6 +3,7 @@ package http1
 import (
 	"strconv"
 
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
@@ -67,7 +68,7 @@ func appendHeadEnd(dst []byte, h *fields.Header) []byte {
 	return append(dst, "\r\n"...)
 }
 
-var versionBytes = fields.NewByteSet("/.")
+var versionBytes = bytesconv.SetOf(bytesconv.Alphanumeric + "/.")
 
 // appendProtocol falls back on HTTP/1.1 for a protocol that is not one word, that has no chunks
 // for a body that needs them, or that is left over from the HTTP/2 stream on which the message came.

@@ -3,6 +3,7 @@ package http2
 import (
 	"strconv"
 
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
@@ -90,7 +91,7 @@ func (e *encoder) holds(age int, name, value string) bool {
 
 func (e *encoder) literal(dst []byte, name, value string) (longer []byte, added bool) {
 	var room [64]byte
-	lower := appendLower(room[:0], name)
+	lower := bytesconv.Lower(append(room[:0], name...))
 	role := judgeName(mem.String(lower)).role
 	if role == roleInvalid {
 		fields.MakeToken(lower)
@@ -126,16 +127,6 @@ func formOf(name, value string) byte {
 		return notIndexing
 	}
 	return indexing
-}
-
-func appendLower(dst []byte, name string) []byte {
-	for _, c := range mem.Bytes(name) {
-		if c-'A' < 26 {
-			c |= 0x20
-		}
-		dst = append(dst, c)
-	}
-	return dst
 }
 
 // appendNumber appends a field with the name of a static index and a decimal value. The table is left alone.

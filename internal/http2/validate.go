@@ -3,7 +3,9 @@ package http2
 import (
 	"encoding/binary"
 
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/mem"
 )
 
 // A role is what HTTP/2 makes of a field's name.
@@ -23,7 +25,7 @@ const (
 	roleInvalid
 )
 
-var nameBytes = func() fields.ByteSet {
+var nameBytes = func() bytesconv.Set {
 	set := fields.Token
 	clear(set['A' : 'Z'+1])
 	return set
@@ -60,9 +62,9 @@ func judgeName(name string) verdict {
 func validValue(r role, value []byte) bool {
 	switch r {
 	case roleMethod:
-		return len(value) > 0 && fields.Token.Skip(value, 0) == len(value)
+		return fields.IsToken(mem.String(value))
 	case roleScheme:
-		return len(value) > 0 && (value[0]|0x20)-'a' < 26 && schemeBytes.Skip(value, 0) == len(value)
+		return len(value) > 0 && fields.SchemeLen(value) == len(value)
 	case roleAuthority:
 		return validAuthority(value)
 	case rolePath:
@@ -72,8 +74,6 @@ func validValue(r role, value []byte) bool {
 	}
 	return len(value) == 0 || !fields.IsSpace(value[0]) && !fields.IsSpace(value[len(value)-1]) && isText(value, ' ')
 }
-
-var schemeBytes = fields.NewByteSet("+-.")
 
 // isText reports whether b has neither DEL nor a byte below lowest. A tab counts as a space.
 func isText(b []byte, lowest byte) bool {

@@ -27,7 +27,7 @@ func Compressible(h *fields.ResponseHeader, b *Body) bool {
 		return !h.NoContentType
 	}
 	for _, prefix := range compressibleTypes {
-		if len(contentType) >= len(prefix) && fields.EqualFold(contentType[:len(prefix)], prefix) {
+		if fields.HasPrefixFold(contentType, prefix) {
 			return true
 		}
 	}

@@ -145,7 +145,7 @@ func get(t testing.TB, h *Handler, path string, lines ...string) answer {
 	} else {
 		body = a.Body()
 	}
-	if coding, ok := codec.Parse(a.Header.ContentEncoding()); ok {
+	if coding, ok := codec.Parse(string(a.Header.ContentEncoding())); ok {
 		var err error
 		body, err = coding.AppendDecoded(nil, body, 0)
 		must(t, err)
