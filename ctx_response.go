@@ -3,7 +3,7 @@ package brisk
 import (
 	"io"
 
-	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
 
@@ -73,7 +73,7 @@ func (ctx *RequestCtx) SuccessString(contentType, body string) {
 func (ctx *RequestCtx) Error(msg string, statusCode int) {
 	ctx.Response.Reset()
 	ctx.SetStatusCode(statusCode)
-	ctx.SuccessString(http1.DefaultContentType, msg)
+	ctx.SuccessString(fields.DefaultResponseType, msg)
 }
 
 // NotFound replaces the whole response with a 404.

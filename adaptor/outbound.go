@@ -2,7 +2,6 @@ package adaptor
 
 import (
 	"cmp"
-	"encoding/base64"
 	"maps"
 	"net/http"
 	"net/url"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/msg"
 )
 
 // ConvertNetHTTPRequestToFastHTTPRequest adds r to req, which it does not reset, so that req is sent much as
@@ -35,8 +35,7 @@ func ConvertNetHTTPRequestToFastHTTPRequest(r *http.Request, req *brisk.Request)
 	req.SetRequestURI(target)
 	user = cmp.Or(u.User, user)
 	if user != nil && len(r.Header[brisk.HeaderAuthorization]) == 0 {
-		password, _ := user.Password()
-		h.Set(brisk.HeaderAuthorization, "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+		h.Set(brisk.HeaderAuthorization, msg.BasicCredentials(user))
 	}
 	// Parsing the URI would take the scheme and the host out of an absolute target.
 	absolute := !strings.HasPrefix(target, "/") && strings.Contains(target, "://")

@@ -3,10 +3,8 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/http1"
@@ -109,7 +107,7 @@ func (e *phaseError) Error() string {
 }
 
 func describe(phase, host string, cause error) string {
-	return "brisk: " + phase + " " + host + ": " + strings.TrimPrefix(fmt.Sprint(cause), "brisk: ")
+	return "brisk: " + phase + " " + host + ": " + errs.Text(cause)
 }
 
 func (e *phaseError) Unwrap() error { return e.cause }

@@ -52,7 +52,9 @@ func (b *muxBody) Read(p []byte) (n int, err error) {
 	m.wire.Consumed(&x.stream, n)
 	if b.err == nil && x.over && x.inbox.size() == 0 {
 		b.err = cmp.Or(x.err, io.EOF)
-		b.copyTrailers()
+		if x.trailers != nil {
+			b.header.CopyTrailers(x.trailers)
+		}
 	}
 	err = b.err
 	m.unlock()
@@ -60,14 +62,6 @@ func (b *muxBody) Read(p []byte) (n int, err error) {
 		b.ended.Do(b.end)
 	}
 	return n, err
-}
-
-func (b *muxBody) copyTrailers() {
-	if from, to := b.call.trailers, b.header; from != nil {
-		for _, f := range from.Trailers.All {
-			to.Trailers.Append(f.Kind, mem.Copy(&to.Arena, f.Name), mem.Copy(&to.Arena, f.Value))
-		}
-	}
 }
 
 func (b *muxBody) end() {

@@ -220,7 +220,7 @@ func (p *PipelineClient) encode(j *job, req *message.Request) error {
 		return err
 	}
 	head := msg.RequestHeadOf(&req.Header)
-	j.method, j.last, j.repeats = append(j.method[:0], head.Method...), head.Close, isIdempotent(req)
+	j.method, j.last, j.repeats = append(j.method[:0], head.Method...), head.Close, head.IsIdempotent()
 	j.request = http1.AppendRequestHead(j.request[:0], head)
 	if body.InMemory() {
 		j.request = appendBody(j.request, &head.Header, body.Bytes())

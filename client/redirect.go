@@ -84,7 +84,7 @@ func dropBody(req *message.Request) {
 // removeField removes a field in whatever case it was set.
 func removeField(req *message.Request, name string) {
 	req.Header.Del(name)
-	msg.RequestHeadOf(&req.Header).Fields.RemoveFunc(func(f *fields.Field) bool { return fields.EqualFold(string(f.Name), name) })
+	msg.RequestHeadOf(&req.Header).Fields.RemoveFunc(func(f *fields.Field) bool { return f.Is(name) })
 }
 
 // relocate points req at location, and takes away its credentials if that is another party's.

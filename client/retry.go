@@ -71,21 +71,12 @@ func (h *HostClient) allowRetry(call *call, req *message.Request, resp *message.
 	case h.RetryIf != nil:
 		return h.RetryIf(req) && call.backOff(attempts)
 	default:
-		return isIdempotent(req) && isPassing(err) && call.backOff(attempts)
+		return msg.RequestHeadOf(&req.Header).IsIdempotent() && isPassing(err) && call.backOff(attempts)
 	}
 	if renew && call.deadline != never {
 		call.deadline = now().add(call.timeout)
 	}
 	return again
-}
-
-// isIdempotent reports whether sending req twice means what sending it once does (RFC 9110, 9.2.2).
-func isIdempotent(req *message.Request) bool {
-	switch string(req.Header.Method()) {
-	case message.MethodGet, message.MethodHead, message.MethodPut, message.MethodDelete, message.MethodOptions, message.MethodTrace:
-		return true
-	}
-	return false
 }
 
 // backOff pauses before a retry, and reports false if the deadline leaves no time for one.

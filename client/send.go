@@ -48,7 +48,7 @@ func (x *exchange) send(call *call, req *message.Request, body *msg.Body, outliv
 		err = c.write(0)
 	case c.socket != nil && !c.holdsTLSData():
 		err = c.socket.sendAndWait()
-	case c.socket == nil && c.isLive(call.start, isIdempotent(req)):
+	case c.socket == nil && c.isLive(call.start, head.IsIdempotent()):
 		err = c.write(0)
 	default:
 		err = errStale

@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
 )
@@ -23,7 +22,7 @@ var (
 	protocol11         = slices.Clip([]byte("HTTP/1.1"))
 	methodGet          = slices.Clip([]byte(MethodGet))
 	valueClose         = slices.Clip([]byte("close"))
-	defaultContentType = slices.Clip([]byte(http1.DefaultContentType))
+	defaultContentType = slices.Clip([]byte(fields.DefaultResponseType))
 )
 
 // Protocol returns the version in the first line, which is "HTTP/1.1" by default.

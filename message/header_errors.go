@@ -3,7 +3,6 @@ package message
 import (
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/brisk/brisk/internal/errs"
 )
@@ -64,7 +63,7 @@ func whileReading(phase, err error) error {
 type readError struct{ phase, cause error }
 
 func (e *readError) Error() string {
-	return e.phase.Error() + ": " + strings.TrimPrefix(e.cause.Error(), "brisk: ")
+	return e.phase.Error() + ": " + errs.Text(e.cause)
 }
 
 func (e *readError) Unwrap() []error { return []error{e.phase, e.cause} }

@@ -30,7 +30,7 @@ func (h *RequestHeader) cookies() *fields.List {
 func (h *RequestHeader) viewVerbatimCookies(list *fields.List) {
 	list.Reset()
 	for _, f := range h.head().Fields.All {
-		if fields.EqualFold(mem.String(f.Name), "cookie") {
+		if f.Is("cookie") {
 			addCookies(list, f.Value)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"strings"
 
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 )
@@ -43,7 +44,7 @@ func parseBasic(value string) (user, password string, ok bool) {
 
 func splitBasic(pair string) (user, password string, ok bool) {
 	user, password, ok = strings.Cut(pair, ":")
-	return user, password, ok && user != "" && !strings.ContainsFunc(pair, func(r rune) bool { return r < ' ' || r == 0x7f })
+	return user, password, ok && user != "" && !strings.ContainsFunc(pair, bytesconv.IsControl[rune])
 }
 
 // secrets holds digests, so that the time of a search tells nothing of a secret's length or content.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
 )
@@ -15,7 +14,7 @@ import (
 func fieldLines(ctx *brisk.RequestCtx, name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, f := range slices.Backward(msg.RequestHeadOf(&ctx.Request.Header).Fields.All) {
-			if fields.EqualFold(mem.String(f.Name), name) && !yield(mem.String(f.Value)) {
+			if f.Is(name) && !yield(mem.String(f.Value)) {
 				return
 			}
 		}
@@ -40,7 +39,7 @@ func field(ctx *brisk.RequestCtx, name string) (value string) {
 // setDefault sets a field unless the response has it.
 func setDefault(resp *brisk.Response, name, value string) {
 	for _, f := range msg.ResponseHeadOf(&resp.Header).Fields.All {
-		if fields.EqualFold(mem.String(f.Name), name) {
+		if f.Is(name) {
 			return
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/errs"
 )
 
 // maxFailures is how many requests in a row a backend may take and not answer before it is left out.
@@ -82,7 +83,7 @@ func (b *backend) failed(err error, sent bool) {
 func (b *backend) logUp() { b.config.logf("brisk: proxy: backend %s is up", b.url) }
 
 func (b *backend) logDown(err error) {
-	b.config.logf("brisk: proxy: backend %s is down: %q", b.url, bare(err))
+	b.config.logf("brisk: proxy: backend %s is down: %q", b.url, errs.Text(err))
 }
 
 // keepChecking makes the active health checks until ctx ends.
@@ -149,7 +150,7 @@ type backendError struct {
 func (b *backend) blame(err error) error { return &backendError{b.url, err} }
 
 func (e *backendError) Error() string {
-	return fmt.Sprintf("brisk: backend %s: %s", e.backend, bare(e.cause))
+	return fmt.Sprintf("brisk: backend %s: %s", e.backend, errs.Text(e.cause))
 }
 
 func (e *backendError) Unwrap() error { return e.cause }

@@ -197,7 +197,7 @@ func (p *Proxy) logFailure(ctx *brisk.RequestCtx, status int, err error) {
 	if logger == nil {
 		logger = serverLog{serve.ExchangeOf(ctx)}
 	}
-	logger.Printf("brisk: proxy: %d for %s %.200q: %q", status, ctx.Method(), ctx.URI().PathOriginal(), bare(err))
+	logger.Printf("brisk: proxy: %d for %s %.200q: %q", status, ctx.Method(), ctx.URI().PathOriginal(), errs.Text(err))
 }
 
 // serverLog writes where a request's Server does.
@@ -214,6 +214,3 @@ func (c *Config) logf(format string, args ...any) {
 		log.Printf(format, args...)
 	}
 }
-
-// bare is the text of err for use inside another message.
-func bare(err error) string { return strings.TrimPrefix(fmt.Sprint(err), "brisk: ") }

@@ -108,7 +108,7 @@ func (f *flight) loadShortBody(in *fields.RequestHeader) error {
 	if body.Stream == nil {
 		return nil
 	}
-	if body.LoadShort(); in.Length >= 0 && in.Length <= maxReplayedBody && isIdempotent(in.Method) || body.Failed() {
+	if body.LoadShort(); in.Length >= 0 && in.Length <= maxReplayedBody && in.IsIdempotent() || body.Failed() {
 		if err := body.Load(); err != nil {
 			return badBody(err)
 		}
@@ -119,7 +119,7 @@ func (f *flight) loadShortBody(in *fields.RequestHeader) error {
 func (f *flight) lendBody(out, in *fields.RequestHeader) {
 	if in.HasTrailers() {
 		out.Put(fields.Trailer, mem.String(in.AppendTrailerNames(nil)))
-		copyTrailers(&out.Header, &in.Header)
+		out.CopyTrailers(&in.Header)
 	}
 	switch from, to := &msg.Of(&f.ctx.Request).Body, &msg.Of(&f.request).Body; {
 	case from.Stream != nil && in.Length == 0 && !in.Unframed:
@@ -134,13 +134,6 @@ func (f *flight) lendBody(out, in *fields.RequestHeader) {
 		from.CopyTo(to)
 	default:
 		to.Raw, out.Sized = from.Bytes(), in.Sized
-	}
-}
-
-func copyTrailers(to, from *fields.Header) {
-	for i := range from.Trailers.All {
-		field := &from.Trailers.All[i]
-		to.Trailers.Append(fields.Other, mem.Copy(&to.Arena, field.Name), mem.Copy(&to.Arena, field.Value))
 	}
 }
 
@@ -183,14 +176,5 @@ func (f *flight) mayRetry(sent bool) bool {
 	if f.Err() != nil || f.streamed && msg.Of(&f.request).Body.Stream == nil { // the client has taken the stream
 		return false
 	}
-	return !sent || isIdempotent(f.request.Header.Method())
-}
-
-// isIdempotent reports whether two requests with this method do what one does (RFC 9110, 9.2.2).
-func isIdempotent(method []byte) bool {
-	switch string(method) {
-	case "", brisk.MethodGet, brisk.MethodHead, brisk.MethodPut, brisk.MethodDelete, brisk.MethodOptions, brisk.MethodTrace:
-		return true
-	}
-	return false
+	return !sent || msg.RequestHeadOf(&f.request.Header).IsIdempotent()
 }

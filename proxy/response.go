@@ -38,7 +38,7 @@ func (f *flight) acceptResponse() error {
 		h.SetLength(fields.Chunked)
 	}
 	resp.ImmediateHeaderFlush = f.upload != nil // the peer may wait for it before it sends more
-	body.Stream = &download{flight: f, source: body.Stream, events: isEventStream(h)}
+	body.Stream = &download{flight: f, source: body.Stream, events: h.IsEventStream()}
 	f.handOver()
 	return nil
 }
@@ -54,12 +54,6 @@ func (f *flight) deliver() error {
 		f.exchange.Invite(f.tunnel.arrive)
 	}
 	return nil
-}
-
-func isEventStream(h *fields.ResponseHeader) bool {
-	const events = "text/event-stream"
-	contentType := mem.String(h.Fields.First(fields.ContentType))
-	return fields.EqualFold(contentType[:min(len(contentType), len(events))], events)
 }
 
 // A download is the backend's streamed body. Closing it ends the flight.

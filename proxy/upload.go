@@ -33,7 +33,7 @@ func (u *upload) Read(p []byte) (int, error) {
 	case u.header == nil:
 		return 0, serve.ErrResponseEnded
 	case err == io.EOF:
-		copyTrailers(&u.trailers, u.header)
+		u.trailers.CopyTrailers(u.header)
 	default:
 		u.err = err
 	}

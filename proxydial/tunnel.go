@@ -3,7 +3,6 @@ package proxydial
 import (
 	"cmp"
 	"crypto/tls"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"github.com/brisk/brisk/client"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/msg"
 )
 
 // maxAnswer bounds all that an HTTP proxy says before the tunnel opens.
@@ -62,8 +62,7 @@ func (d *Dialer) tunnel(network string, proxy *url.URL, target string) (net.Conn
 func askHTTP(conn net.Conn, user *url.Userinfo, target string) error {
 	request := "CONNECT " + target + " HTTP/1.1\r\nHost: " + target + "\r\n"
 	if user != nil {
-		password, _ := user.Password()
-		request += "Proxy-Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)) + "\r\n"
+		request += "Proxy-Authorization: " + msg.BasicCredentials(user) + "\r\n"
 	}
 	if _, err := io.WriteString(conn, request+"\r\n"); err != nil {
 		return err

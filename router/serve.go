@@ -2,6 +2,7 @@ package router
 
 import (
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
 )
@@ -147,6 +148,6 @@ func setAnswer(ctx *brisk.RequestCtx, status int) {
 	msg.Of(&ctx.Request).Route.Pattern.Store(nil) // an outer router may have set it
 	ctx.SetStatusCode(status)
 	if status >= brisk.StatusBadRequest {
-		ctx.SuccessString("text/plain; charset=utf-8", brisk.StatusMessage(status))
+		ctx.SuccessString(fields.DefaultResponseType, brisk.StatusMessage(status))
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/brisk/brisk/internal/bytesconv"
 )
 
 // An Event is one message to the peer. Its text should be UTF-8.
@@ -25,7 +27,7 @@ func (e *Event) check() error {
 		return fmt.Errorf("brisk: the event name %.64q has a line break", e.Name)
 	}
 	// An id must also pass as the value of a header field.
-	if strings.ContainsFunc(e.ID, func(c rune) bool { return c < ' ' || c == 0x7f }) {
+	if strings.ContainsFunc(e.ID, bytesconv.IsControl[rune]) {
 		return fmt.Errorf("brisk: the event id %.64q has a control character", e.ID)
 	}
 	return nil

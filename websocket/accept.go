@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/serve"
 )
@@ -142,7 +143,7 @@ func advertise(h *brisk.ResponseHeader) {
 }
 
 func refuse(ctx *brisk.RequestCtx, status int, err error) error {
-	ctx.Error(strings.TrimPrefix(err.Error(), "brisk: "), status)
+	ctx.Error(errs.Text(err), status)
 	switch h := &ctx.Response.Header; status {
 	case brisk.StatusMethodNotAllowed:
 		h.Set(brisk.HeaderAllow, brisk.MethodGet)

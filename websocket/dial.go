@@ -107,8 +107,7 @@ func (opts *DialOptions) request(target *url.URL, key string) ([]byte, error) {
 		h.Set(extensionsField, offer(opts.CompressionMode).String())
 	}
 	if target.User != nil && len(values(&extra, brisk.HeaderAuthorization)) == 0 {
-		password, _ := target.User.Password()
-		h.Set(brisk.HeaderAuthorization, "Basic "+base64.StdEncoding.EncodeToString([]byte(target.User.Username()+":"+password)))
+		h.Set(brisk.HeaderAuthorization, msg.BasicCredentials(target.User))
 	}
 	for name, value := range extra.All() {
 		if isReserved(string(name)) {

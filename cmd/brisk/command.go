@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+
+	"github.com/brisk/brisk/internal/errs"
 )
 
 const (
@@ -94,7 +96,7 @@ func conclude(err error, help string, c console) int {
 	case errors.Is(err, errInterrupted):
 		return exitInterrupted
 	}
-	fmt.Fprintln(c.err, "brisk:", strings.TrimPrefix(err.Error(), "brisk: "))
+	fmt.Fprintln(c.err, "brisk:", errs.Text(err))
 	if _, ok := errors.AsType[usageError](err); ok {
 		fmt.Fprintf(c.err, "Run '%s' for usage.\n", help)
 		return exitUsage

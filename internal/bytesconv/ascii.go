@@ -1,7 +1,7 @@
 package bytesconv
 
 // IsControl reports whether c is an ASCII control character. Tab is one.
-func IsControl(c byte) bool { return c < ' ' || c == 0x7f }
+func IsControl[C byte | rune](c C) bool { return c < ' ' || c == 0x7f }
 
 // Lower lowercases the ASCII letters of b in place, and returns b.
 func Lower(b []byte) []byte {

@@ -2,7 +2,11 @@
 // The public packages export and document them. It imports only the standard library.
 package errs
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
 
 // Errors of syntax and size.
 var (
@@ -22,3 +26,6 @@ var (
 	StatusLineSpace = errors.New("brisk: status line has no space after its version")
 	StatusCodeChar  = errors.New("brisk: status code is not three digits")
 )
+
+// Text returns the text of err without the library's name at its start, for use inside another message.
+func Text(err error) string { return strings.TrimPrefix(fmt.Sprint(err), "brisk: ") }

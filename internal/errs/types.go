@@ -11,6 +11,11 @@ type SmallBufferError struct{ error }
 // NewSmallBuffer wraps err.
 func NewSmallBuffer(err error) *SmallBufferError { return &SmallBufferError{err} }
 
+// HeaderTooLarge is the *SmallBufferError for a section of more than limit bytes.
+func HeaderTooLarge(limit int) error {
+	return NewSmallBuffer(fmt.Errorf("%w of %d bytes", SmallBuffer, limit))
+}
+
 // Unwrap returns the cause.
 func (e SmallBufferError) Unwrap() error { return e.error }
 

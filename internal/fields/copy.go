@@ -48,3 +48,11 @@ func (h *Header) own(b []byte) []byte {
 	}
 	return mem.Copy(&h.Arena, b)
 }
+
+// CopyTrailers adds copies of the trailers of from to those of h, as if h had received them.
+func (h *Header) CopyTrailers(from *Header) {
+	for i := range from.Trailers.All {
+		f := &from.Trailers.All[i]
+		h.Trailers.Append(Other, mem.Copy(&h.Arena, f.Name), mem.Copy(&h.Arena, f.Value))
+	}
+}

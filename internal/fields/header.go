@@ -13,6 +13,12 @@ const (
 // ProtocolHTTP2 is the Protocol of a message that was received over HTTP/2.
 const ProtocolHTTP2 = "HTTP/2.0"
 
+// The content types of a response, and of a request with a body, that name none.
+const (
+	DefaultResponseType = "text/plain; charset=utf-8"
+	DefaultRequestType  = "application/octet-stream"
+)
+
 // Header is what the heads of requests and responses have in common.
 // Every slice in it points into Arena, and holds no CR, LF or NUL, Raw aside.
 type Header struct {
@@ -113,6 +119,15 @@ func (h *RequestHeader) ExpectsContinue() bool {
 	return h.Fields.Has(Expect) && !h.HTTP10 && h.Fields.HasToken(Expect, "100-continue")
 }
 
+// IsIdempotent reports whether sending the request twice means what sending it once does (RFC 9110, 9.2.2).
+func (h *RequestHeader) IsIdempotent() bool {
+	switch string(h.Method) {
+	case "", "GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE":
+		return true
+	}
+	return false
+}
+
 // ResponseHeader is the head of a response.
 type ResponseHeader struct {
 	Header
@@ -133,6 +148,11 @@ func (h *ResponseHeader) Clear() {
 // Bodiless reports whether the status rules out a body (RFC 9112, 6.3).
 func (h *ResponseHeader) Bodiless() bool {
 	return h.Status == 204 || h.Status == 304 || h.Status >= 100 && h.Status < 200
+}
+
+// IsEventStream reports whether the body is server-sent events, and so has no end of its own.
+func (h *ResponseHeader) IsEventStream() bool {
+	return HasPrefixFold(mem.String(h.Fields.First(ContentType)), "text/event-stream")
 }
 
 // Server returns the Server field, or else DefaultServer.

@@ -1,6 +1,11 @@
 package fields
 
-import "github.com/brisk/brisk/internal/mem"
+import (
+	"bytes"
+	"slices"
+
+	"github.com/brisk/brisk/internal/mem"
+)
 
 // maxKeptFields is the longest list whose storage survives a reset.
 const maxKeptFields = 256
@@ -12,6 +17,9 @@ type Field struct {
 	Spelled     bool // Name is as it will be shown; a received one may still need normalising
 	Local       bool // set by the program, not received
 }
+
+// Is reports whether the field has the given name, in any case.
+func (f *Field) Is(name string) bool { return EqualFold(mem.String(f.Name), name) }
 
 // A List holds fields in the order in which they arrived or were added.
 type List struct {
@@ -102,6 +110,12 @@ func (l *List) Last(kind Kind) []byte {
 		}
 	}
 	return value
+}
+
+// Differs reports whether the fields of the given kind have more than one value among them.
+func (l *List) Differs(kind Kind) bool {
+	first := l.First(kind)
+	return slices.ContainsFunc(l.All, func(f Field) bool { return f.Kind == kind && !bytes.Equal(f.Value, first) })
 }
 
 // Remove deletes the fields of the given kind.

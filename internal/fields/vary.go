@@ -10,7 +10,7 @@ func (h *ResponseHeader) VaryBy(token string) {
 	const name = "Vary"
 	var last *Field
 	for i := range h.Fields.All {
-		if f := &h.Fields.All[i]; EqualFold(mem.String(f.Name), name) {
+		if f := &h.Fields.All[i]; f.Is(name) {
 			if list := mem.String(f.Value); HasToken(list, token) || HasToken(list, "*") {
 				return
 			}

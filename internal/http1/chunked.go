@@ -127,7 +127,7 @@ func (r *chunkReader) readTrailer(in []byte, h *fields.Header) (int, error) {
 		return len(in), nil
 	}
 	if len(r.trailer)+len(in) > r.trailerLimit {
-		return 0, tooLarge(r.trailerLimit)
+		return 0, errs.HeaderTooLarge(r.trailerLimit)
 	}
 	r.trailer = append(r.trailer, in...)
 	if in[len(in)-1] != '\n' {

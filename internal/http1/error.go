@@ -1,10 +1,7 @@
 package http1
 
 import (
-	"fmt"
 	"strconv"
-
-	"github.com/brisk/brisk/internal/errs"
 )
 
 // An Error says why a message was refused.
@@ -41,8 +38,4 @@ func violation(cause error, input []byte) *Error {
 func (e *Error) withStatus(status int) *Error {
 	e.Status = status
 	return e
-}
-
-func tooLarge(limit int) error {
-	return errs.NewSmallBuffer(fmt.Errorf("%w of %d bytes", errs.SmallBuffer, limit))
 }

@@ -5,6 +5,7 @@ package http1
 import (
 	"bytes"
 
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
 )
 
@@ -122,5 +123,5 @@ func (p *Parser) starved(in []byte, limit int) (int, error) {
 		return 0, nil
 	}
 	p.searched, p.started = 0, false
-	return 0, tooLarge(limit)
+	return 0, errs.HeaderTooLarge(limit)
 }

@@ -2,7 +2,6 @@ package http1
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/errs"
@@ -119,7 +118,7 @@ func checkSingletons(h *fields.RequestHeader, lenient bool) error {
 	switch list := &h.Fields; {
 	case list.Repeats(fields.Host):
 		return malformed("more than one Host header", list.Last(fields.Host))
-	case list.Repeats(fields.ContentType) && typesDiffer(list):
+	case list.Repeats(fields.ContentType) && list.Differs(fields.ContentType):
 		return malformed("conflicting Content-Type headers", list.Last(fields.ContentType))
 	case !list.Has(fields.Host) && !h.HTTP10:
 		return malformed("missing Host header", nil)
@@ -127,13 +126,6 @@ func checkSingletons(h *fields.RequestHeader, lenient bool) error {
 		return malformed("invalid Host header", list.First(fields.Host))
 	}
 	return nil
-}
-
-func typesDiffer(list *fields.List) bool {
-	first := list.First(fields.ContentType)
-	return slices.ContainsFunc(list.All, func(f fields.Field) bool {
-		return f.Kind == fields.ContentType && !bytes.Equal(f.Value, first)
-	})
 }
 
 var (

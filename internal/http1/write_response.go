@@ -10,9 +10,6 @@ import (
 // Continue is the interim response that asks for a request's body.
 const Continue = "HTTP/1.1 100 Continue\r\n\r\n"
 
-// DefaultContentType is the type of a response that names none.
-const DefaultContentType = "text/plain; charset=utf-8"
-
 // AppendResponseHead appends the status line, the fields and the empty line.
 // The framing comes from h.Length and h.Close, never from the list of fields, so the two cannot disagree.
 // date stands in for a missing Date field.
@@ -57,7 +54,7 @@ func contentTypeOf(h *fields.ResponseHeader) string {
 		return mem.String(contentType)
 	}
 	if h.Length != 0 && !h.NoContentType && !h.Bodiless() {
-		return DefaultContentType
+		return fields.DefaultResponseType
 	}
 	return ""
 }

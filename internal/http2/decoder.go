@@ -2,7 +2,6 @@ package http2
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 
 	"github.com/brisk/brisk/internal/errs"
@@ -80,7 +79,7 @@ func (d *decoder) decode(block []byte, arena *mem.Arena, list *fields.List, out 
 	case !ok:
 		return errCompression
 	case size > limit:
-		return errs.NewSmallBuffer(fmt.Errorf("%w of %d bytes", errs.SmallBuffer, limit))
+		return errs.HeaderTooLarge(limit)
 	}
 	return nil
 }

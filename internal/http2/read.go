@@ -1,7 +1,6 @@
 package http2
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 
@@ -52,7 +51,7 @@ func (c *Conn) checkRequest(s *Stream, h *fields.RequestHeader, got *section) er
 	if err := checkHost(&h.Fields, got.pseudo[roleAuthority]); err != nil {
 		return err
 	}
-	if h.Fields.Repeats(fields.ContentType) && differ(&h.Fields, fields.ContentType) {
+	if h.Fields.Repeats(fields.ContentType) && h.Fields.Differs(fields.ContentType) {
 		return malformed("conflicting content-type headers") // as over HTTP/1.1
 	}
 	if h.Fields.Repeats(fields.Cookie) {
@@ -78,11 +77,6 @@ func checkHost(list *fields.List, authority []byte) error {
 		return malformed("host differs from :authority")
 	}
 	return nil
-}
-
-func differ(list *fields.List, kind fields.Kind) bool {
-	first := list.First(kind)
-	return slices.ContainsFunc(list.All, func(f fields.Field) bool { return f.Kind == kind && !bytes.Equal(f.Value, first) })
 }
 
 // joinCookies makes one field of the crumbs (8.2.3).
@@ -111,7 +105,7 @@ func (c *Conn) readLength(s *Stream, h *fields.Header, bodiless bool) error {
 	switch {
 	case h.Fields.Has(fields.ContentLength):
 		n, err := strconv.ParseUint(mem.String(h.Fields.First(fields.ContentLength)), 10, strconv.IntSize-1)
-		if err != nil || h.Fields.Repeats(fields.ContentLength) && differ(&h.Fields, fields.ContentLength) {
+		if err != nil || h.Fields.Repeats(fields.ContentLength) && h.Fields.Differs(fields.ContentLength) {
 			return malformed("invalid content-length")
 		}
 		h.Length, h.Sized, s.promised = int(n), true, int(n)

@@ -26,7 +26,7 @@ func (c *Conn) SendResponse(s *Stream, h *fields.ResponseHeader, date []byte, en
 	if contentType := list.Last(fields.ContentType); len(contentType) > 0 {
 		dst = e.field(dst, "content-type", mem.String(contentType))
 	} else if h.Length != 0 && !h.NoContentType && !h.Bodiless() {
-		dst = e.field(dst, "content-type", http1.DefaultContentType)
+		dst = e.field(dst, "content-type", fields.DefaultResponseType)
 	}
 	if h.StatesLength() && !h.Bodiless() {
 		dst = appendNumber(dst, indexContentLength, h.Length)
@@ -47,8 +47,8 @@ func (c *Conn) SendInterim(s *Stream, status int, all []fields.Field, name strin
 	start := c.beginBlock(s, false)
 	c.Out = appendStatus(c.Out, status)
 	for i := range all {
-		if own := mem.String(all[i].Name); name == "" || fields.EqualFold(own, name) {
-			c.Out = c.encoder.field(c.Out, own, mem.String(all[i].Value))
+		if f := &all[i]; name == "" || f.Is(name) {
+			c.Out = c.encoder.field(c.Out, mem.String(f.Name), mem.String(f.Value))
 		}
 	}
 	c.endBlock(s, start, false)
@@ -90,7 +90,7 @@ func (c *Conn) SendRequest(s *Stream, h *fields.RequestHeader, scheme string, en
 	if h.Verbatim {
 		placed = fields.RequestSlots
 	} else if h.Length > 0 && !h.NoContentType && len(list.Last(fields.ContentType)) == 0 {
-		dst = e.field(dst, "content-type", "application/octet-stream")
+		dst = e.field(dst, "content-type", fields.DefaultRequestType)
 	}
 	if h.StatesLength() {
 		dst = appendNumber(dst, indexContentLength, h.Length)

@@ -60,7 +60,7 @@ func frame(h *fields.RequestHeader, body *Body) {
 		}
 	}
 	if length == fields.Chunked && size > 0 && !h.NoContentType && !h.Fields.Has(fields.ContentType) {
-		h.Put(fields.ContentType, "application/octet-stream") // as it would be without trailers
+		h.Put(fields.ContentType, fields.DefaultRequestType) // as it would be without trailers
 	}
 	if length >= 0 && h.Length >= 0 && h.Verbatim {
 		h.Length, h.Sized = length, true // a field that the user set keeps its place

@@ -107,10 +107,8 @@ func (in *inbox) await() (int, error) {
 }
 
 func (in *inbox) deliverTrailers() {
-	if h := in.head; in.trailers != nil {
-		for _, f := range in.trailers.Trailers.All {
-			h.Trailers.Append(fields.Other, mem.Copy(&h.Arena, f.Name), mem.Copy(&h.Arena, f.Value))
-		}
+	if in.trailers != nil {
+		in.head.CopyTrailers(in.trailers)
 		in.trailers = nil
 	}
 }

@@ -91,7 +91,7 @@ func (s *stream) sendHead(end bool) error {
 // sendStream sends a response whose body is a stream.
 func (s *stream) sendStream(body *msg.Body, end bool) (err error) {
 	m, h := s.mux, s.x.responseHead
-	events, prompt := isEventStream(h), s.x.headGoesAlone()
+	events, prompt := h.IsEventStream(), s.x.headGoesAlone()
 	if events {
 		body.MakeInterruptible()
 	}

@@ -3,21 +3,13 @@ package serve
 import (
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
 )
-
-const eventStreamType = "text/event-stream"
 
 // A streamError is a failure of the handler's stream, and not of the connection.
 type streamError struct{ error }
 
 func (e streamError) Unwrap() error { return e.error }
-
-func isEventStream(h *fields.ResponseHeader) bool {
-	contentType := h.Fields.First(fields.ContentType)
-	return fields.EqualFold(mem.String(contentType[:min(len(contentType), len(eventStreamType))]), eventStreamType)
-}
 
 // headGoesAlone is false if the head of a streamed response waits for the first bytes, because they are sure to come soon.
 func (x *Exchange) headGoesAlone() bool {
@@ -27,7 +19,7 @@ func (x *Exchange) headGoesAlone() bool {
 
 // sendStream sends a streamed body after its header, which is in the output buffer.
 func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) {
-	events := isEventStream(h)
+	events := h.IsEventStream()
 	if events {
 		body.MakeInterruptible()
 	}

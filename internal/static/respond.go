@@ -26,17 +26,17 @@ func readConditions(req *message.Request, config *Config) (c conditions) {
 	c.safe = c.head || req.Header.IsGet()
 	all := msg.RequestHeadOf(&req.Header).Fields.All
 	for i := range all {
-		switch name, value := mem.String(all[i].Name), all[i].Value; {
-		case all[i].Kind != fields.Other:
-		case fields.EqualFold(name, message.HeaderAcceptEncoding):
+		switch f, value := &all[i], all[i].Value; {
+		case f.Kind != fields.Other:
+		case f.Is(message.HeaderAcceptEncoding):
 			c.acceptEncoding = joinList(c.acceptEncoding, value)
-		case fields.EqualFold(name, message.HeaderIfNoneMatch) && config.ETags:
+		case f.Is(message.HeaderIfNoneMatch) && config.ETags:
 			c.ifNoneMatch = joinList(c.ifNoneMatch, value)
-		case fields.EqualFold(name, message.HeaderIfModifiedSince):
+		case f.Is(message.HeaderIfModifiedSince):
 			c.ifModifiedSince = value
-		case fields.EqualFold(name, message.HeaderIfRange):
+		case f.Is(message.HeaderIfRange):
 			c.ifRange = value
-		case fields.EqualFold(name, message.HeaderRange) && config.Ranges && c.safe && isOneByteRange(value):
+		case f.Is(message.HeaderRange) && config.Ranges && c.safe && isOneByteRange(value):
 			c.byteRange = value
 		}
 	}
@@ -168,7 +168,7 @@ func answerUnchanged(resp *message.Response, f *file, safe bool) {
 func answerBadRange(resp *message.Response, f *file) {
 	startAnew(resp)
 	resp.SetStatusCode(message.StatusRequestedRangeNotSatisfiable)
-	resp.Header.SetContentType("text/plain; charset=utf-8")
+	resp.Header.SetContentType(fields.DefaultResponseType)
 	resp.Header.Set(message.HeaderContentRange, "bytes */"+strconv.FormatInt(f.size, 10))
 	resp.SetBodyString("Range Not Satisfiable")
 }

@@ -7,10 +7,10 @@ import (
 	"io"
 	"net"
 	"os"
-	"strings"
 	"syscall"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/http1"
 )
 
@@ -69,6 +69,6 @@ func innermost(err error) string {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	quoted := fmt.Sprintf("%.160q", strings.TrimPrefix(err.Error(), "brisk: "))
+	quoted := fmt.Sprintf("%.160q", errs.Text(err))
 	return quoted[1 : len(quoted)-1]
 }
