@@ -3,6 +3,7 @@ package brisk
 import (
 	"time"
 
+	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/internal/serve"
 )
 
@@ -22,9 +23,9 @@ func (s *Server) configure(c *serve.Config) {
 	}
 
 	c.ReadTimeout, c.WriteTimeout, c.IdleTimeout = s.ReadTimeout, s.WriteTimeout, s.IdleTimeout
-	c.MaxBodyBytes = positiveOr(s.MaxRequestBodySize, DefaultMaxRequestBodySize)
-	c.MaxHeaderBytes = positiveOr(s.MaxHeaderBytes, positiveOr(s.ReadBufferSize, DefaultMaxHeaderBytes))
-	c.Concurrency = positiveOr(s.Concurrency, DefaultConcurrency)
+	c.MaxBodyBytes = positive.Or(s.MaxRequestBodySize, DefaultMaxRequestBodySize)
+	c.MaxHeaderBytes = positive.Or(s.MaxHeaderBytes, positive.Or(s.ReadBufferSize, DefaultMaxHeaderBytes))
+	c.Concurrency = positive.Or(s.Concurrency, DefaultConcurrency)
 	c.PauseWhenFull = s.SleepWhenConcurrencyLimitsExceeded
 	c.MaxConnsPerIP = s.MaxConnsPerIP
 	c.MaxRequestsPerConn = s.MaxRequestsPerConn
@@ -48,15 +49,8 @@ func (s *Server) configure(c *serve.Config) {
 	c.SecureErrors = s.SecureErrorLogMessage
 
 	c.TCPKeepAlive, c.KeepAlivePeriod = s.TCPKeepalive, s.TCPKeepalivePeriod
-	c.ReadBufferSize = positiveOr(s.ReadBufferSize, defaultReadBufferSize)
-	c.WriteBufferSize = positiveOr(s.WriteBufferSize, defaultWriteBufferSize)
+	c.ReadBufferSize = positive.Or(s.ReadBufferSize, defaultReadBufferSize)
+	c.WriteBufferSize = positive.Or(s.WriteBufferSize, defaultWriteBufferSize)
 	c.ReduceMemory = s.ReduceMemoryUsage
-	c.WorkerIdle = positiveOr(s.MaxIdleWorkerDuration, defaultWorkerIdle)
-}
-
-func positiveOr[N int | time.Duration](n, otherwise N) N {
-	if n > 0 {
-		return n
-	}
-	return otherwise
+	c.WorkerIdle = positive.Or(s.MaxIdleWorkerDuration, defaultWorkerIdle)
 }

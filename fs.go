@@ -12,6 +12,7 @@ import (
 	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/codec"
 	"github.com/brisk/brisk/internal/nocopy"
+	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/internal/static"
 )
 
@@ -149,7 +150,7 @@ func (f *FS) config() static.Config {
 		c.Codings, c.Suffixes = f.codings(), f.suffixes()
 	}
 	if !f.SkipCache {
-		c.CacheFor = cmp.Or(max(f.CacheDuration, 0), FSHandlerCacheDuration)
+		c.CacheFor = positive.Or(f.CacheDuration, FSHandlerCacheDuration)
 	}
 	return c
 }

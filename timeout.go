@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 // TimeoutError is TimeoutErrorWithCode with status 408.
@@ -49,7 +50,7 @@ func TimeoutWithCodeHandler(h RequestHandler, timeout time.Duration, msg string,
 		if s == nil {
 			s = &standaloneServer
 		}
-		if s.timedHandlers.Add(1) > int64(positiveOr(s.Concurrency, DefaultConcurrency)) {
+		if s.timedHandlers.Add(1) > int64(positive.Or(s.Concurrency, DefaultConcurrency)) {
 			s.timedHandlers.Add(-1)
 			ctx.Error(msg, StatusTooManyRequests)
 			return

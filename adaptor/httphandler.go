@@ -8,6 +8,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 // An HTTPHandler is an http.Handler that serves with a brisk handler.
@@ -77,7 +78,7 @@ func receiveHead(req *brisk.Request, r *http.Request) {
 
 // receiveBody returns the status with which to refuse the request, or zero.
 func (h *HTTPHandler) receiveBody(req *brisk.Request, conn *hostConn) (status int) {
-	r, limit := conn.r, int64(h.MaxRequestBodySize)
+	r, limit := conn.r, int64(positive.Or(h.MaxRequestBodySize, brisk.DefaultMaxRequestBodySize))
 	if r.Body == nil || r.Body == http.NoBody {
 		return 0
 	}
@@ -86,9 +87,6 @@ func (h *HTTPHandler) receiveBody(req *brisk.Request, conn *hostConn) (status in
 		_ = conn.control.EnableFullDuplex() // HTTP/2 has no need of it
 		req.SetBodyStream(io.NopCloser(body), int(r.ContentLength))
 		return 0
-	}
-	if limit <= 0 {
-		limit = brisk.DefaultMaxRequestBodySize
 	}
 	if r.ContentLength > limit {
 		return http.StatusRequestEntityTooLarge

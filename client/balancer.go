@@ -10,6 +10,7 @@ import (
 
 	"github.com/brisk/brisk/internal/msg"
 	"github.com/brisk/brisk/internal/nocopy"
+	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/message"
 )
 
@@ -62,7 +63,7 @@ type backend struct {
 
 // Do makes the call on one of the backends, within Timeout.
 func (lb *LBClient) Do(req *message.Request, resp *message.Response) error {
-	return lb.DoTimeout(req, resp, orDefault(lb.Timeout, DefaultLBClientTimeout))
+	return lb.DoTimeout(req, resp, positive.Or(lb.Timeout, DefaultLBClientTimeout))
 }
 
 // DoTimeout is Do that returns ErrTimeout after timeout.
@@ -80,7 +81,7 @@ func (lb *LBClient) DoContext(ctx context.Context, req *message.Request, resp *m
 	call := callUnder(ctx, req)
 	call.start = now()
 	if call.remaining() == 0 {
-		call.deadline = call.start.add(orDefault(lb.Timeout, DefaultLBClientTimeout))
+		call.deadline = call.start.add(positive.Or(lb.Timeout, DefaultLBClientTimeout))
 	}
 	return lb.do(call, req, resp)
 }

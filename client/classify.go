@@ -8,6 +8,7 @@ import (
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/http2"
+	"github.com/brisk/brisk/internal/msg"
 )
 
 func isTimeout(err error) bool {
@@ -38,7 +39,7 @@ func isMalformed(err error) bool {
 	_, chunk := errors.AsType[errs.BrokenChunkError](err)
 	_, framing := errors.AsType[*http2.ConnError](err)
 	stream, reset := errors.AsType[*http2.StreamError](err)
-	return syntax || chunk || framing || reset && !stream.Remote || errors.Is(err, errs.SmallBuffer) || errors.Is(err, errTooManyInterim)
+	return syntax || chunk || framing || reset && !stream.Remote || errors.Is(err, errs.SmallBuffer) || errors.Is(err, msg.ErrTooManyInterim)
 }
 
 // isPassing reports whether a second try may fare better. A server that is slow or speaks badly will be so again.

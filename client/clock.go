@@ -79,11 +79,3 @@ func (c *roughClock) read(mayHold bool) instant {
 	}
 	return t
 }
-
-// orDefault returns a setting if it is positive, and otherwise its default.
-func orDefault[T ~int | ~int64](setting, otherwise T) T {
-	if setting > 0 {
-		return setting
-	}
-	return otherwise
-}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 const (
@@ -51,14 +52,14 @@ func (c *conn) ready() {
 		if c.socket != nil {
 			source = c.socket
 		}
-		c.in = bufio.NewReaderSize(source, orDefault(c.host.ReadBufferSize, defaultBufferSize))
+		c.in = bufio.NewReaderSize(source, positive.Or(c.host.ReadBufferSize, defaultBufferSize))
 		c.remote, c.local = c.net.RemoteAddr(), c.net.LocalAddr()
 	}
 }
 
 // trimOut gives up a write buffer that a large request has grown.
 func (c *conn) trimOut() {
-	if cap(c.out) > max(orDefault(c.host.WriteBufferSize, defaultBufferSize), usualRequestSize) {
+	if cap(c.out) > max(positive.Or(c.host.WriteBufferSize, defaultBufferSize), usualRequestSize) {
 		mem.Put(c.out)
 		c.out = mem.Get(usualRequestSize)
 	}
@@ -155,7 +156,7 @@ func (h *HostClient) AcquireReader(conn net.Conn) *bufio.Reader {
 		r.Reset(conn)
 		return r
 	}
-	return bufio.NewReaderSize(conn, orDefault(h.ReadBufferSize, defaultBufferSize))
+	return bufio.NewReaderSize(conn, positive.Or(h.ReadBufferSize, defaultBufferSize))
 }
 
 // ReleaseReader gives back a reader from AcquireReader, and drops what it holds.
@@ -172,7 +173,7 @@ func (h *HostClient) writerTo(conn io.Writer) *bufio.Writer {
 		w.Reset(conn)
 		return w
 	}
-	return bufio.NewWriterSize(conn, orDefault(h.WriteBufferSize, defaultBufferSize))
+	return bufio.NewWriterSize(conn, positive.Or(h.WriteBufferSize, defaultBufferSize))
 }
 
 // ReleaseWriter gives back a writer from AcquireWriter. It does not flush it.

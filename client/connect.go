@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/brisk/brisk/internal/positive"
 )
 
 // defaultHandshakeTimeout bounds a TLS handshake when WriteTimeout does not.
@@ -98,7 +100,7 @@ func (h *HostClient) connectTo(u *upstream, untried int, call *call, slot *heldS
 	var wire net.Conn
 	var err error
 	if h.Dial == nil && h.DialTimeout == nil {
-		timeout := orDefault(call.remaining(), DefaultDialTimeout)
+		timeout := positive.Or(call.remaining(), DefaultDialTimeout)
 		if untried > 1 && call.remaining() > 0 { // a silent address must not take the others' time
 			timeout = min(timeout/time.Duration(untried), DefaultDialTimeout)
 		}
@@ -188,7 +190,7 @@ func (c *conn) secure(u *upstream, call *call) error {
 
 func (c *conn) handshake(secure *tls.Conn, call *call) error {
 	start := now()
-	timeout := orDefault(c.host.WriteTimeout, defaultHandshakeTimeout)
+	timeout := positive.Or(c.host.WriteTimeout, defaultHandshakeTimeout)
 	c.watchdog.set(callLimit, min(call.deadline, start.add(timeout)))
 	err := secure.HandshakeContext(call.context())
 	if !c.watchdog.clear() || isTimeout(err) {

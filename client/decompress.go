@@ -12,6 +12,7 @@ import (
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/message"
 )
 
@@ -40,7 +41,7 @@ func (h *HostClient) decompress(resp *message.Response) error {
 		s.decoder = coding.NewReader(body.Stream, 0)
 		body.Stream = s
 	} else {
-		plain, err := coding.AppendDecoded(mem.Get(4*body.Size()), body.Bytes(), orDefault(h.MaxResponseBodySize, codec.DefaultLimit))
+		plain, err := coding.AppendDecoded(mem.Get(4*body.Size()), body.Bytes(), positive.Or(h.MaxResponseBodySize, codec.DefaultLimit))
 		if errors.Is(err, errs.BodyTooLarge) {
 			return errs.BodyTooLarge
 		} else if err != nil {

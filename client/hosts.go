@@ -13,6 +13,7 @@ import (
 
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/message"
 )
 
@@ -136,7 +137,7 @@ func (s sessionsAt) Put(name string, session *tls.ClientSessionState) {
 }
 
 func (c *Client) sweepPeriod() time.Duration {
-	return max(orDefault(c.MaxIdleConnDuration, DefaultMaxIdleConnDuration), 10*time.Millisecond)
+	return max(positive.Or(c.MaxIdleConnDuration, DefaultMaxIdleConnDuration), 10*time.Millisecond)
 }
 
 // sweep drops the hosts that have no calls and no connections. It runs again only while some are left.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/brisk/brisk/internal/http2"
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 const (
@@ -56,7 +57,7 @@ func newMux(c *conn) *mux {
 	c.remote, c.local = c.net.RemoteAddr(), c.net.LocalAddr()
 	m.wire.StartClient(http2.Settings{
 		StreamWindow:   streamWindow,
-		MaxHeaderBytes: orDefault(c.host.ReadBufferSize, msg.MaxResponseHead),
+		MaxHeaderBytes: positive.Or(c.host.ReadBufferSize, msg.MaxResponseHead),
 	})
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -147,8 +147,8 @@ func (x *muxCall) onResponse() {
 
 func (x *muxCall) onInterim(head *fields.ResponseHeader) {
 	defer head.Clear()
-	if x.responses > maxInterim {
-		x.fail(errTooManyInterim)
+	if x.responses > msg.MaxInterim {
+		x.fail(msg.ErrTooManyInterim)
 		return
 	}
 	if x.trace.Informational != nil {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/brisk/brisk/internal/positive"
 )
 
 const (
@@ -38,7 +40,9 @@ type vigil struct {
 	asked bool // a request has gone since the last ping
 }
 
-func (h *HostClient) pingTimeout() time.Duration { return orDefault(h.PingTimeout, defaultPingTimeout) }
+func (h *HostClient) pingTimeout() time.Duration {
+	return positive.Or(h.PingTimeout, defaultPingTimeout)
+}
 
 func (m *mux) startVigil() {
 	t, wait := now(), m.host.pingTimeout()

@@ -13,6 +13,7 @@ import (
 	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/msg"
 	"github.com/brisk/brisk/internal/nocopy"
+	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/message"
 )
 
@@ -108,7 +109,7 @@ func (p *PipelineClient) DoContext(ctx context.Context, req *message.Request, re
 func (p *PipelineClient) PendingRequests() int { return int(p.pending.Load()) }
 
 func (p *PipelineClient) init() {
-	p.lanes = make([]lane, orDefault(p.MaxConns, 1))
+	p.lanes = make([]lane, positive.Or(p.MaxConns, 1))
 	for i := range p.lanes {
 		p.lanes[i].init(p)
 	}
@@ -134,7 +135,7 @@ func (p *PipelineClient) init() {
 }
 
 func (p *PipelineClient) maxUnanswered() int {
-	return orDefault(p.MaxPendingRequests, DefaultMaxPendingRequests)
+	return positive.Or(p.MaxPendingRequests, DefaultMaxPendingRequests)
 }
 
 // A job is a call as a lane sees it. It has its own copy of both messages, so that the caller can leave at any time.

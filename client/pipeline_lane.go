@@ -12,6 +12,7 @@ import (
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 // defaultBatchSize is the size at which a batch of requests is written.
@@ -146,7 +147,7 @@ func (l *lane) connect() {
 func (l *lane) writeBatch(s *session) {
 	c := s.conn
 	c.out = c.out[:0]
-	for l.canSend() && len(c.out) < orDefault(l.client.WriteBufferSize, defaultBatchSize) {
+	for l.canSend() && len(c.out) < positive.Or(l.client.WriteBufferSize, defaultBatchSize) {
 		j := l.unsent.pop()
 		c.out = append(mem.Grow(c.out, len(j.request)), j.request...)
 		s.sent.push(&j.link, j)

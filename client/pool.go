@@ -3,6 +3,8 @@ package client
 import (
 	"sync"
 	"time"
+
+	"github.com/brisk/brisk/internal/positive"
 )
 
 const (
@@ -99,7 +101,7 @@ func (h *HostClient) takeSlot(call *call) (*conn, error) {
 }
 
 // maxConns needs the pool's lock.
-func (h *HostClient) maxConns() int { return orDefault(h.MaxConns, DefaultMaxConnsPerHost) }
+func (h *HostClient) maxConns() int { return positive.Or(h.MaxConns, DefaultMaxConnsPerHost) }
 
 func (h *HostClient) waitAndUnlock(call *call) (*conn, error) {
 	p := &h.pool
@@ -194,7 +196,7 @@ func (p *pool) count(total *uint64) {
 }
 
 func (h *HostClient) maxIdle() time.Duration {
-	return orDefault(h.MaxIdleConnDuration, DefaultMaxIdleConnDuration)
+	return positive.Or(h.MaxIdleConnDuration, DefaultMaxIdleConnDuration)
 }
 
 func (h *HostClient) sweepAfter(d time.Duration) {

@@ -1,20 +1,15 @@
 package client
 
 import (
-	"errors"
 	"io"
 
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/message"
 )
-
-// maxInterim is how many 1xx responses may come before a final one.
-const maxInterim = 100
-
-var errTooManyInterim = errors.New("more than 100 informational responses")
 
 // receive reads the answer to a request with the given method, and finishes the exchange or hands it to a stream.
 func (x *exchange) receive(call *call, method []byte, resp *message.Response) error {
@@ -60,7 +55,7 @@ func (c *conn) readHead(call *call, u *upload, resp *message.Response) error {
 
 	head := msg.ResponseHeadOf(&resp.Header)
 	head.KeepNameCase = c.host.DisableHeaderNamesNormalizing
-	for range maxInterim + 1 {
+	for range msg.MaxInterim + 1 {
 		if err := c.parseHead(head); err != nil {
 			if err == io.EOF {
 				err = io.ErrUnexpectedEOF
@@ -78,12 +73,12 @@ func (c *conn) readHead(call *call, u *upload, resp *message.Response) error {
 		}
 	}
 	head.Clear()
-	return c.explain(phaseHead, errTooManyInterim)
+	return c.explain(phaseHead, msg.ErrTooManyInterim)
 }
 
 // parseHead is msg.ReadResponseHead, but shorter for a head that has arrived whole. BenchmarkCannedCall pays for it.
 func (c *conn) parseHead(head *fields.ResponseHeader) error {
-	limit := orDefault(c.host.ReadBufferSize, msg.MaxResponseHead)
+	limit := positive.Or(c.host.ReadBufferSize, msg.MaxResponseHead)
 	if head.Status == 0 {
 		parser := http1.Parser{Lenient: true}
 		in, _ := c.in.Peek(c.in.Buffered())

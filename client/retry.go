@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/message"
 )
 
@@ -39,7 +40,7 @@ func (h *HostClient) retry(call *call, req *message.Request, resp *message.Respo
 		if err == nil {
 			return nil
 		}
-		again := curable && !once && attempts < orDefault(h.MaxIdemponentCallAttempts, DefaultMaxIdemponentCallAttempts)
+		again := curable && !once && attempts < positive.Or(h.MaxIdemponentCallAttempts, DefaultMaxIdemponentCallAttempts)
 		if call.done != nil && call.ctx.Err() != nil {
 			return call.ctx.Err()
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/brisk/brisk/internal/codec"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 const (
@@ -46,10 +47,7 @@ func (b Binder) Bind(ctx *brisk.RequestCtx, v any) error {
 	if !isJSON(string(ctx.Request.Header.ContentType())) {
 		return &Error{Status: brisk.StatusUnsupportedMediaType, Message: "the Content-Type must be application/json"}
 	}
-	limit := defaultMaxBytes
-	if b.MaxBytes > 0 {
-		limit = min(b.MaxBytes, math.MaxInt-1)
-	}
+	limit := min(positive.Or(b.MaxBytes, defaultMaxBytes), math.MaxInt-1)
 	body, err := readBody(&ctx.Request, limit)
 	if err != nil {
 		return err

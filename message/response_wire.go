@@ -3,18 +3,12 @@ package message
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"io"
 
 	"github.com/brisk/brisk/internal/codec"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/msg"
 )
-
-// maxInterim is how many 1xx responses may come before a final one.
-const maxInterim = 100
-
-var errTooManyInterim = errors.New("brisk: more than 100 informational responses")
 
 // Read is ReadLimitBody without a limit, for input that is trusted.
 func (resp *Response) Read(r *bufio.Reader) error { return resp.ReadLimitBody(r, 0) }
@@ -34,8 +28,8 @@ func (resp *Response) ReadLimitBody(r *bufio.Reader, maxBodySize int) error {
 		}
 		if status := resp.StatusCode(); status >= StatusOK || status == StatusSwitchingProtocols {
 			break
-		} else if interim == maxInterim {
-			return errTooManyInterim
+		} else if interim == msg.MaxInterim {
+			return msg.ErrTooManyInterim
 		}
 	}
 	if resp.bodiless() {

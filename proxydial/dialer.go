@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/brisk/brisk/client"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 // defaultConnectTimeout bounds a proxy's answer when ConnectTimeout does not.
@@ -44,10 +45,7 @@ func (d DialerFunc) Dial(network, addr string) (net.Conn, error) { return d(netw
 // Dial connects to addr directly, over "tcp4" or, for both families, "tcp".
 // It lets d be the forward dialer of golang.org/x/net/proxy.
 func (d *Dialer) Dial(network, addr string) (net.Conn, error) {
-	timeout := d.Timeout
-	if timeout <= 0 {
-		timeout = client.DefaultDialTimeout
-	}
+	timeout := positive.Or(d.Timeout, client.DefaultDialTimeout)
 	switch network {
 	case "tcp4":
 		return d.DialTimeout(addr, timeout)

@@ -17,6 +17,7 @@ import (
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 // maxAnswer bounds all that an HTTP proxy says before the tunnel opens.
@@ -33,10 +34,7 @@ func (d *Dialer) tunnel(network string, proxy *url.URL, target string) (net.Conn
 		return nil, err
 	}
 
-	timeout := d.ConnectTimeout
-	if timeout <= 0 {
-		timeout = defaultConnectTimeout
-	}
+	timeout := positive.Or(d.ConnectTimeout, defaultConnectTimeout)
 	conn.SetDeadline(time.Now().Add(timeout))
 	switch proxy.Scheme {
 	case "https":

@@ -7,6 +7,8 @@ import (
 	"net"
 	"time"
 	"unicode/utf8"
+
+	"github.com/brisk/brisk/internal/positive"
 )
 
 const (
@@ -70,10 +72,7 @@ func withDeadline(ctx context.Context, timeout, fallback time.Duration) (context
 	if _, ok := ctx.Deadline(); ok {
 		return ctx, func() {}
 	}
-	if timeout <= 0 {
-		timeout = fallback
-	}
-	return context.WithTimeout(ctx, timeout)
+	return context.WithTimeout(ctx, positive.Or(timeout, fallback))
 }
 
 // answerClose completes the handshake once the peer's Close frame has been read.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/brisk/brisk/internal/nocopy"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 const defaultBufferSize = 4096
@@ -48,11 +49,11 @@ type Conn struct {
 
 func newConn(nc, bare net.Conn, s settings) *Conn {
 	c := &Conn{settings: s, nc: nc, bare: bare, sending: newTurn(), pinging: newTurn(), pong: make(chan struct{}, 1)}
-	c.maxMessage = positiveOr(s.maxMessage, DefaultMaxMessageSize)
+	c.maxMessage = positive.Or(s.maxMessage, DefaultMaxMessageSize)
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.reads.conn, c.reads.turn = c, newTurn()
 	c.writes.conn, c.writes.turn = c, newTurn()
-	c.in = bufio.NewReaderSize((*input)(c), positiveOr(s.bufferSize, defaultBufferSize))
+	c.in = bufio.NewReaderSize((*input)(c), positive.Or(s.bufferSize, defaultBufferSize))
 	c.message.conn, c.message.ended = c, true
 	return c
 }

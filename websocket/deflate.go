@@ -6,6 +6,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 const (
@@ -31,7 +32,7 @@ func (h *history) add(p []byte, size int) {
 func (h history) last(size int) []byte { return h[max(0, len(h)-size):] }
 
 func (c *Conn) compresses(size int) bool {
-	return c.deflate && size >= positiveOr(c.threshold, c.defaultThreshold())
+	return c.deflate && size >= positive.Or(c.threshold, c.defaultThreshold())
 }
 
 func (c *Conn) rememberSent(p []byte) {

@@ -17,6 +17,7 @@ import (
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 const (
@@ -152,7 +153,7 @@ func (c *Conn) exchange(request []byte, answer *brisk.ResponseHeader) error {
 		return fmt.Errorf("brisk: cannot send a WebSocket handshake: %w", err)
 	}
 	for range maxInterim + 1 {
-		if err := msg.ReadResponseHead(msg.ResponseHeadOf(answer), c.in, positiveOr(c.bufferSize, msg.MaxResponseHead)); err != nil {
+		if err := msg.ReadResponseHead(msg.ResponseHeadOf(answer), c.in, positive.Or(c.bufferSize, msg.MaxResponseHead)); err != nil {
 			return fmt.Errorf("brisk: cannot read the answer to a WebSocket handshake: %w", err)
 		}
 		if status := answer.StatusCode(); status == brisk.StatusSwitchingProtocols {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 // The names and bounds of RFC 7692, 7.1.
@@ -137,7 +138,7 @@ func answerOffers(list string, mode CompressionMode) (compression, string, error
 			if mode == CompressionNoContextTakeover {
 				t.serverNoTakeover, t.clientNoTakeover = true, true
 			}
-			return compression{true, !t.serverNoTakeover, !t.clientNoTakeover, positiveOr(t.serverBits, maxWindowBits)}, t.String(), nil
+			return compression{true, !t.serverNoTakeover, !t.clientNoTakeover, positive.Or(t.serverBits, maxWindowBits)}, t.String(), nil
 		}
 	}
 	return compression{}, "", err
@@ -159,5 +160,5 @@ func acceptAnswer(list string, mode CompressionMode) (compression, error) {
 		return compression{}, errExtensionAnswer
 	}
 	sendTakeover := mode == CompressionContextTakeover && !t.clientNoTakeover
-	return compression{true, sendTakeover, !t.serverNoTakeover, positiveOr(t.clientBits, maxWindowBits)}, nil
+	return compression{true, sendTakeover, !t.serverNoTakeover, positive.Or(t.clientBits, maxWindowBits)}, nil
 }

@@ -95,10 +95,3 @@ type settings struct {
 	threshold                 int
 	compression
 }
-
-func positiveOr(n, fallback int) int {
-	if n > 0 {
-		return n
-	}
-	return fallback
-}

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/brisk/brisk/cmd/brisk/internal/load"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 const (
@@ -178,6 +179,6 @@ func progressOn(w io.Writer) *load.Progress {
 	}
 	return &load.Progress{Terminal: f, Width: func() int {
 		width, _, _ := term.GetSize(int(f.Fd()))
-		return cmp.Or(max(width, 0), 80)
+		return positive.Or(width, 80)
 	}}
 }

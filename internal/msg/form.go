@@ -2,7 +2,6 @@ package msg
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"github.com/brisk/brisk/internal/codec"
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/positive"
 )
 
 // How much of its files a form keeps in memory, unless its whole body is there anyway.
@@ -97,7 +97,7 @@ type formParser struct {
 func (p formParser) parse(source io.Reader, memory int) (*multipart.Form, error) {
 	source = newCappedReader(source, p.limit)
 	if p.coding != codec.Identity {
-		decoder := p.coding.NewReader(source, cmp.Or(max(p.limit, 0), codec.DefaultLimit))
+		decoder := p.coding.NewReader(source, positive.Or(p.limit, codec.DefaultLimit))
 		defer decoder.Close()
 		source = decoder
 	}

@@ -19,6 +19,12 @@ const (
 	MaxResponseHead = 256 << 10
 )
 
+// MaxInterim is how many 1xx responses may come before a final one.
+const MaxInterim = 100
+
+// ErrTooManyInterim is the error for more than that.
+var ErrTooManyInterim = fmt.Errorf("brisk: more than %d informational responses", MaxInterim)
+
 var errCutShort = fmt.Errorf("%w: %w", errs.NeedMore, io.ErrUnexpectedEOF)
 
 // ReadRequestHead is ReadResponseHead for a request.
