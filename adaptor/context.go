@@ -18,9 +18,9 @@ type requestContext struct {
 
 type userValue struct{ name, value any }
 
-// standIn tells handlers that a server recovers their panics. Without one, httputil.ReverseProxy
+// placeholderServer tells handlers that a server recovers their panics. Without one, httputil.ReverseProxy
 // returns when its backend fails in the middle of a body, which would then pass for a whole one.
-var standIn = new(http.Server)
+var placeholderServer = new(http.Server)
 
 func newRequestContext(parent context.Context, ctx *brisk.RequestCtx) *requestContext {
 	c := &requestContext{Context: parent, local: ctx.LocalAddr()}
@@ -46,7 +46,7 @@ func (c *requestContext) Value(key any) any {
 	case http.LocalAddrContextKey:
 		return c.local
 	case http.ServerContextKey:
-		return standIn
+		return placeholderServer
 	}
 	return c.Context.Value(key)
 }

@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// lastChance is how long Hijack still waits once the request is cancelled: a peer that has only
+// hijackGrace is how long Hijack still waits once the request is cancelled: a peer that has only
 // stopped sending cancels it too, and its connection is on its way.
-const lastChance = time.Second
+const hijackGrace = time.Second
 
 var errHijackTooLate = errors.New("brisk: cannot hijack a connection whose response has been flushed")
 
@@ -65,7 +65,7 @@ func (w *responseWriter) takeConn() (net.Conn, error) {
 	select {
 	case conn := <-offer:
 		return conn, nil
-	case <-time.After(lastChance):
+	case <-time.After(hijackGrace):
 		giveUp()
 		return nil, errResponseEnded
 	}

@@ -42,5 +42,5 @@ func isMalformed(err error) bool {
 	return syntax || chunk || framing || reset && !stream.Remote || errors.Is(err, errs.SmallBuffer) || errors.Is(err, msg.ErrTooManyInterim)
 }
 
-// isPassing reports whether a second try may fare better. A server that is slow or speaks badly will be so again.
-func isPassing(err error) bool { return !isTimeout(err) && !isMalformed(err) }
+// isTransient reports whether a second try may fare better. A server that is slow or speaks badly will be so again.
+func isTransient(err error) bool { return !isTimeout(err) && !isMalformed(err) }

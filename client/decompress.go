@@ -23,6 +23,23 @@ const (
 
 var errTrailingData = errors.New("data after the end of the compressed body")
 
+// callDecoding is callWithJar that asks for compression and decodes the answer, if the client's
+// setting and the request allow. It takes the field that it adds out of the request again.
+func (h *HostClient) callDecoding(call *call, req *message.Request, resp *message.Response) error {
+	if !h.Decompress || req.Header.Peek(message.HeaderAcceptEncoding) != nil || req.Header.Peek(message.HeaderRange) != nil {
+		return h.callWithJar(call, req, resp)
+	}
+	req.Header.Set(message.HeaderAcceptEncoding, acceptedCodings)
+	defer req.Header.Del(message.HeaderAcceptEncoding)
+	if err := h.callWithJar(call, req, resp); err != nil {
+		return err
+	}
+	if req.Header.IsHead() || resp.SkipBody || msg.ResponseHeadOf(&resp.Header).Bodiless() {
+		return nil
+	}
+	return h.decompress(resp)
+}
+
 // decompress decodes a body that has one coding that we asked for. It leaves any other as it is, with its header.
 func (h *HostClient) decompress(resp *message.Response) error {
 	head, body := msg.ResponseHeadOf(&resp.Header), &msg.Of(resp).Body

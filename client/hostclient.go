@@ -228,7 +228,7 @@ func (h *HostClient) serve(call *call, req *message.Request, resp *message.Respo
 	}
 	resp.StreamBody = (resp.StreamBody || h.StreamResponseBody) && !call.buffered
 	if h.Jar != nil || h.Decompress {
-		return h.withExtras(call, req, resp)
+		return h.callDecoding(call, req, resp)
 	}
 	return h.retry(call, req, resp)
 }

@@ -10,6 +10,21 @@ import (
 	"github.com/brisk/brisk/message"
 )
 
+// callWithJar is retry with the cookies of the client's jar, if it has one. It takes them out of the request again.
+func (h *HostClient) callWithJar(call *call, req *message.Request, resp *message.Response) error {
+	if h.Jar == nil {
+		return h.retry(call, req, resp)
+	}
+	var visit jarVisit
+	visit.begin(h.Jar, req)
+	defer visit.restore(req)
+	if err := h.retry(call, req, resp); err != nil {
+		return err
+	}
+	visit.store(h.Jar, resp)
+	return nil
+}
+
 // A jarVisit is one call's dealings with a cookie jar.
 type jarVisit struct {
 	url   *url.URL

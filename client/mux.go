@@ -18,8 +18,8 @@ const (
 	// streamWindow is how much of a streamed body may arrive before it is read.
 	streamWindow = 1 << 20
 
-	// farewell is how long the last frames of a connection may take to write.
-	farewell = time.Second
+	// closingWriteTimeout is how long the last frames of a connection may take to write.
+	closingWriteTimeout = time.Second
 )
 
 // A mux is an HTTP/2 connection, which many calls share. One goroutine reads it and another writes it,
@@ -32,22 +32,22 @@ type mux struct {
 	conn *conn
 	io   io.ReadWriter // of conn
 
-	mu       sync.Mutex
-	wire     http2.Conn
-	reserved int    // streams that are promised to calls, and not yet open
-	reuses   uint64 // for PoolStats
-	draining bool   // it takes no more calls, and closes after the last
-	broken   bool   // a write has failed
-	err      error  // why it is closed
-	blame    error  // what the server's GOAWAY gave as its reason
-	news     bool   // the pool has to look at it
+	mu          sync.Mutex
+	wire        http2.Conn
+	reserved    int    // streams that are promised to calls, and not yet open
+	reuses      uint64 // for PoolStats
+	draining    bool   // it takes no more calls, and closes after the last
+	broken      bool   // a write has failed
+	err         error  // why it is closed
+	goAwayErr   error  // what the server's GOAWAY gave as its reason
+	needsReview bool   // the pool has to look at it
 
 	writable sync.Cond      // the writer has work
 	senders  queue[muxCall] // calls with content to send, which take turns
 	writes   uint64         // how many the writer has begun
 	waking   int            // callers whose calls have ended and who have yet to run; they may be about to send more
 
-	vigil vigil
+	timers muxTimers
 }
 
 // newMux returns a connection with one stream reserved. Its goroutines are yet to start.
@@ -61,19 +61,19 @@ func newMux(c *conn) *mux {
 	})
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.startVigil()
+	m.startTimers()
 	return m
 }
 
 // unlock releases the lock, and tells the writer and the pool what has come of holding it.
 func (m *mux) unlock() {
-	news, output := m.news, len(m.wire.Out) > 0
-	m.news = false
+	review, output := m.needsReview, len(m.wire.Out) > 0
+	m.needsReview = false
 	m.mu.Unlock()
 	if output {
 		m.writable.Signal()
 	}
-	if news {
+	if review {
 		m.host.reviewMuxes()
 	}
 }
@@ -99,26 +99,26 @@ func (m *mux) unreserve() {
 	m.mu.Lock()
 	defer m.unlock()
 	m.reserved--
-	m.vacate()
+	m.callEnded()
 }
 
-// vacate follows the end of a call.
-func (m *mux) vacate() {
+// callEnded follows the end of a call.
+func (m *mux) callEnded() {
 	m.host.clock.now(true) // which notices that the host is busy
-	m.news = m.news || m.host.pool.muxes.waiting.Load() > 0
+	m.needsReview = m.needsReview || m.host.pool.muxes.waiting.Load() > 0
 	switch {
 	case m.load() > 0:
 	case m.draining:
 		m.closePolitely()
 	default:
-		m.vigil.idle = now()
-		m.wakeBy(m.vigil.idle.add(m.host.maxIdle()))
+		m.timers.idle = now()
+		m.wakeBy(m.timers.idle.add(m.host.maxIdle()))
 	}
 }
 
 // drain lets the calls in progress finish, and then closes the connection.
 func (m *mux) drain() {
-	m.draining, m.news = true, true
+	m.draining, m.needsReview = true, true
 	if m.load() == 0 {
 		m.closePolitely()
 	}
@@ -127,7 +127,7 @@ func (m *mux) drain() {
 func (m *mux) closePolitely() {
 	if m.err == nil {
 		m.wire.GoAway(http2.NoError, "")
-		m.close(net.ErrClosed, farewell)
+		m.close(net.ErrClosed, closingWriteTimeout)
 	}
 }
 
@@ -136,7 +136,7 @@ func (m *mux) close(err error, patience time.Duration) {
 	if m.err != nil {
 		return
 	}
-	m.err, m.draining, m.news = err, true, true
+	m.err, m.draining, m.needsReview = err, true, true
 	for open := m.wire.Streams(); len(open) > 0; open = m.wire.Streams() {
 		x := callOf(open[len(open)-1])
 		m.wire.Forget(&x.stream)
@@ -146,7 +146,7 @@ func (m *mux) close(err error, patience time.Duration) {
 	if patience == 0 {
 		m.wire.Out = m.wire.Out[:0] // which makes it true that those calls were never sent
 	}
-	m.vigil.timer.Stop()
+	m.timers.timer.Stop()
 	m.conn.watchdog.set(callLimit, now().add(patience))
 	m.writable.Signal()
 }

@@ -142,7 +142,7 @@ func (x *muxCall) open(call *call, head *fields.RequestHeader, body *msg.Body) {
 	m.reserved--
 	if m.err != nil || m.broken || !m.wire.CanOpen() {
 		x.refused = true
-		x.fail(cmp.Or(m.err, m.blame, errGoingAway))
+		x.fail(cmp.Or(m.err, m.goAwayErr, errGoingAway))
 		return
 	}
 	scheme, end := "http", head.Length == 0 && body.InMemory()
@@ -152,7 +152,7 @@ func (x *muxCall) open(call *call, head *fields.RequestHeader, body *msg.Body) {
 	m.wire.SendRequest(&x.stream, head, scheme, end)
 	x.batch, x.holdDue = m.writes, never
 	x.limit(&x.callDue, call.deadline)
-	m.expect()
+	m.noteRequest()
 	if age := m.host.MaxConnDuration; head.Close || m.wire.Spent() || age > 0 && call.start.since(m.conn.created) >= age {
 		m.drain()
 	}

@@ -37,7 +37,7 @@ func (x *muxCall) finish() {
 		m.waking++
 	}
 	signal(x.wake)
-	m.vacate()
+	m.callEnded()
 }
 
 // abort ends the call for a reason of the caller's own. After a whole response that only stops the upload.

@@ -39,7 +39,7 @@ func (m *mux) readFailed(err error) {
 	if isHangUp(err) || m.broken {
 		err = io.EOF
 	}
-	m.close(cmp.Or(m.blame, err), 0)
+	m.close(cmp.Or(m.goAwayErr, err), 0)
 }
 
 // receive acts on the whole frames in the input, and returns the rest.
@@ -53,7 +53,7 @@ func (m *mux) receive(in []byte) []byte {
 			err = fmt.Errorf("the server does not speak HTTP/2: %w", err)
 		}
 		if err != nil {
-			m.close(err, farewell)
+			m.close(err, closingWriteTimeout)
 		}
 		if n == 0 {
 			break
@@ -62,19 +62,19 @@ func (m *mux) receive(in []byte) []byte {
 		in = in[n:]
 	}
 	if len(in) < size {
-		m.hear(t)
+		m.noteFrames(t)
 	}
-	m.news = m.news || greeted != m.wire.Greeted()
+	m.needsReview = m.needsReview || greeted != m.wire.Greeted()
 	return in
 }
 
 func (m *mux) handle(ev *http2.Event) {
 	switch ev.Kind {
 	case http2.EventResponse:
-		m.vigil.pings = 0
+		m.timers.pings = 0
 		callOf(ev.Stream).onResponse()
 	case http2.EventData:
-		m.vigil.pings = 0
+		m.timers.pings = 0
 		callOf(ev.Stream).onData(ev.Data)
 	case http2.EventTrailers:
 		callOf(ev.Stream).onTrailers()
@@ -83,7 +83,7 @@ func (m *mux) handle(ev *http2.Event) {
 	case http2.EventGoAway:
 		m.onGoAway(ev.LastID, ev.Code)
 	case http2.EventWindow:
-		m.news = m.news || m.host.pool.muxes.waiting.Load() > 0 // there may be more streams
+		m.needsReview = m.needsReview || m.host.pool.muxes.waiting.Load() > 0 // there may be more streams
 		if m.senders.len > 0 {
 			m.writable.Signal()
 		}
@@ -94,7 +94,7 @@ func (m *mux) handle(ev *http2.Event) {
 // onGoAway ends the calls that the server will not serve, so that they go elsewhere (RFC 9113, 6.8).
 func (m *mux) onGoAway(last uint32, code http2.Code) {
 	if code != http2.NoError {
-		m.blame = fmt.Errorf("%w: %v", errGoingAway, code)
+		m.goAwayErr = fmt.Errorf("%w: %v", errGoingAway, code)
 	}
 	if code == http2.HTTP11Required {
 		m.host.pool.muxes.decline()
@@ -104,7 +104,7 @@ func (m *mux) onGoAway(last uint32, code http2.Code) {
 		x := callOf(open[len(open)-1])
 		m.wire.Forget(&x.stream)
 		x.refused = x.responses == 0
-		x.fail(cmp.Or(m.blame, errGoingAway))
+		x.fail(cmp.Or(m.goAwayErr, errGoingAway))
 	}
 }
 
@@ -121,7 +121,7 @@ func (x *muxCall) onReset(err error) {
 // failReading is for an error in decoding fields, which may be the whole connection's.
 func (x *muxCall) failReading(err error) {
 	if _, fatal := err.(*http2.ConnError); fatal {
-		x.mux.close(err, farewell)
+		x.mux.close(err, closingWriteTimeout)
 	} else {
 		x.fail(err)
 	}

@@ -180,11 +180,11 @@ func TestBadHTTP2ResponseCostsOnlyItsStream(t *testing.T) {
 			p.header(1, false, ":status", "200", "content-length", "5")
 			p.WriteData(1, true, []byte("four"))
 		},
-		"invalid character":           func(p *framePeer) { p.header(1, true, ":status", "200", "a", "b\r\nc: d") },
-		"pseudo-header":               func(p *framePeer) { p.header(1, true, "a", "b") },
-		"data before the header":      func(p *framePeer) { p.WriteData(1, true, []byte("a")) },
-		"limit of 1000 bytes":         func(p *framePeer) { p.header(1, true, ":status", "200", "a", strings.Repeat("b", 2000)) },
-		msg.ErrTooManyInterim.Error(): func(p *framePeer) { repeat(msg.MaxInterim+1, func() { p.header(1, false, ":status", "103") }) },
+		"invalid character":              func(p *framePeer) { p.header(1, true, ":status", "200", "a", "b\r\nc: d") },
+		"pseudo-header":                  func(p *framePeer) { p.header(1, true, "a", "b") },
+		"data before the header":         func(p *framePeer) { p.WriteData(1, true, []byte("a")) },
+		"limit of 1000 bytes":            func(p *framePeer) { p.header(1, true, ":status", "200", "a", strings.Repeat("b", 2000)) },
+		errs.Text(msg.ErrTooManyInterim): func(p *framePeer) { repeat(msg.MaxInterim+1, func() { p.header(1, false, ":status", "103") }) },
 	} {
 		onStage(t, func(s *stage) {
 			s.MaxResponseBodySize, s.ReadBufferSize = 10, 1000
@@ -232,7 +232,7 @@ func TestMisbehavingServerLosesItsConnection(t *testing.T) {
 			o := s.start(req)
 			script(s.accept())
 			wantErrText(s.T, <-o.err, fault)
-			time.Sleep(farewell)
+			time.Sleep(closingWriteTimeout)
 			want(s.T, "connections", s.ConnsCount(), 0)
 		})
 	}

@@ -6,7 +6,7 @@ import (
 
 // A muxUpload feeds a stream or a file to a call, on a goroutine of its own.
 type muxUpload struct {
-	source
+	uploadSource
 	call  *muxCall
 	taken chan struct{} // the call is ready for more content, or over
 }

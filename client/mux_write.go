@@ -39,9 +39,9 @@ func (m *mux) nextOutput(spare []byte) (out []byte, open bool) {
 	}
 	m.mu.Lock()
 	defer m.unlock()
-	m.vigil.writing = never
+	m.timers.writing = never
 	for m.pump(); len(m.wire.Out) == 0 && m.err == nil; m.pump() {
-		if m.news {
+		if m.needsReview {
 			m.unlock()
 			m.mu.Lock()
 			continue
@@ -56,7 +56,7 @@ func (m *mux) nextOutput(spare []byte) (out []byte, open bool) {
 	}
 	out, m.wire.Out = m.wire.Out, spare[:0]
 	m.writes++
-	m.vigil.writing = now()
+	m.timers.writing = now()
 	m.wakeBy(m.writeDue())
 	return out, m.err == nil
 }

@@ -237,7 +237,7 @@ func (l *lane) breakOff(s *session, err error) {
 		switch {
 		case j.abandoned:
 			l.settle(j, err)
-		case err == nil, j.repeats && (!first || isPassing(err) && err != errs.BodyTooLarge && j.attempts < DefaultMaxIdemponentCallAttempts):
+		case err == nil, j.repeats && (!first || isTransient(err) && err != errs.BodyTooLarge && j.attempts < DefaultMaxIdemponentCallAttempts):
 			j.response.Reset()
 			again.push(&j.link, j)
 		case first || isTimeout(err):

@@ -72,7 +72,7 @@ func (h *HostClient) allowRetry(call *call, req *message.Request, resp *message.
 	case h.RetryIf != nil:
 		return h.RetryIf(req) && call.backOff(attempts)
 	default:
-		return msg.RequestHeadOf(&req.Header).IsIdempotent() && isPassing(err) && call.backOff(attempts)
+		return msg.RequestHeadOf(&req.Header).IsIdempotent() && isTransient(err) && call.backOff(attempts)
 	}
 	if renew && call.deadline != never {
 		call.deadline = now().add(call.timeout)

@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-var timers sync.Pool
+var timerPool sync.Pool
 
 // AcquireTimer returns a timer from a pool, set to fire after timeout.
 func AcquireTimer(timeout time.Duration) *time.Timer {
-	if t, ok := timers.Get().(*time.Timer); ok {
+	if t, ok := timerPool.Get().(*time.Timer); ok {
 		t.Reset(timeout)
 		return t
 	}
@@ -24,5 +24,5 @@ func ReleaseTimer(t *time.Timer) {
 		default:
 		}
 	}
-	timers.Put(t)
+	timerPool.Put(t)
 }

@@ -27,7 +27,7 @@ var errUploadStopped = errors.New("brisk: the call ended before its body was sen
 
 // An upload sends a large or streamed request on a goroutine of its own, so that the caller can read an early answer.
 type upload struct {
-	source
+	uploadSource
 	conn     *conn
 	length   int
 	verdict  chan bool // whether to send the body; nil unless the request asked

@@ -91,7 +91,7 @@ func (h *header) lengthText() []byte {
 func (h *header) peekAll(kind fields.Kind, name string, first []byte, single fields.Kinds) [][]byte {
 	const derived = 1<<fields.ContentLength | 1<<fields.TransferEncoding | 1<<fields.Trailer
 	c := h.common()
-	values := c.Extra().Values[:0]
+	values := c.Scratch().Values[:0]
 	switch {
 	case kind == fields.Connection:
 		h.visitListed(always(func(_, value []byte) { values = append(values, value) }), ^fields.Kinds(1<<kind))
@@ -102,7 +102,7 @@ func (h *header) peekAll(kind fields.Kind, name string, first []byte, single fie
 	default:
 		values = c.AppendValues(values, &c.Fields, kind, name)
 	}
-	c.Extra().Values = values
+	c.Scratch().Values = values
 	return values
 }
 
@@ -160,4 +160,4 @@ func always(f func(key, value []byte)) visitor {
 }
 
 // scratch returns an empty buffer to append to and pass to Show.
-func (h *header) scratch() []byte { return h.common().Extra().Text[:0] }
+func (h *header) scratch() []byte { return h.common().Scratch().Text[:0] }

@@ -56,9 +56,9 @@ func (h *header) VisitAllTrailer(f func(value []byte)) {
 
 // PeekTrailerKeys returns what Trailers yields. The next call that returns such a list reuses it.
 func (h *header) PeekTrailerKeys() [][]byte {
-	extra := h.common().Extra()
-	extra.Values = slices.AppendSeq(extra.Values[:0], h.Trailers())
-	return extra.Values
+	scratch := h.common().Scratch()
+	scratch.Values = slices.AppendSeq(scratch.Values[:0], h.Trailers())
+	return scratch.Values
 }
 
 // PeekTrailer returns the first trailer with the given name, or nil. It never returns a field of the header.
@@ -73,9 +73,9 @@ func (h *header) PeekTrailer(key string) []byte {
 func (h *header) PeekAllTrailer(key string) [][]byte {
 	c := h.common()
 	c.TrailerNames()
-	extra := c.Extra()
-	extra.Values = c.AppendValues(extra.Values[:0], &c.Trailers, fields.Other, key)
-	return extra.Values
+	scratch := c.Scratch()
+	scratch.Values = c.AppendValues(scratch.Values[:0], &c.Trailers, fields.Other, key)
+	return scratch.Values
 }
 
 // TrailerHeader returns the trailer section as it is sent, with its empty last line.

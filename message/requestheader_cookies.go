@@ -11,19 +11,19 @@ import (
 // cookies returns the list of pairs, into which the Cookie fields are moved on first use.
 func (h *RequestHeader) cookies() *fields.List {
 	head := h.head()
-	extra := head.Extra()
+	pairs := head.CookieList()
 	if head.Fields.Has(fields.Cookie) {
 		for i := range head.Fields.All {
 			if f := &head.Fields.All[i]; f.Kind == fields.Cookie {
-				addCookies(&extra.Cookies, f.Value)
+				addCookies(pairs, f.Value)
 			}
 		}
 		head.Fields.Remove(fields.Cookie)
 	}
 	if head.Verbatim {
-		h.viewVerbatimCookies(&extra.Cookies)
+		h.viewVerbatimCookies(pairs)
 	}
-	return &extra.Cookies
+	return pairs
 }
 
 // viewVerbatimCookies lists the pairs of the caller's own Cookie fields, which stay where they are.

@@ -181,10 +181,10 @@ func (h *RequestHeader) Len() int {
 
 // PeekKeys returns the name of each field that All yields. The next call that returns such a list reuses it.
 func (h *RequestHeader) PeekKeys() [][]byte {
-	extra := h.head().Extra()
-	extra.Values = extra.Values[:0]
-	h.VisitAll(func(key, _ []byte) { extra.Values = append(extra.Values, key) })
-	return extra.Values
+	scratch := h.head().Scratch()
+	scratch.Values = scratch.Values[:0]
+	h.VisitAll(func(key, _ []byte) { scratch.Values = append(scratch.Values, key) })
+	return scratch.Values
 }
 
 // AllInOrder yields each field as it was received, whatever has been set or deleted since.
@@ -196,8 +196,8 @@ func (h *RequestHeader) AllInOrder() iter.Seq2[[]byte, []byte] {
 func (h *RequestHeader) visitReceived(yield visitor) {
 	head := h.head()
 	// The list is taken out of h while it is in use, so that loops may nest.
-	received := head.Extra().Received
-	head.Extra().Received = fields.List{}
+	received := head.Scratch().Received
+	head.Scratch().Received = fields.List{}
 	http1.ReceivedFields(&received, &head.Header)
 	for i := range received.All {
 		if f := &received.All[i]; !yield(head.Name(f), f.Value) {
@@ -205,7 +205,7 @@ func (h *RequestHeader) visitReceived(yield visitor) {
 		}
 	}
 	received.Reset()
-	head.Extra().Received = received
+	head.Scratch().Received = received
 }
 
 // VisitAllInOrder calls f with each field that AllInOrder yields.

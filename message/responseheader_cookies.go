@@ -26,7 +26,7 @@ func (h *ResponseHeader) findCookie(name string) *fields.Field {
 func (h *ResponseHeader) SetCookie(cookie *Cookie) {
 	head := h.head()
 	text := cookie.AppendBytes(h.scratch())
-	head.Extra().Text = text
+	head.Scratch().Text = text
 	if f := h.findCookie(mem.String(setCookieName(text))); f != nil {
 		head.Replace(&f.Value, mem.String(text))
 	} else {

@@ -135,8 +135,8 @@ func (h *ResponseHeader) Len() int {
 
 // PeekKeys returns the name of each field that All yields. The next call that returns such a list reuses it.
 func (h *ResponseHeader) PeekKeys() [][]byte {
-	extra := h.head().Extra()
-	extra.Values = extra.Values[:0]
-	h.VisitAll(func(key, _ []byte) { extra.Values = append(extra.Values, key) })
-	return extra.Values
+	scratch := h.head().Scratch()
+	scratch.Values = scratch.Values[:0]
+	h.VisitAll(func(key, _ []byte) { scratch.Values = append(scratch.Values, key) })
+	return scratch.Values
 }

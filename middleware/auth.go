@@ -35,7 +35,7 @@ func BasicAuth(config BasicAuthConfig) Middleware {
 	}
 	challenge := "Basic " + realm("BasicAuth", config.Realm) + `, charset="UTF-8"`
 	return authenticate(config.Logger, func(ctx *brisk.RequestCtx) (string, string, error) {
-		user, password, ok := parseBasic(field(ctx, brisk.HeaderAuthorization))
+		user, password, ok := parseBasic(requestField(ctx, brisk.HeaderAuthorization))
 		if !ok {
 			return "", challenge, nil
 		}
@@ -77,7 +77,7 @@ func BearerAuth(config BearerAuthConfig) Middleware {
 	missing := "Bearer " + realm("BearerAuth", config.Realm)
 	invalid := missing + `, error="invalid_token"`
 	return authenticate(config.Logger, func(ctx *brisk.RequestCtx) (string, string, error) {
-		token, ok := parseBearer(field(ctx, brisk.HeaderAuthorization))
+		token, ok := parseBearer(requestField(ctx, brisk.HeaderAuthorization))
 		if !ok {
 			return "", missing, nil
 		}

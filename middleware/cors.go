@@ -33,13 +33,13 @@ func CORS(config CORSConfig) Middleware {
 	c := newCORS(config)
 	return func(next brisk.RequestHandler) brisk.RequestHandler {
 		return func(ctx *brisk.RequestCtx) {
-			origin := field(ctx, brisk.HeaderOrigin)
-			if origin != "" && ctx.IsOptions() && field(ctx, brisk.HeaderAccessControlRequestMethod) != "" {
+			origin := requestField(ctx, brisk.HeaderOrigin)
+			if origin != "" && ctx.IsOptions() && requestField(ctx, brisk.HeaderAccessControlRequestMethod) != "" {
 				c.preflight(ctx, c.grant(origin))
 				return
 			}
 			granted := c.grant(origin)
-			resp := answer(ctx, next)
+			resp := callNext(ctx, next)
 			if resp == nil {
 				return
 			}
@@ -123,7 +123,7 @@ func (c *cors) allow(resp *brisk.Response, granted string) {
 }
 
 func (c *cors) preflight(ctx *brisk.RequestCtx, granted string) {
-	resp, method := &ctx.Response, field(ctx, brisk.HeaderAccessControlRequestMethod)
+	resp, method := &ctx.Response, requestField(ctx, brisk.HeaderAccessControlRequestMethod)
 	if headers, ok := c.askedHeaders(ctx); granted == "" || !ok || !slices.Contains(c.methods, method) {
 		granted = ""
 		refuse(ctx, brisk.StatusForbidden)

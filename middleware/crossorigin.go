@@ -21,7 +21,7 @@ func CrossOriginProtection(config CrossOriginConfig) Middleware {
 	trusted := newOriginSet("CrossOriginProtection", config.TrustedOrigins)
 	return func(next brisk.RequestHandler) brisk.RequestHandler {
 		return func(ctx *brisk.RequestCtx) {
-			if ctx.IsGet() || ctx.IsHead() || ctx.IsOptions() || !isCrossOrigin(ctx) || trusted.has(field(ctx, brisk.HeaderOrigin)) {
+			if ctx.IsGet() || ctx.IsHead() || ctx.IsOptions() || !isCrossOrigin(ctx) || trusted.has(requestField(ctx, brisk.HeaderOrigin)) {
 				next(ctx)
 				return
 			}
@@ -31,10 +31,10 @@ func CrossOriginProtection(config CrossOriginConfig) Middleware {
 }
 
 func isCrossOrigin(ctx *brisk.RequestCtx) bool {
-	if site := field(ctx, "Sec-Fetch-Site"); site != "" {
+	if site := requestField(ctx, "Sec-Fetch-Site"); site != "" {
 		return site != "same-origin" && site != "none"
 	}
-	origin := field(ctx, brisk.HeaderOrigin)
+	origin := requestField(ctx, brisk.HeaderOrigin)
 	if origin == "" {
 		return false
 	}

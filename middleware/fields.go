@@ -24,8 +24,8 @@ func fieldLines(ctx *brisk.RequestCtx, name string) iter.Seq[string] {
 // repeated is the value of a field that should have one line and has several. It is valid as nothing.
 const repeated = "\x00"
 
-// field returns the value of a request's field, "" or repeated. It must not be kept.
-func field(ctx *brisk.RequestCtx, name string) (value string) {
+// requestField returns the value of a request's field, "" or repeated. It must not be kept.
+func requestField(ctx *brisk.RequestCtx, name string) (value string) {
 	seen := false
 	for line := range fieldLines(ctx, name) {
 		if seen {

@@ -20,9 +20,9 @@ func Wrap(handler brisk.RequestHandler, middleware ...Middleware) brisk.RequestH
 	return handler
 }
 
-// answer calls next, and returns the response that will be sent. That is nil if
+// callNext calls next, and returns the response that will be sent. That is nil if
 // a TimeoutHandler further out has answered already, and ctx must then be left alone.
-func answer(ctx *brisk.RequestCtx, next brisk.RequestHandler) *brisk.Response {
+func callNext(ctx *brisk.RequestCtx, next brisk.RequestHandler) *brisk.Response {
 	x := serve.ExchangeOf(ctx)
 	timed := x.Timed > 0
 	next(ctx)

@@ -48,7 +48,7 @@ func RateLimit(config RateLimitConfig) Middleware {
 				ctx.Response.Header.Set(brisk.HeaderRetryAfter, strconv.FormatInt(max(1, wholeSeconds(left)), 10))
 				l.describe(&ctx.Response, 0)
 			default:
-				if resp := answer(ctx, next); resp != nil {
+				if resp := callNext(ctx, next); resp != nil {
 					l.describe(resp, int64(l.Limit)-count)
 				}
 			}

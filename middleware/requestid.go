@@ -38,7 +38,7 @@ func RequestID(config RequestIDConfig) Middleware {
 			var room [maxRequestID]byte
 			id := room[:0]
 			if config.TrustIncoming {
-				if given := mem.Bytes(field(ctx, name)); isRequestID(given) {
+				if given := mem.Bytes(requestField(ctx, name)); isRequestID(given) {
 					id = append(id, given...)
 				}
 			}
@@ -47,7 +47,7 @@ func RequestID(config RequestIDConfig) Middleware {
 			}
 			ctx.Request.Header.SetBytesV(name, id)
 			serve.ExchangeOf(ctx).SetRequestID(id)
-			if resp := answer(ctx, next); resp != nil {
+			if resp := callNext(ctx, next); resp != nil {
 				resp.Header.SetBytesV(name, id)
 			}
 		}

@@ -39,7 +39,7 @@ func SecurityHeaders(config SecurityHeadersConfig) Middleware {
 	return func(next brisk.RequestHandler) brisk.RequestHandler {
 		return func(ctx *brisk.RequestCtx) {
 			secure := string(ctx.URI().Scheme()) == "https"
-			resp := answer(ctx, next)
+			resp := callNext(ctx, next)
 			if resp == nil {
 				return
 			}

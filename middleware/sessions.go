@@ -64,7 +64,7 @@ func Sessions(config SessionsConfig) Middleware {
 			}
 			session := &Session{loaded: stored.values}
 			ctx.SetUserValue(sessionKey{}, session)
-			if answer(ctx, next) == &ctx.Response {
+			if callNext(ctx, next) == &ctx.Response {
 				k.conclude(ctx, &cookie, stored, session.takeEdits())
 			}
 		}

@@ -16,7 +16,7 @@ import (
 const firstServerPoll, maxServerPoll = time.Millisecond, 100 * time.Millisecond
 
 // work waits for a reason to end, and meanwhile for the server to appear.
-func (s *shift) work() error {
+func (s *workerRun) work() error {
 	look, foreign := time.After(0), time.After(s.intervals().foreignReady)
 	for pause := firstServerPoll; ; {
 		select {
@@ -45,14 +45,14 @@ func (s *shift) work() error {
 	}
 }
 
-func (s *shift) findServers() bool {
+func (s *workerRun) findServers() bool {
 	if now := serve.Serving(s.listener.Addr()); len(now) > 0 {
 		s.servers = now
 	}
 	return len(s.servers) > 0
 }
 
-func (s *shift) drain(limits link.Limits) error {
+func (s *workerRun) drain(limits link.Limits) error {
 	ctx, cancel := context.WithTimeout(context.Background(), limits.Total)
 	defer cancel()
 	go s.report(link.Draining)

@@ -47,8 +47,8 @@ func init() {
 // exitWithin does for an orphan what its master would have done at the end of the grace period.
 func exitWithin(grace time.Duration) { time.AfterFunc(grace/10*9, func() { os.Exit(1) }) }
 
-// A shift is one call of ListenAndServe in a worker.
-type shift struct {
+// A workerRun is one call of ListenAndServe in a worker.
+type workerRun struct {
 	*Prefork
 	master   *link.Master // nil if there is no link
 	primary  bool         // it serves the address that the master supervises it for
@@ -67,7 +67,7 @@ func (p *Prefork) runWorker(addr string, serveFunc func(net.Listener) error) err
 	if err != nil {
 		return err
 	}
-	s := &shift{Prefork: p, master: master, signals: make(chan os.Signal, 1), returned: make(chan error, 1)}
+	s := &workerRun{Prefork: p, master: master, signals: make(chan os.Signal, 1), returned: make(chan error, 1)}
 	signal.Notify(s.signals, syscall.SIGTERM, syscall.SIGINT)
 	if master != nil {
 		// The signals stay caught, since the master's SIGTERM may come while main is cleaning up.
@@ -99,7 +99,7 @@ func (p *Prefork) runWorker(addr string, serveFunc func(net.Listener) error) err
 	return err
 }
 
-func (s *shift) watchParent() (stop func()) {
+func (s *workerRun) watchParent() (stop func()) {
 	orphaned, cancel := make(chan struct{}), make(chan struct{})
 	s.orphaned = orphaned
 	go func() {
@@ -111,7 +111,7 @@ func (s *shift) watchParent() (stop func()) {
 	return func() { close(cancel) }
 }
 
-func (s *shift) takeCore() error {
+func (s *workerRun) takeCore() error {
 	runtime.GOMAXPROCS(1)
 	switch {
 	case !s.PinWorkers:
@@ -122,7 +122,7 @@ func (s *shift) takeCore() error {
 	return pin(s.master.Index)
 }
 
-func (s *shift) listen(addr string) (net.Listener, error) {
+func (s *workerRun) listen(addr string) (net.Listener, error) {
 	master := s.master
 	switch {
 	case master == nil && !s.Reuseport, master != nil && master.Inherited && (!s.Reuseport || master.Address == s.address(addr)):
@@ -151,7 +151,7 @@ func listenerOf(file *os.File) (net.Listener, error) {
 	return net.FileListener(file)
 }
 
-func (s *shift) report(state link.State) {
+func (s *workerRun) report(state link.State) {
 	if s.primary {
 		s.master.Report(state)
 	}

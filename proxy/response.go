@@ -51,7 +51,7 @@ func (f *flight) deliver() error {
 		}
 	}
 	if f.tunnel != nil && f.ctx.Response.StatusCode() == brisk.StatusSwitchingProtocols {
-		f.exchange.Invite(f.tunnel.arrive)
+		f.exchange.Upgrade(f.tunnel.arrive)
 	}
 	return nil
 }

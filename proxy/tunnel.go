@@ -62,7 +62,7 @@ type backendConn interface {
 	halfCloser
 }
 
-// A tunnel carries an upgraded connection. It is a serve.Guest.
+// A tunnel carries an upgraded connection. It is a serve.Upgraded.
 type tunnel struct {
 	peer, bare net.Conn // bare is beneath TLS
 	backend    backendConn
@@ -71,7 +71,7 @@ type tunnel struct {
 	refused    bool // a write to the backend has failed; its last words may still be unread
 }
 
-func (t *tunnel) arrive(peer, bare net.Conn) serve.Guest {
+func (t *tunnel) arrive(peer, bare net.Conn) serve.Upgraded {
 	t.peer, t.bare = peer, bare
 	return t
 }

@@ -59,7 +59,7 @@ func Accept(ctx *brisk.RequestCtx, opts *AcceptOptions, handler func(*Conn)) err
 		return refuse(ctx, brisk.StatusBadRequest, err)
 	}
 	switchProtocols(&ctx.Response, list(request, keyField), s.subprotocol, extensions)
-	serve.ExchangeOf(ctx).Invite(func(nc, bare net.Conn) serve.Guest { return &guest{newConn(nc, bare, s), handler} })
+	serve.ExchangeOf(ctx).Upgrade(func(nc, bare net.Conn) serve.Upgraded { return &servedConn{newConn(nc, bare, s), handler} })
 	return nil
 }
 

@@ -27,9 +27,9 @@ func (h *Header) copyTo(dst *Header) {
 	dst.KeepNameCase, dst.NoContentType = h.KeepNameCase, h.NoContentType
 	dst.copyList(&dst.Fields, &h.Fields)
 	dst.copyList(&dst.Trailers, &h.Trailers)
-	if from := h.extra; from != nil && len(from.Cookies.All)+len(from.announced.All) > 0 {
-		to := dst.Extra()
-		dst.copyList(&to.Cookies, &from.Cookies)
+	if from := h.rare; from != nil && len(from.cookies.All)+len(from.announced.All) > 0 {
+		to := dst.needRare()
+		dst.copyList(&to.cookies, &from.cookies)
 		dst.copyList(&to.announced, &from.announced)
 	}
 }

@@ -35,7 +35,7 @@ type Header struct {
 	Sized    bool // Length was stated, so even zero is shown as a Content-Length field
 	Unframed bool // the message was received with neither a length nor chunks
 	renamed  bool // a name was changed to make it a token
-	extra    *Extra
+	rare     *rareState
 
 	// Settings, which outlast Clear.
 	KeepNameCase  bool // names are neither normalised nor compared without case
@@ -50,8 +50,8 @@ func (h *Header) Clear() {
 	h.Protocol, h.Raw = nil, nil
 	h.Length, h.HTTP10, h.HTTP2, h.Close = 0, false, false, false
 	h.Sized, h.Unframed, h.renamed = false, false, false
-	if h.extra != nil {
-		h.extra.clear()
+	if h.rare != nil {
+		h.rare.clear()
 	}
 }
 

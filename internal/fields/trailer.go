@@ -31,7 +31,7 @@ func MayTrail(name string) bool {
 
 // HasTrailers reports whether TrailerNames may return anything.
 func (h *Header) HasTrailers() bool {
-	return h.Fields.Has(Trailer) || len(h.Trailers.All) > 0 || h.extra != nil && len(h.extra.announced.All) > 0
+	return h.Fields.Has(Trailer) || len(h.Trailers.All) > 0 || h.rare != nil && len(h.rare.announced.All) > 0
 }
 
 // TrailerNames returns, as fields with no value, the names that were announced and those of the trailers received.
@@ -50,12 +50,12 @@ func (h *Header) TrailerNames() []Field {
 			h.announce(mem.String(h.Name(f)))
 		}
 	}
-	return h.Extra().announced.All
+	return h.needRare().announced.All
 }
 
 // announce returns the entry for name, or nil if it cannot have one.
 func (h *Header) announce(name string) *Field {
-	list := &h.Extra().announced
+	list := &h.needRare().announced
 	i := list.find(0, Other, name, h.KeepNameCase)
 	if i < 0 {
 		i = len(list.All)
@@ -98,7 +98,7 @@ func (h *Header) Withdraw(keep string) {
 		return
 	}
 	unwanted := func(f *Field) bool { return !HasToken(keep, mem.String(f.Name)) }
-	h.extra.announced.RemoveFunc(unwanted)
+	h.rare.announced.RemoveFunc(unwanted)
 	h.Trailers.RemoveFunc(func(f *Field) bool {
 		if f.Local && unwanted(f) {
 			h.Fields.appendLocal(KindOf(mem.String(f.Name)), f.Name, f.Value)
@@ -117,7 +117,7 @@ func (h *Header) move(to, from *List, name string) {
 // Announced returns the entry of TrailerNames for name, or nil.
 func (h *Header) Announced(name string) *Field {
 	if names := h.TrailerNames(); len(names) > 0 {
-		if i := h.Find(&h.extra.announced, 0, Other, name); i >= 0 {
+		if i := h.Find(&h.rare.announced, 0, Other, name); i >= 0 {
 			return &names[i]
 		}
 	}

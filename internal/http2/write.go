@@ -97,8 +97,8 @@ func (c *Conn) SendRequest(s *Stream, h *fields.RequestHeader, scheme string, en
 	}
 	dst = e.listed(dst, &h.Header, placed)
 	if len(h.Cookies()) > 0 && !h.Verbatim {
-		h.Extra().Text = h.AppendCookies(h.Extra().Text[:0])
-		dst = e.cookies(dst, mem.String(h.Extra().Text))
+		h.Scratch().Text = h.AppendCookies(h.Scratch().Text[:0])
+		dst = e.cookies(dst, mem.String(h.Scratch().Text))
 	}
 	c.Out = dst
 	c.endBlock(s, start, end)
@@ -154,8 +154,8 @@ func (e *encoder) listed(dst []byte, h *fields.Header, placed fields.Kinds) []by
 		}
 	}
 	if len(trailerNames) > 0 {
-		h.Extra().Text = h.AppendTrailerNames(h.Extra().Text[:0])
-		dst = e.field(dst, "trailer", mem.String(h.Extra().Text))
+		h.Scratch().Text = h.AppendTrailerNames(h.Scratch().Text[:0])
+		dst = e.field(dst, "trailer", mem.String(h.Scratch().Text))
 	}
 	return dst
 }

@@ -15,16 +15,16 @@ const heartbeatTimers, heartbeatSpan = 64, 8
 // and whichever gets to run beats and sets them all again. In a worker with time to spare that is the first.
 func startHeartbeat(c *conn, interval time.Duration) {
 	var timers [heartbeatTimers]*time.Timer
-	wind := func() {
+	resetAll := func() {
 		for i, timer := range timers {
 			timer.Reset(interval + interval*heartbeatSpan*time.Duration(i)/heartbeatTimers)
 		}
 	}
 	for i := range timers {
 		timers[i] = time.AfterFunc(math.MaxInt64, func() {
-			wind()
+			resetAll()
 			c.beat()
 		})
 	}
-	wind()
+	resetAll()
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/brisk/brisk/internal/shm"
 )
 
-// lastWords is how long the master goes on reading from a worker that has exited.
-const lastWords = time.Second
+// readAfterExit is how long the master goes on reading from a worker that has exited.
+const readAfterExit = time.Second
 
 // A Host is what the master offers one worker. Its functions are called on the link's goroutine.
 type Host struct {
@@ -73,7 +73,7 @@ func (w *Worker) run() {
 	w.conn.Store(c)
 	go func() {
 		<-w.closed
-		c.socket.SetReadDeadline(time.Now().Add(lastWords))
+		c.socket.SetReadDeadline(time.Now().Add(readAfterExit))
 	}()
 	account := workers.join(c)
 	defer workers.leave(account)

@@ -54,7 +54,7 @@ func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
 	}
 	s.conns = c
 	s.accepted++
-	s.wind(c.since)
+	s.keepClockRunning(c.since)
 	return true
 }
 

@@ -35,26 +35,26 @@ func momentAt(t time.Time) moment { return moment{tick: &tick{at: t}} }
 
 func (m moment) time() time.Time { return m.tick.at.Add(m.after) }
 
-// wind makes sure that the clock is running. It needs s.mu.
-func (s *Server) wind(now time.Time) {
+// keepClockRunning makes sure that the clock is running. It needs s.mu.
+func (s *Server) keepClockRunning(now time.Time) {
 	if s.clock.timer == nil || now.Unix() != s.clock.current.Load().at.Unix() {
-		s.beat(now)
+		s.advanceClock(now)
 	}
 }
 
-// beat needs s.mu.
-func (s *Server) beat(now time.Time) {
+// advanceClock needs s.mu.
+func (s *Server) advanceClock(now time.Time) {
 	next := &tick{now, bytesconv.AppendHTTPDate(nil, now)}
 	s.clock.current.Store(next)
 	s.clock.timer = time.AfterFunc(time.Second-time.Duration(now.Nanosecond()), func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		switch {
-		case s.clock.current.Load() != next: // wind got here first
+		case s.clock.current.Load() != next: // keepClockRunning got here first
 		case s.conns == nil:
 			s.clock.timer = nil
 		default:
-			s.beat(time.Now())
+			s.advanceClock(time.Now())
 		}
 	})
 }

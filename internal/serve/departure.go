@@ -65,7 +65,7 @@ func (c *conn) watch() {
 		}
 		return
 	}
-	if c.uploading.Load() || c.canned() {
+	if c.uploading.Load() || c.isTestConn() {
 		return
 	}
 	w := &watcher{done: make(chan struct{})}
@@ -129,9 +129,9 @@ func (c *conn) hasRealPeer() bool {
 	return c.accepted || isSocket
 }
 
-// canned recognises the connection of a test helper such as Fiber's App.Test, which claims to be TCP
+// isTestConn recognises the connection of a test helper such as Fiber's App.Test, which claims to be TCP
 // and has no port. Its input ends with the request, and that is no departure.
-func (c *conn) canned() bool {
+func (c *conn) isTestConn() bool {
 	local, ok := c.nc.LocalAddr().(*net.TCPAddr)
 	return ok && local.Port == 0 && !c.hasRealPeer()
 }

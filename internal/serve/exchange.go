@@ -24,8 +24,8 @@ type Exchange struct {
 	Remote         net.Addr
 	Hijacker       func(net.Conn)
 	HijackSilently bool
-	Timed          int     // how many TimeoutHandlers the running code is inside
-	arrival        Arrival // counts only while Hijacker is set
+	Timed          int      // how many TimeoutHandlers the running code is inside
+	upgrader       Upgrader // counts only while Hijacker is set
 
 	requestHead   *fields.RequestHeader
 	responseHead  *fields.ResponseHeader

@@ -25,7 +25,7 @@ func (c *conn) hijack() (bool, error) {
 	}
 
 	hijacked := &hijackedConn{Conn: c.nc, buffered: bytes.Clone(w.buffered()), watcher: c.watcher.Load()}
-	if c.socket != nil && (x.arrival == nil || c.socket.Detached()) {
+	if c.socket != nil && (x.upgrader == nil || c.socket.Detached()) {
 		real, err := c.socket.Detach()
 		if err != nil {
 			c.endExchange()
@@ -40,8 +40,8 @@ func (c *conn) hijack() (bool, error) {
 	c.report(StateHijacked)
 	c.server.counters.hijacked.Add(1)
 	c.replaceExchange()
-	if x.arrival != nil {
-		x.Hijack(c.server.lodge(x.arrival(hijacked, bareConn(hijacked.Conn)), c.epoch))
+	if x.upgrader != nil {
+		x.Hijack(c.server.trackUpgraded(x.upgrader(hijacked, bareConn(hijacked.Conn)), c.epoch))
 	}
 	go c.runHijacker(x, hijacked)
 	return true, errHijacked
@@ -117,4 +117,4 @@ func (h *hijackedConn) CloseWrite() error {
 }
 
 // Hijack has handler take over the connection after the response.
-func (x *Exchange) Hijack(handler func(net.Conn)) { x.Hijacker, x.arrival = handler, nil }
+func (x *Exchange) Hijack(handler func(net.Conn)) { x.Hijacker, x.upgrader = handler, nil }

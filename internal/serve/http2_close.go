@@ -17,7 +17,7 @@ var partingPing = [8]byte([]byte("farewell"))
 type stage uint8
 
 const (
-	welcoming stage = iota
+	accepting stage = iota
 	announced       // the peer has been told to open no more streams
 	finishing       // no more are accepted, and the connection ends with the last
 	closing
@@ -25,7 +25,7 @@ const (
 
 // announce begins a graceful end. It needs m.mu.
 func (m *mux) announce() {
-	if m.stage != welcoming {
+	if m.stage != accepting {
 		return
 	}
 	m.stage = announced

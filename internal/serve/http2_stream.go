@@ -116,7 +116,7 @@ func (s *stream) exchange() {
 		}
 		c.config.App.Handle(x)
 		err = s.conclude()
-	case err == errDone || s.failed() == nil && c.explain(x, &err):
+	case err == errDone || s.failed() == nil && c.setRefusal(x, &err):
 		s.substituteIfLate(x.late.Load(), x.Rejection(c.config))
 		_ = s.respond() // err says more
 	default:
@@ -188,7 +188,7 @@ func (s *stream) crashed(value any) {
 	}
 	unanswered := !s.responded
 	s.mux.mu.Unlock()
-	c.writeOff(x, &s.report, err)
+	c.abandonAfterPanic(x, &s.report, err)
 	s.replaceExchange()
 	if unanswered {
 		s.x.setCrashResponse()
@@ -225,7 +225,7 @@ func (m *mux) retireAside(s *stream) {
 // wasReset is for a stream that the peer has reset, or that has been reset for the peer's fault. It needs m.mu.
 func (s *stream) wasReset(err error) {
 	if reset, ok := err.(*http2.StreamError); !ok || !reset.Remote {
-		s.mux.conn.judge(err)
+		s.mux.conn.countRefusal(err)
 	}
 	s.abort(err)
 }

@@ -18,8 +18,8 @@ import (
 const (
 	firstAcceptPause = 5 * time.Millisecond
 	maxAcceptPause   = 250 * time.Millisecond
-	// complaintInterval is the least time between two log lines about the same lasting trouble.
-	complaintInterval = time.Minute
+	// repeatedLogInterval is the least time between two log lines about the same lasting trouble.
+	repeatedLogInterval = time.Minute
 )
 
 // A listener is one call of Serve.
@@ -30,14 +30,14 @@ type listener struct {
 	epoch  *epoch
 	engine engine.Listener // nil on the portable path
 
-	complained map[string]time.Time
+	lastLogged map[string]time.Time
 }
 
 // Serve accepts connections until ln is closed, for which it returns nil, or fails for good.
 // The connections outlive it. It keeps cfg.
 func (s *Server) Serve(ln net.Listener, cfg *Config) error {
 	cfg.cleanName()
-	l := &listener{Listener: ln, server: s, config: cfg, complained: map[string]time.Time{}}
+	l := &listener{Listener: ln, server: s, config: cfg, lastLogged: map[string]time.Time{}}
 	if !l.register() {
 		ln.Close()
 		return nil
@@ -53,7 +53,7 @@ func (s *Server) Serve(ln net.Listener, cfg *Config) error {
 		case l.epoch.draining.Load() || isClosed(err):
 			return nil
 		case isTemporary(err):
-			l.complain("cannot accept connections; trying again", err)
+			l.logSeldom("cannot accept connections; trying again", err)
 			l.sleep(pause)
 			pause = min(2*pause, maxAcceptPause)
 		default:
@@ -109,7 +109,7 @@ func (l *listener) startEngine() {
 		HandedOff:  func() { l.server.counters.handOffs.Add(1) },
 	})
 	if err != nil && err != engine.ErrUnsupported && !isClosed(err) {
-		l.complain("cannot start the engine; using a goroutine per connection", err)
+		l.logSeldom("cannot start the engine; using a goroutine per connection", err)
 	}
 }
 
@@ -159,7 +159,7 @@ func (l *listener) start(c *conn, nc net.Conn, run func()) {
 		bareConn(nc).Close()
 	}
 	if overLimit {
-		l.complain("refusing connections", ErrConcurrencyLimit)
+		l.logSeldom("refusing connections", ErrConcurrencyLimit)
 		l.sleep(l.config.PauseWhenFull)
 	}
 }
@@ -173,9 +173,10 @@ func (l *listener) sleep(d time.Duration) {
 	}
 }
 
-func (l *listener) complain(message string, err error) {
-	if last, ok := l.complained[message]; !ok || time.Since(last) > complaintInterval {
-		l.complained[message] = time.Now()
+// logSeldom logs each message at most once in repeatedLogInterval.
+func (l *listener) logSeldom(message string, err error) {
+	if last, ok := l.lastLogged[message]; !ok || time.Since(last) > repeatedLogInterval {
+		l.lastLogged[message] = time.Now()
 		l.config.App.Log(slog.LevelError, message, "listener", addressText(l.Addr()), "error", err)
 	}
 }

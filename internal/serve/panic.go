@@ -37,7 +37,7 @@ func (c *conn) crashed(value any) error {
 		c.endUpload(false)
 	}
 	x, unanswered := w.x, c.opened && !w.request.responded && c.phase.Load() >= phaseHeader
-	c.writeOff(x, &w.request.report, err)
+	c.abandonAfterPanic(x, &w.request.report, err)
 	c.forgetDeparture()
 	c.replaceExchange()
 	if unanswered {
@@ -48,8 +48,8 @@ func (c *conn) crashed(value any) error {
 	return err
 }
 
-// writeOff ends an exchange after a panic, and leaves it to the handler's own goroutines, which may still be using it.
-func (c *conn) writeOff(x *Exchange, r *report, err error) {
+// abandonAfterPanic ends an exchange after a panic, and leaves it to the handler's own goroutines, which may still be using it.
+func (c *conn) abandonAfterPanic(x *Exchange, r *report, err error) {
 	first := x.Abandon(nil, err)
 	if r.watch == nil {
 		r.watch = x.Watch()

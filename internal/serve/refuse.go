@@ -21,15 +21,15 @@ func (c *conn) refuse(err error) error {
 		w.request = request{}
 		w.x.begin(1, w.name)
 	}
-	if !c.explain(w.x, &err) {
+	if !c.setRefusal(w.x, &err) {
 		return err
 	}
 	return c.reject(err)
 }
 
-// explain sets the response to a request that is refused for *why, which it gives the shape
+// setRefusal sets the response to a request that is refused for *why, which it gives the shape
 // that App.HandleError expects. It reports false if nobody is left to tell.
-func (c *conn) explain(x *Exchange, why *error) bool {
+func (c *conn) setRefusal(x *Exchange, why *error) bool {
 	if _, shaped := (*why).(*net.OpError); !shaped && isTimeout(*why) {
 		*why = &net.OpError{Op: "read", Net: "tcp", Source: c.nc.LocalAddr(), Addr: c.nc.RemoteAddr(), Err: *why}
 	}
@@ -37,7 +37,7 @@ func (c *conn) explain(x *Exchange, why *error) bool {
 		syntax.Input = ""
 	}
 
-	status, reason := c.judge(*why)
+	status, reason := c.countRefusal(*why)
 	if status == 0 {
 		return false
 	}
@@ -48,8 +48,8 @@ func (c *conn) explain(x *Exchange, why *error) bool {
 	return true
 }
 
-// judge counts a refusal and returns its status and its short reason. Status zero means that nobody is left to tell.
-func (c *conn) judge(err error) (status int, reason string) {
+// countRefusal also returns its status and its short reason. Status zero means that nobody is left to tell.
+func (c *conn) countRefusal(err error) (status int, reason string) {
 	count := &c.server.counters
 	if _, ok := errors.AsType[*errs.SmallBufferError](err); ok {
 		count.rejectedHeaderSize.Add(1)

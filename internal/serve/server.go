@@ -25,7 +25,7 @@ type Server struct {
 	answered  int64 // requests on connections that have gone
 	perIP     map[netip.Addr]int
 	listeners []*listener
-	stays     stays
+	upgrades  map[*upgrade]struct{}
 	engines   []<-chan struct{} // each is closed when a listener's engine has stopped
 	shutdowns int               // calls of Shutdown that are under way
 }

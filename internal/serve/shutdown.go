@@ -34,9 +34,9 @@ type sighting struct {
 	at    time.Time
 }
 
-// Shutdown closes the listeners and waits until every connection, guest and engine is gone. Meanwhile each
+// Shutdown closes the listeners and waits until every connection, upgraded or not, and every engine is gone. Meanwhile each
 // response closes its connection, and a connection that stays idle for idleGrace is closed. If ctx ends
-// first, streams, guests and waiting connections are closed, and running handlers are left to finish.
+// first, streams and upgraded and waiting connections are closed, and running handlers are left to finish.
 func (s *Server) Shutdown(ctx context.Context, idleGrace time.Duration) error {
 	err := s.beginShutdown()
 	defer s.endShutdown()
@@ -51,17 +51,17 @@ func (s *Server) Shutdown(ctx context.Context, idleGrace time.Duration) error {
 				c.epoch.overdue.Store(true)
 				c.cutOff()
 			})
-			s.sweepGuests(func(time.Time) bool { return true })
+			s.sweepUpgraded(func(time.Time) bool { return true })
 			return ctx.Err()
 		}
 	}
 	return err
 }
 
-// step reports whether anything is left to wait for. Connections come first, because one may turn into a guest.
+// step reports whether anything is left to wait for. Connections come first, because one may become an upgraded one.
 func (d *drain) step(s *Server) bool {
 	waiting := s.sweep(d.visit)
-	return s.sweepGuests(d.guestOverdue) || waiting
+	return s.sweepUpgraded(d.upgradedOverdue) || waiting
 }
 
 func (s *Server) beginShutdown() (err error) {

@@ -22,7 +22,7 @@ func (c *conn) handshake() error {
 	secure := c.nc.(tlsConn)
 	c.nc.SetWriteDeadline(c.handshakeDeadline())
 	if err := secure.Handshake(); err != nil {
-		if c.canned() {
+		if c.isTestConn() {
 			return nil // this is how such a connection declines any protocol but HTTP/1
 		}
 		if plain, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain.Conn != nil && looksLikeText(plain.RecordHeader[:]) {

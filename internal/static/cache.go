@@ -33,7 +33,7 @@ type cache struct {
 	stop             <-chan struct{}
 
 	mu           sync.Mutex
-	memory, open shelf
+	memory, open lru
 	refreshing   map[key]chan struct{} // closed when done
 	sweeping     bool
 }
@@ -50,8 +50,8 @@ type entry struct {
 	place   *list.Element
 }
 
-// A shelf holds entries of one kind, the latest checked first.
-type shelf struct {
+// An lru holds entries of one kind, the latest checked first.
+type lru struct {
 	list.List
 	bytes, maxFiles int
 }
@@ -140,7 +140,7 @@ func (c *cache) renew(k key) bool {
 		return false
 	}
 	e.checked.Store(c.now())
-	c.shelfOf(e).MoveToFront(e.place)
+	c.lruOf(e).MoveToFront(e.place)
 	return e.file.hold()
 }
 
@@ -157,7 +157,7 @@ func (c *cache) put(k key, f *file) {
 	e := &entry{key: k, file: f}
 	e.checked.Store(c.now())
 	f.hold()
-	s := c.shelfOf(e)
+	s := c.lruOf(e)
 	e.place = s.PushFront(e)
 	s.bytes += e.cost()
 	c.entries[k.coding].Store(k.path, e)
@@ -173,7 +173,7 @@ func (e *entry) cost() int {
 	return cap(e.file.data) + 2*len(e.path) + len(e.file.listedAs) + entryOverhead
 }
 
-func (c *cache) shelfOf(e *entry) *shelf {
+func (c *cache) lruOf(e *entry) *lru {
 	if e.file.shared != nil {
 		return &c.open
 	}
@@ -181,7 +181,7 @@ func (c *cache) shelfOf(e *entry) *shelf {
 }
 
 func (c *cache) drop(e *entry) {
-	s := c.shelfOf(e)
+	s := c.lruOf(e)
 	s.Remove(e.place)
 	s.bytes -= e.cost()
 	c.entries[e.coding].Delete(e.path)
@@ -200,7 +200,7 @@ func (c *cache) sweep() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	stopped := c.stopped()
-	for _, s := range []*shelf{&c.memory, &c.open} {
+	for _, s := range []*lru{&c.memory, &c.open} {
 		for s.Len() > 0 {
 			oldest := s.Back().Value.(*entry)
 			if !stopped && c.age(oldest)-c.recheck < c.keepFor {

@@ -48,7 +48,7 @@ func (h *Handler) compress(f *file, coding codec.Coding, previous *file) error {
 		}
 	}
 
-	sample, err := f.start(sampleSize)
+	sample, err := f.firstBytes(sampleSize)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (h *Handler) compress(f *file, coding codec.Coding, previous *file) error {
 	if !f.varies || coding == codec.Identity || f.size > maxCompressed {
 		return nil
 	}
-	plain, err := f.start(f.size)
+	plain, err := f.firstBytes(f.size)
 	if err != nil {
 		return err
 	}

@@ -69,8 +69,8 @@ func readContent(opened fs.File, s stamp) (content, error) {
 	return bytesContent(data), nil
 }
 
-// start returns the first n bytes, or all if there are fewer.
-func (f *file) start(n int64) ([]byte, error) {
+// firstBytes returns the first n bytes, or all if there are fewer.
+func (f *file) firstBytes(n int64) ([]byte, error) {
 	n = min(n, f.size)
 	if f.inMemory() {
 		return f.data[:n], nil

@@ -144,7 +144,7 @@ func (h *Handler) finish(f *file, q query, previous *file) error {
 		f.contentType = mime.TypeByExtension(path.Ext(f.sources[0].name))
 	}
 	if f.contentType == "" {
-		start, err := f.start(sniffSize)
+		start, err := f.firstBytes(sniffSize)
 		if err != nil {
 			return err
 		}

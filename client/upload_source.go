@@ -16,8 +16,8 @@ import (
 // stuckAfter is how long the end of a call waits for a body stream that is in a Read.
 const stuckAfter = 100 * time.Millisecond
 
-// A source is a request body that a goroutine of its own reads.
-type source struct {
+// An uploadSource is a request body that a goroutine of its own reads.
+type uploadSource struct {
 	body        msg.Body  // taken, copied or borrowed from the request
 	reader      io.Reader // of body
 	releaseOnce sync.Once
@@ -26,7 +26,7 @@ type source struct {
 }
 
 // take takes a stream away from the request. It copies a body in memory only if it outlives the call.
-func (s *source) take(body *msg.Body, outlivesCall bool) {
+func (s *uploadSource) take(body *msg.Body, outlivesCall bool) {
 	s.done = make(chan struct{})
 	switch {
 	case body.Stream != nil:
@@ -44,7 +44,7 @@ func (s *source) take(body *msg.Body, outlivesCall bool) {
 }
 
 // release closes the stream or gives up the copy, once.
-func (s *source) release(cause error) {
+func (s *uploadSource) release(cause error) {
 	s.releaseOnce.Do(func() {
 		_ = s.body.CloseStream(cause) // the content is whole, or cause says why not
 		s.body.Reset(false, math.MaxInt)
@@ -52,7 +52,7 @@ func (s *source) release(cause error) {
 }
 
 // stop waits for the goroutine, whose writes must fail by now, unless it is stuck in a Read.
-func (s *source) stop() {
+func (s *uploadSource) stop() {
 	if _, ok := s.reader.(msg.TrailerSource); ok {
 		return
 	}
@@ -68,7 +68,7 @@ func (s *source) stop() {
 	}
 }
 
-func (s *source) endsWithin(d time.Duration) bool {
+func (s *uploadSource) endsWithin(d time.Duration) bool {
 	select {
 	case <-s.done:
 		return true

@@ -25,9 +25,9 @@ var (
 	errStalled = errors.New("the HTTP/2 connection is stuck: the server does not read")
 )
 
-// A vigil keeps all the deadlines of a mux and of its calls with one timer. Like a watchdog's,
+// muxTimers keeps all the deadlines of a mux and of its calls with one timer. Like a watchdog's,
 // that is moved only to make it ring earlier. An instant is never where it does not apply.
-type vigil struct {
+type muxTimers struct {
 	timer *time.Timer
 	alarm instant
 
@@ -44,21 +44,21 @@ func (h *HostClient) pingTimeout() time.Duration {
 	return positive.Or(h.PingTimeout, defaultPingTimeout)
 }
 
-func (m *mux) startVigil() {
+func (m *mux) startTimers() {
 	t, wait := now(), m.host.pingTimeout()
-	m.vigil = vigil{timer: time.AfterFunc(wait, m.ring), alarm: t.add(wait), idle: t, owed: never, pinged: t, writing: never}
+	m.timers = muxTimers{timer: time.AfterFunc(wait, m.ring), alarm: t.add(wait), idle: t, owed: never, pinged: t, writing: never}
 }
 
 func (m *mux) wakeBy(t instant) {
-	if v := &m.vigil; t < v.alarm && m.err == nil {
+	if v := &m.timers; t < v.alarm && m.err == nil {
 		v.alarm = t
 		v.timer.Reset(t.left())
 	}
 }
 
-// expect notes that a request has been sent.
-func (m *mux) expect() {
-	v := &m.vigil
+// noteRequest notes that a request has been sent.
+func (m *mux) noteRequest() {
+	v := &m.timers
 	if v.owed == never {
 		v.owed = now()
 	}
@@ -66,9 +66,9 @@ func (m *mux) expect() {
 	m.wakeBy(m.pingDue())
 }
 
-// hear notes that frames came at t.
-func (m *mux) hear(t instant) {
-	v := &m.vigil
+// noteFrames notes that frames came at t.
+func (m *mux) noteFrames(t instant) {
+	v := &m.timers
 	v.owed, v.pinged = never, never
 	if len(m.wire.Streams()) > 0 {
 		v.owed = t
@@ -78,7 +78,7 @@ func (m *mux) hear(t instant) {
 
 // pingDue returns when to ping, or to give up on the ping that was sent.
 func (m *mux) pingDue() instant {
-	switch v, wait := &m.vigil, m.host.pingTimeout(); {
+	switch v, wait := &m.timers, m.host.pingTimeout(); {
 	case v.pinged != never:
 		return v.pinged.add(wait)
 	case v.pings == 0 || v.asked && v.pings < quickPings:
@@ -89,7 +89,7 @@ func (m *mux) pingDue() instant {
 }
 
 func (m *mux) writeDue() instant {
-	due := m.vigil.writing
+	due := m.timers.writing
 	for range stalledWrites {
 		due = due.add(m.host.pingTimeout())
 	}
@@ -100,14 +100,14 @@ func (m *mux) idleDue() instant {
 	if m.load() > 0 {
 		return never
 	}
-	return m.vigil.idle.add(m.host.maxIdle())
+	return m.timers.idle.add(m.host.maxIdle())
 }
 
 // ring acts on the deadlines that have passed. It takes the lock itself.
 func (m *mux) ring() {
 	m.mu.Lock()
 	defer m.unlock()
-	v, t := &m.vigil, now()
+	v, t := &m.timers, now()
 	v.alarm = never
 	next := never
 	for _, s := range slices.Clone(m.wire.Streams()) {

@@ -9,13 +9,13 @@ import (
 // readerGrace is how long, at a shutdown, the handler may go on reading the messages that were on their way.
 const readerGrace = time.Second
 
-// A guest is an accepted connection as its server sees it.
-type guest struct {
+// A servedConn is an accepted connection as its server sees it.
+type servedConn struct {
 	conn    *Conn
 	handler func(*Conn)
 }
 
-func (g *guest) Run(shutdown <-chan struct{}) {
+func (g *servedConn) Run(shutdown <-chan struct{}) {
 	c, returned := g.conn, false
 	defer func() {
 		if !returned {
@@ -32,12 +32,12 @@ func (g *guest) Run(shutdown <-chan struct{}) {
 	}
 }
 
-func (g *guest) GoAway() { g.leave(readerGrace) }
+func (g *servedConn) GoAway() { g.leave(readerGrace) }
 
-func (g *guest) Abort() { _ = g.conn.abort(net.ErrClosed) }
+func (g *servedConn) Abort() { _ = g.conn.abort(net.ErrClosed) }
 
 // leave is the closing handshake of a shutdown. It reads for the peer's answer only after the given time.
-func (g *guest) leave(grace time.Duration) {
+func (g *servedConn) leave(grace time.Duration) {
 	c := g.conn
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
