@@ -53,4 +53,6 @@ func (a *app) Protocol(name string) func(net.Conn) error {
 	return a.protocols[name]
 }
 
+func (a *app) RejectionWatchers() []func(*Outcome) { return a.onReject }
+
 func (a *app) StateChanged(c net.Conn, state serve.State) { a.ConnState(c, ConnState(state)) }

@@ -33,7 +33,6 @@ func (s *Server) configure(c *serve.Config) {
 	c.GetOnly = s.GetOnly
 	c.HTTP2, c.H2C = s.HTTP2, s.H2C
 
-	c.OnReject = s.onReject
 	c.ReportStates = s.ConnState != nil
 	c.PerRequestLimits = s.HeaderReceived != nil
 	c.StreamBodies = s.StreamRequestBody

@@ -83,7 +83,7 @@ func TestSessionInThePollerStillGetsItsEvents(t *testing.T) {
 		session func(*lodger)
 		peer    func(net.Conn)
 	}{
-		"input": {func(l *lodger) { l.conn.Read(make([]byte, 1)) }, func(peer net.Conn) { peer.Write([]byte("!")) }},
+		"input": {func(l *lodger) { _, _ = l.conn.Read(make([]byte, 1)) }, func(peer net.Conn) { peer.Write([]byte("!")) }},
 		"room":  {func(l *lodger) { l.conn.Write(make([]byte, large)) }, func(peer net.Conn) { io.CopyN(io.Discard, peer, large) }},
 		"a hang-up": {func(l *lodger) {
 			if !l.conn.WatchHangup() {

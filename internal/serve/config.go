@@ -28,6 +28,8 @@ type App interface {
 	RequestLimits(*Exchange) Limits
 	// Protocol returns the handler for a protocol negotiated by ALPN, or nil.
 	Protocol(name string) func(net.Conn) error
+	// RejectionWatchers returns who is to be told of requests that the handler will not see.
+	RejectionWatchers() []func(*Outcome)
 	// StateChanged is told of each change of state. It is called if Config.ReportStates is set.
 	StateChanged(net.Conn, State)
 	// Log records an event, with slog's alternating keys and values.
@@ -70,8 +72,6 @@ type Config struct {
 	WorkerIdle         time.Duration
 	PauseWhenFull      time.Duration
 	KeepAlivePeriod    time.Duration
-
-	OnReject []func(*Outcome)
 
 	KeepHijacked *bool // read when a hijacker returns: frameworks set it while the server runs
 

@@ -37,7 +37,8 @@ func (c *conn) fill(w *workspace) error {
 	if w.consumed > 0 {
 		w.in, w.consumed = w.in[:copy(w.in, w.buffered())], 0
 	}
-	if room := cap(w.in) - len(w.in); room == 0 || w.filled && cap(w.in) < keptBuffer && c.mayReadMore() {
+	room := cap(w.in) - len(w.in)
+	if room == 0 || cap(w.in) < c.config.ReadBufferSize || w.filled && cap(w.in) < keptBuffer && c.mayReadMore() {
 		w.in = mem.Grow(w.in, max(room+1, c.config.ReadBufferSize))
 	}
 	n, err := c.read(w.in[len(w.in):cap(w.in)])
@@ -70,7 +71,7 @@ func (c *conn) fillUnburdened() error {
 	if c.config.ReduceMemory {
 		in = c.firstByte[:0]
 	} else {
-		in, c.work.in = mem.Grow(c.work.in[:0], c.config.ReadBufferSize), nil
+		in, c.work.in = c.waitingBuffer(c.work.in), nil
 	}
 	c.returnWorkspace()
 	n, err := c.read(in[:cap(in)])
@@ -82,6 +83,20 @@ func (c *conn) fillUnburdened() error {
 		w.in = in[:n]
 	}
 	return err
+}
+
+// waitingBuffer exchanges last, which has the latest input, for an empty buffer with room for twice as much.
+// Thousands of small buffers take less memory and less cache than full-sized ones. The mem-clients benchmarks pay for it.
+func (c *conn) waitingBuffer(last []byte) []byte {
+	size := c.config.ReadBufferSize
+	if len(last) > 0 {
+		size = min(size, 2*len(last))
+	}
+	if cap(last) < size || cap(last) > 4*max(size, 128) {
+		mem.Put(last)
+		return mem.Get(size)
+	}
+	return last[:0]
 }
 
 // skipBlankLine drops the one CRLF that some clients send after a body, so that it doesn't count as a request.

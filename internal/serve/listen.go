@@ -136,8 +136,8 @@ func (l *listener) acceptOne() error {
 	if tcp, ok := bareConn(nc).(*net.TCPConn); ok && l.config.TCPKeepAlive {
 		_ = tcp.SetKeepAliveConfig(l.config.keepAlive()) // fails only if the connection is dead already
 	}
-	c := portableConns.Get().(*portableConn)
-	l.start(&c.conn, nc, func() {
+	c := portableConns.Get().(*conn)
+	l.start(c, nc, func() {
 		go func() {
 			c.Run()
 			c.recycle()

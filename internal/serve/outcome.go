@@ -111,7 +111,7 @@ func (x *Exchange) seal() *Watch {
 
 // Rejection is Watch for a request that the handler will not see, with the server's own watchers added.
 func (x *Exchange) Rejection(cfg *Config) *Watch {
-	for _, f := range cfg.OnReject {
+	for _, f := range cfg.App.RejectionWatchers() {
 		x.await(f)
 	}
 	w := x.Watch()

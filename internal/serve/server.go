@@ -14,7 +14,8 @@ type Server struct {
 	counters   counters
 	workspaces sync.Pool
 	streams    sync.Pool
-	crowded    atomic.Bool // more than fewConns are open
+	crowded    atomic.Bool            // more than fewConns are open
+	shared     atomic.Pointer[Config] // of the latest ServeConn
 
 	mu        sync.Mutex
 	epoch     *epoch
@@ -49,20 +50,13 @@ func (s *Server) currentEpoch() *epoch {
 	return s.epoch
 }
 
-// A portableConn is a conn that has a goroutine to itself, and can be reused when that is done.
-type portableConn struct {
-	conn
-	settings Config
-}
-
-var portableConns = sync.Pool{New: func() any { return new(portableConn) }}
+// portableConns holds conns that had a goroutine to themselves, which is done with them.
+var portableConns = sync.Pool{New: func() any { return new(conn) }}
 
 // ServeConn serves nc on the calling goroutine and closes it, unless it is hijacked. It does not keep cfg.
 func (s *Server) ServeConn(nc net.Conn, cfg *Config) error {
-	c := portableConns.Get().(*portableConn)
-	c.settings = *cfg
-	c.settings.cleanName()
-	if !s.admit(&c.conn, nc, &c.settings, nil) {
+	c := portableConns.Get().(*conn)
+	if !s.admit(c, nc, s.share(cfg), nil) {
 		nc.Close()
 		return ErrConcurrencyLimit
 	}
@@ -75,9 +69,20 @@ func (s *Server) ServeConn(nc net.Conn, cfg *Config) error {
 	return err
 }
 
-func (c *portableConn) recycle() {
+// share returns a lasting copy of cfg, the same one for as long as the settings don't change.
+func (s *Server) share(cfg *Config) *Config {
+	cfg.cleanName()
+	shared := s.shared.Load()
+	if shared == nil || *shared != *cfg {
+		shared = new(*cfg)
+		s.shared.Store(shared)
+	}
+	return shared
+}
+
+func (c *conn) recycle() {
 	if !c.escaped.Load() {
-		c.conn = conn{}
+		*c = conn{}
 		portableConns.Put(c)
 	}
 }

@@ -1,0 +1,66 @@
+package test
+
+import (
+	"net"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/brisk/brisk"
+)
+
+// crowdSize is enough connections for the server to hold writes back on the engine, and to save memory off it.
+const crowdSize = 100
+
+// The handlers return together, as a proxy's do when its backends answer.
+func TestCrowdThatReturnsTogetherLosesNoAnswer(t *testing.T) {
+	for name, onState := range map[string]func(net.Conn, brisk.ConnState){
+		"kept alive": nil,
+		"closed by a hook": func(c net.Conn, state brisk.ConnState) {
+			if state == brisk.StateIdle {
+				c.Close()
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+				var arrived sync.WaitGroup
+				arrived.Add(crowdSize)
+				s := tr.start(t, &brisk.Server{ConnState: onState, Handler: func(ctx *brisk.RequestCtx) {
+					if ctx.ConnRequestNum() == 1 {
+						arrived.Done()
+						arrived.Wait()
+					}
+					ctx.SetBody(ctx.Path())
+				}})
+				var peers []*peer
+				for i := range crowdSize {
+					peers = append(peers, s.dial().send(get("/"+strconv.Itoa(i))))
+				}
+				for i, p := range peers {
+					p.reply().is(200, "/"+strconv.Itoa(i))
+					if onState == nil {
+						p.send(get("/again")).reply().is(200, "/again")
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestRequestsInACrowdMayGrowAndShrink(t *testing.T) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
+			ctx.SetBodyString(string(ctx.Request.Header.Peek("Note")) + string(ctx.PostBody()))
+		})
+		for range crowdSize {
+			s.dial().send(get("/")).reply().is(200, "")
+		}
+		p := s.dial()
+		for _, size := range []int{1, 1, 200, 1, 3000, 1, 40_000, 1} {
+			text := strings.Repeat("x", size)
+			p.send(post("/", text, "Note: "+text)).reply().is(200, text+text)
+		}
+	})
+}
