@@ -92,10 +92,12 @@ type Server struct {
 	IdleTimeout time.Duration
 
 	// MaxHeaderBytes bounds a request's line and header, and its trailers; more gets 431.
-	// The default is ReadBufferSize if that is set, and otherwise DefaultMaxHeaderBytes.
+	// The default is ReadBufferSize if that is set, and otherwise DefaultMaxHeaderBytes. A request may have
+	// 2,048 fields, 8,192 cookies and 8,192 query arguments, or more in proportion if this is above 64 KB.
 	MaxHeaderBytes int
 	// MaxRequestBodySize bounds a body that is not streamed; more gets 413. Unless it is
 	// positive, DefaultMaxRequestBodySize holds. Memory is taken as the bytes arrive.
+	// A urlencoded form may have 131,072 values, or more in proportion if this is above 4 MB.
 	MaxRequestBodySize int
 	// Concurrency bounds the open connections; a further one gets 503. The default is DefaultConcurrency.
 	Concurrency int

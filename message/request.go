@@ -157,10 +157,9 @@ func (req *Request) SetHostBytes(host []byte) { req.URI().SetHostBytes(host) }
 // PostArgs returns the arguments of an application/x-www-form-urlencoded body, which it parses on
 // first use. For any other body they start empty. A request that has no body sends them as its body.
 func (req *Request) PostArgs() *Args {
-	const urlencoded = "application/x-www-form-urlencoded"
 	if state := req.state(); state.PostArgs == nil {
 		state.PostArgs = &req.postArgs
-		if fields.HasPrefixFold(mem.String(req.Header.ContentType()), urlencoded) && state.Body.Load() == nil {
+		if fields.IsURLEncoded(mem.String(req.Header.ContentType())) && state.Body.Load() == nil {
 			req.postArgs.ParseBytes(state.Body.Bytes())
 		}
 	}

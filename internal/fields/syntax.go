@@ -85,3 +85,8 @@ func TrimSpace(s string) string {
 
 // IsSpace reports whether c is a space or a tab.
 func IsSpace(c byte) bool { return c == ' ' || c == '\t' }
+
+// IsURLEncoded reports whether a Content-Type is that of a urlencoded form.
+func IsURLEncoded(contentType string) bool {
+	return HasPrefixFold(contentType, "application/x-www-form-urlencoded")
+}

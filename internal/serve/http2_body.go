@@ -174,7 +174,10 @@ func (s *stream) receiveBody() error {
 		x.requestState.Body.Stream = s.inbox
 		return nil
 	}
-	return s.readBody()
+	if err := s.readBody(); err != nil {
+		return err
+	}
+	return x.checkFormValues(s.limits.MaxBodyBytes)
 }
 
 // readBody moves the whole body from the inbox to the request.

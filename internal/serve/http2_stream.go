@@ -132,6 +132,9 @@ func (s *stream) exchange() {
 // admit applies the limits, and returns nil if the handler is to be called.
 func (s *stream) admit() error {
 	cfg, h := s.mux.conn.config, s.x.requestHead
+	if err := cfg.checkCounts(h); err != nil {
+		return err
+	}
 	if cfg.GetOnly && !s.head && string(h.Method) != "GET" {
 		return message.ErrGetOnly
 	}

@@ -45,6 +45,9 @@ func (c *conn) exchange() error {
 	}
 	h := x.requestHead
 	w.request = request{head: string(h.Method) == "HEAD", http10: h.HTTP10, chunked: h.Length == fields.Chunked, last: h.Close}
+	if err := c.config.checkCounts(h); err != nil {
+		return c.refuse(err)
+	}
 	if c.config.GetOnly && !w.request.head && string(h.Method) != "GET" {
 		return c.refuse(message.ErrGetOnly)
 	}
@@ -141,8 +144,8 @@ func (c *conn) receiveBody() error {
 	var err error
 	if c.config.StreamBodies {
 		err = c.offerStream()
-	} else {
-		err = c.readBody()
+	} else if err = c.readBody(); err == nil {
+		err = x.checkFormValues(c.limits.MaxBodyBytes)
 	}
 	if err != nil {
 		return c.refuse(err)
