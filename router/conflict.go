@@ -9,11 +9,8 @@ const (
 	disjoint                        // none matches both
 )
 
-// conflict returns why a request could not choose between p and q, or "" if it always can.
+// conflict returns why a request could not choose between p and q, which have one host, or "" if it always can.
 func conflict(p, q *pattern) string {
-	if p.host != q.host {
-		return ""
-	}
 	switch compareMethods(p.method, q.method) | comparePaths(p.segments, q.segments) {
 	case 0:
 		return "they match the same requests"

@@ -127,6 +127,12 @@ func TestAgreesWithServeMuxOnRandomRoutes(t *testing.T) {
 	statuses, refused := map[int]int{}, 0
 	for seed := range uint64(600) {
 		rng, p := rand.New(rand.NewPCG(seed, 1)), newPair()
+		if seed%8 == 0 { // enough siblings that a map takes over, before or among the others
+			for i := range fewLiterals + 1 - rng.IntN(3) {
+				p.handle(t, fmt.Sprint("GET /filler", i))
+				p.handle(t, fmt.Sprint("/a/filler", i))
+			}
+		}
 		for range 1 + rng.IntN(40) {
 			if !p.handle(t, randomPattern(rng)) {
 				refused++

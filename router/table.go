@@ -34,23 +34,26 @@ type methodTree struct {
 }
 
 func (t *table) add(rt *route) {
-	for _, old := range t.routes {
-		if why := conflict(rt.pattern, old.pattern); why != "" {
-			panic(fmt.Errorf("brisk: the pattern %q (%s) conflicts with %q (%s): %s", rt.Text, rt.origin, old.Text, old.origin, why))
-		}
-	}
-	t.routes = append(t.routes, rt)
 	if rt.host == "" {
 		t.anyHost = t.anyHost.with(rt)
-		return
+	} else {
+		if t.byHost == nil {
+			t.byHost = map[string]methodTrees{}
+		}
+		t.byHost[rt.host] = t.byHost[rt.host].with(rt)
 	}
-	if t.byHost == nil {
-		t.byHost = map[string]methodTrees{}
-	}
-	t.byHost[rt.host] = t.byHost[rt.host].with(rt)
+	t.routes = append(t.routes, rt)
 }
 
+// with adds rt to the routes of its host, or panics if it conflicts with one.
 func (trees methodTrees) with(rt *route) methodTrees {
+	for _, tree := range trees {
+		tree.root.visitNear(rt.segments, func(old *route) {
+			if why := conflict(rt.pattern, old.pattern); why != "" {
+				panic(fmt.Errorf("brisk: the pattern %q (%s) conflicts with %q (%s): %s", rt.Text, rt.origin, old.Text, old.origin, why))
+			}
+		})
+	}
 	if trees.root(rt.method) == nil {
 		trees = append(trees, methodTree{rt.method, new(node)})
 	}
