@@ -1,9 +1,9 @@
 package client
 
 import (
+	"bytes"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/msg"
@@ -28,7 +28,7 @@ func (h *HostClient) callWithJar(call *call, req *message.Request, resp *message
 // A jarVisit is one call's dealings with a cookie jar.
 type jarVisit struct {
 	url   *url.URL
-	added []string // the names of the jar's cookies in the request
+	added map[string]bool // the names of the jar's cookies in the request
 }
 
 // begin adds the jar's cookies to req. One that req has already wins.
@@ -38,22 +38,38 @@ func (v *jarVisit) begin(jar http.CookieJar, req *message.Request) {
 	if host := req.Header.Host(); req.UseHostHeader && len(host) > 0 {
 		v.url.Host = string(host)
 	}
-	for _, cookie := range jar.Cookies(v.url) {
-		if !slices.Contains(v.added, cookie.Name) {
-			if req.Header.Cookie(cookie.Name) != nil {
-				continue
-			}
-			v.added = append(v.added, cookie.Name)
+	cookies := jar.Cookies(v.url)
+	if len(cookies) == 0 {
+		return
+	}
+	v.added = make(map[string]bool, len(cookies))
+	for _, cookie := range cookies {
+		v.added[cookie.Name] = true
+	}
+	for name := range req.Header.Cookies() {
+		delete(v.added, string(name))
+	}
+	for _, cookie := range cookies {
+		if v.added[cookie.Name] {
+			// Added as a field, because SetCookie would keep only one of two with a name, for different paths.
+			pair := http.Cookie{Name: cookie.Name, Value: cookie.Value, Quoted: cookie.Quoted}
+			req.Header.Add(message.HeaderCookie, pair.String())
 		}
-		// Added as a field, because SetCookie would keep only one of two with a name, for different paths.
-		pair := http.Cookie{Name: cookie.Name, Value: cookie.Value, Quoted: cookie.Quoted}
-		req.Header.Add(message.HeaderCookie, pair.String())
 	}
 }
 
+// restore takes the jar's cookies out of req again, in one pass: the server decides how many there are.
 func (v *jarVisit) restore(req *message.Request) {
-	for _, name := range v.added {
-		req.Header.DelCookie(name)
+	if len(v.added) == 0 {
+		return
+	}
+	head := msg.RequestHeadOf(&req.Header)
+	head.CookieList().RemoveFunc(func(pair *fields.Field) bool { return v.added[string(pair.Name)] })
+	if head.Verbatim { // each is a field of its own
+		head.Fields.RemoveFunc(func(f *fields.Field) bool {
+			name, _, _ := bytes.Cut(f.Value, []byte("="))
+			return string(f.Name) == message.HeaderCookie && v.added[string(name)]
+		})
 	}
 }
 

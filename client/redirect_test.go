@@ -131,4 +131,10 @@ func TestJarKeepsCookiesToTheirHostAndOutOfTheRequest(t *testing.T) {
 	req.SetRequestURI("http://a.test/d/")
 	c.Jar.SetCookies(&url.URL{Scheme: "http", Host: "a.test"}, []*http.Cookie{{Name: "hop", Value: "2", Path: "/d"}, {Name: "own", Value: "jar"}})
 	wantBody(t, c, req, "GET a.test/d/ own=1; hop=2; hop=1")
+
+	req.Header.DelAllCookies()
+	req.Header.DisableSpecialHeader()
+	req.Header.Set("Host", "a.test")
+	wantErr(t, c.Do(req, resp), nil)
+	want(t, "left in a request that is sent as written", len(req.Header.PeekAll("Cookie")), 0)
 }
