@@ -142,3 +142,19 @@ func TestTimersComeBackFromThePoolUnfired(t *testing.T) {
 	default:
 	}
 }
+
+func TestTimersKeepToTheClockOfTheirBubble(t *testing.T) {
+	use := func(timeout time.Duration) {
+		timer := AcquireTimer(timeout)
+		<-timer.C
+		ReleaseTimer(timer)
+	}
+	for range 2 {
+		use(0)
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			use(time.Second)
+			want(t, "time passed", time.Since(start), time.Second)
+		})
+	}
+}

@@ -3,12 +3,17 @@ package client
 import (
 	"sync"
 	"time"
+
+	"github.com/brisk/brisk/internal/mem"
 )
 
 var timerPool sync.Pool
 
 // AcquireTimer returns a timer from a pool, set to fire after timeout.
 func AcquireTimer(timeout time.Duration) *time.Timer {
+	if mem.InBubble() {
+		return time.NewTimer(timeout)
+	}
 	if t, ok := timerPool.Get().(*time.Timer); ok {
 		t.Reset(timeout)
 		return t
@@ -24,5 +29,7 @@ func ReleaseTimer(t *time.Timer) {
 		default:
 		}
 	}
-	timerPool.Put(t)
+	if !mem.InBubble() {
+		timerPool.Put(t)
+	}
 }

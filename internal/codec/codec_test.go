@@ -170,10 +170,6 @@ func TestAWriteErrorIsReportedAndSpoilsNothing(t *testing.T) {
 func TestNoGoroutineStaysBehind(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	eachCoding(t, func(t *testing.T, c Coding) {
-		// The pools hold channels, which must not cross the bubble's edge in either direction.
-		emptyPools := func() { runtime.GC(); runtime.GC() }
-		emptyPools()
-		defer emptyPools()
 		synctest.Test(t, func(t *testing.T) { // fails if a goroutine outlives it
 			for range 2 {
 				var wire bytes.Buffer
@@ -219,4 +215,23 @@ func BenchmarkJSON16K(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestPooledCodersCanCrossSynctestBubbles(t *testing.T) {
+	eachCoding(t, func(t *testing.T, c Coding) {
+		text := sample(1000)
+		roundTrip := func(t *testing.T) {
+			if got, err := c.AppendDecoded(nil, c.Append(nil, text, 1), 0); err != nil || !bytes.Equal(got, text) {
+				t.Fatalf("got %d bytes and %v", len(got), err)
+			}
+		}
+		runtime.GC() // twice empties the pools
+		runtime.GC()
+		c.NewWriter(io.Discard, 1).Abort() // made outside, and first used for Append inside
+		for range 2 {
+			synctest.Test(t, roundTrip)
+			synctest.Test(t, roundTrip)
+			roundTrip(t)
+		}
+	})
 }

@@ -14,6 +14,7 @@ import (
 	brotli "github.com/molecule-man/go-brrr"
 
 	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/mem"
 )
 
 const (
@@ -29,6 +30,7 @@ type Reader struct {
 	coding Coding
 	dec    io.Reader // made on first use, because making one may read
 	window int       // of a zstd decoder
+	bound  bool      // to a synctest bubble, by that decoder's channel
 
 	src      source
 	buffered *bufio.Reader // over src, for the decoders that read bytewise
@@ -88,7 +90,7 @@ func (r *Reader) Close() error {
 	r.src.Reader = nil
 	r.memory.Reset(nil)
 	r.started, r.err = true, io.ErrClosedPipe
-	if r.window == zstdHTTPWindow {
+	if r.window == zstdHTTPWindow && !r.bound {
 		readers[r.coding].Put(r)
 	}
 	return nil
@@ -134,6 +136,7 @@ func (r *Reader) newDecoder(in io.Reader) (io.Reader, error) {
 	case Brotli:
 		return brotli.NewReader(in), nil
 	case Zstd:
+		r.bound = mem.InBubble()
 		// A concurrency of one makes the decoder work on the caller's goroutine.
 		return zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(r.window)))
 	default:

@@ -8,6 +8,8 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	brotli "github.com/molecule-man/go-brrr"
+
+	"github.com/brisk/brisk/internal/mem"
 )
 
 const (
@@ -28,6 +30,8 @@ type Writer struct {
 	enc  encoder
 	out  sink
 	home *sync.Pool // nil if the encoder is used once
+
+	hasChannel bool // a zstd encoder makes one in its first EncodeAll
 }
 
 var writers [Count][maxLevels]sync.Pool
@@ -48,7 +52,10 @@ func (c Coding) Append(dst, src []byte, level int) []byte {
 	}
 	w := c.acquireWriter(level)
 	if enc, ok := w.enc.(*zstd.Encoder); ok {
-		dst = enc.EncodeAll(src, dst)
+		if !w.hasChannel && mem.InBubble() {
+			w.home = nil
+		}
+		dst, w.hasChannel = enc.EncodeAll(src, dst), true
 	} else {
 		w.out.buf = dst
 		w.start(len(src))

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -37,9 +36,7 @@ func TestSectionOfFindsWhatIsLeftOfAFile(t *testing.T) {
 }
 
 func TestCompressedStreamCanBeInterrupted(t *testing.T) {
-	defer emptyPools()
 	for coding := codec.Gzip; coding < codec.Count; coding++ {
-		emptyPools()
 		synctest.Test(t, func(t *testing.T) {
 			gone, resume, flushed := errors.New("gone"), make(chan struct{}), make(chan error)
 			var head fields.ResponseHeader
@@ -68,10 +65,4 @@ func TestCompressedStreamCanBeInterrupted(t *testing.T) {
 			body.Clear()
 		})
 	}
-}
-
-// emptyPools drops the pooled coders. zstd's hold channels, which must not enter or leave a synctest bubble.
-func emptyPools() {
-	runtime.GC()
-	runtime.GC()
 }
