@@ -244,33 +244,56 @@ func TestConnectionsSpreadEvenly(t *testing.T) {
 	})
 }
 
+// expectSteering steers group in each way in turn, and checks which of its sockets get connections.
+func expectSteering(t *testing.T, group *sockets, cases ...steering) {
+	accepted := make(chan int)
+	for index, ln := range group.list {
+		go func() {
+			for c, err := ln.Accept(); err == nil; c, err = ln.Accept() {
+				c.Close()
+				accepted <- index
+			}
+		}()
+	}
+	for _, c := range cases {
+		check(group.steer(c.to))
+		reached := map[int]bool{}
+		for range 100 {
+			conn := must(net.Dial("tcp", group.list[0].Addr().String()))
+			fmt.Fprint(conn, "x")
+			reached[<-accepted] = true
+			conn.Close()
+		}
+		if got := slices.Sorted(maps.Keys(reached)); !slices.Equal(got, c.want) {
+			t.Errorf("steering to %v reached %v", c.to, got)
+		}
+	}
+}
+
+type steering struct{ to, want []int }
+
 func TestSteeringAvoidsASocketUntilItIsLifted(t *testing.T) {
 	eachMode(t, func(t *testing.T, p program) {
 		group := must((&Prefork{Reuseport: p.Reuseport}).openSockets("127.0.0.1:0", 3))
 		defer group.close()
-		accepted := make(chan int)
-		for index, ln := range group.list {
-			go func() {
-				for c, err := ln.Accept(); err == nil; c, err = ln.Accept() {
-					c.Close()
-					accepted <- index
-				}
-			}()
-		}
-		for _, c := range []struct{ steer, want []int }{{[]int{0, 2}, []int{0, 2}}, {[]int{1}, []int{1}}, {nil, []int{0, 1, 2}}} {
-			check(group.steer(c.steer))
-			reached := map[int]bool{}
-			for range 100 {
-				conn := must(net.Dial("tcp", group.list[0].Addr().String()))
-				fmt.Fprint(conn, "x")
-				reached[<-accepted] = true
-				conn.Close()
-			}
-			if got := slices.Sorted(maps.Keys(reached)); !slices.Equal(got, c.want) {
-				t.Errorf("steering to %v reached %v", c.steer, got)
-			}
-		}
+		expectSteering(t, group, steering{[]int{0, 2}, []int{0, 2}}, steering{[]int{1}, []int{1}}, steering{nil, []int{0, 1, 2}})
 	})
+}
+
+func TestSteeringNeverPicksTheWrongSocketOfASharedPort(t *testing.T) {
+	open := func(addr string) *sockets {
+		group := must((&Prefork{Reuseport: true}).openSockets(addr, 3))
+		t.Cleanup(group.close)
+		return group
+	}
+	first := open("127.0.0.1:0")
+	open(first.list[0].Addr().String()).close()
+	expectSteering(t, first, steering{[]int{0}, []int{0}})
+
+	first = open("127.0.0.1:0")
+	second := open(first.list[0].Addr().String())
+	first.close() // which puts the last socket in the first place
+	expectSteering(t, second, steering{[]int{0}, []int{0, 1, 2}})
 }
 
 func TestWithoutReuseportThePortIsNotShared(t *testing.T) {

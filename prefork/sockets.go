@@ -20,6 +20,9 @@ type sockets struct {
 	mu      sync.Mutex
 	list    []socket
 	steered bool
+	// displaced means that another program listened on the port first. Steering goes by a socket's
+	// place on the port, which is then unknown, and changes when that program leaves.
+	displaced bool
 	// openLate, if set, opens them when the first worker asks.
 	openLate func() error
 }

@@ -1,10 +1,13 @@
 package prefork
 
 import (
+	"bufio"
 	"context"
+	"fmt"
 	"net"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -31,7 +34,31 @@ func (s *sockets) openGroup(network, addr string, n int, public bool) error {
 			addr = bound.String() // a name may resolve differently next time
 		}
 	}
+	s.displaced = public && countListeners(s.list[0].Addr().(*net.TCPAddr).Port) != n
 	return nil
+}
+
+// countListeners returns how many TCP sockets listen on a port, at any address, as far as /proc tells.
+func countListeners(port int) (n int) {
+	const listening = "0A"
+	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		file, err := os.Open(table)
+		if err != nil {
+			continue
+		}
+		rows := bufio.NewScanner(file)
+		for rows.Scan(); rows.Scan(); { // the first has the titles
+			cells := strings.Fields(rows.Text())
+			if len(cells) < 4 || cells[3] != listening {
+				break // listeners come first
+			}
+			if strings.HasSuffix(cells[1], fmt.Sprintf(":%04X", port)) {
+				n++
+			}
+		}
+		file.Close()
+	}
+	return n
 }
 
 // addExclusive binds the first socket as a plain one, which fails if the port is taken. Only then is it shared.
@@ -69,7 +96,7 @@ func control(raw syscall.RawConn, setOption func(fd int) error) (err error) {
 func (s *sockets) steer(indexes []int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.list) < 2 || len(indexes) == 0 && !s.steered {
+	if len(s.list) < 2 || s.displaced || len(indexes) == 0 && !s.steered {
 		return nil
 	}
 	s.steered = len(indexes) > 0
