@@ -5,7 +5,7 @@ FUZZTIME ?= 10s
 FUZZ ?= ^Fuzz
 CASES ?= *
 
-.PHONY: test lint generate api bench conformance thirdparty autobahn conformance-refresh fuzz
+.PHONY: test lint generate api bench growth conformance thirdparty autobahn conformance-refresh fuzz
 
 # make test ARGS=-race
 test:
@@ -26,6 +26,10 @@ api:
 # make bench ARGS='-rows keepalive,pipeline16 -servers brisk,fasthttp -rounds 3 -time 1s'
 bench:
 	@go run -C bench . $(ARGS)
+
+# make growth ARGS='-bench Growth/cookies'
+growth:
+	go test ./test -run '^$$' -bench Growth -benchtime 200ms $(ARGS)
 
 conformance: thirdparty
 	go test -C conformance -timeout 15m $(ARGS) ./...

@@ -8,7 +8,7 @@ import (
 )
 
 // maxKeptFields is the longest list whose storage survives a reset.
-const maxKeptFields = 256
+const maxKeptFields = 512
 
 // A Field is one line of a header. Its bytes live in the header's arena and have no spare capacity.
 type Field struct {
