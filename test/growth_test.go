@@ -1,4 +1,4 @@
-//go:build !race && !briskdebug
+//go:build unix && !race && !briskdebug
 
 package test
 
@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/fstest"
 	"testing/iotest"
@@ -338,17 +339,26 @@ func allocatedBy(f func()) float64 {
 	return float64(after.TotalAlloc - before.TotalAlloc)
 }
 
+// processorTime covers both ends and the collector, and leaves out what other programs take.
+func processorTime() int64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for bad arguments
+	return usage.Utime.Nano() + usage.Stime.Nano()
+}
+
 func reportPerItem(b *testing.B, n int, step func()) {
+	runtime.GC()
+	start := processorTime()
 	allocated := allocatedBy(func() {
 		for b.Loop() {
 			step()
 		}
 	})
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/item")
+	b.ReportMetric(float64(processorTime()-start)/float64(b.N*n), "cpu-ns/item")
 	b.ReportMetric(allocated/float64(b.N*n), "B/item")
 }
 
-// BenchmarkGrowth shows growth in proportion as an ns/item and a B/item that level off as the count rises.
+// BenchmarkGrowth shows growth in proportion as a cpu-ns/item and a B/item that level off as the count rises.
 func BenchmarkGrowth(b *testing.B) {
 	for _, d := range dimensions {
 		for _, w := range ways {
