@@ -171,3 +171,22 @@ func TestMissingPortIsAdded(t *testing.T) {
 	}
 	want(t, "TLS", AddMissingPort("a", true), "a:443")
 }
+
+func TestSilentAddressesShareTheTimeOfACall(t *testing.T) {
+	defaultDialer.Resolver = resolverFunc(func(ctx context.Context, _ string) ([]net.IPAddr, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	})
+	defer func() { defaultDialer.Resolver = nil }()
+	for timeout, shares := range map[time.Duration]string{6 * time.Second: "[2s 2s 2s]", time.Minute: "[3s 3s 54s]", 0: "[3s 3s 3s]"} {
+		synctest.Test(t, func(t *testing.T) {
+			var took []time.Duration
+			h := &HostClient{Addr: "a.test,b.test,c.test", Trace: &Trace{DNSDone: func(_ string, d time.Duration, _ error) { took = append(took, d) }}}
+			req := h.request("GET", "/")
+			req.SetTimeout(timeout)
+			err, _ := errors.AsType[net.Error](h.Do(req, nil))
+			want(t, "timed out", err != nil && err.Timeout(), true)
+			want(t, "shares", fmt.Sprint(took), shares)
+		})
+	}
+}

@@ -70,7 +70,7 @@ func must[T any](value T, err error) T {
 }
 
 func (p program) run() error {
-	server := &brisk.Server{Handler: p.handler()}
+	server := &brisk.Server{Handler: p.handler(), H2C: true}
 	pre := New(server)
 	pre.Reuseport, pre.PinWorkers, pre.Workers, pre.RecoverThreshold = p.Reuseport, p.Pin, p.Workers, 20
 	pre.timing, pre.ShutdownGracePeriod = p.timing(), p.Grace

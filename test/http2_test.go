@@ -397,3 +397,27 @@ func TestHandlersDeadlinesHoldForItsStreamOnly(t *testing.T) {
 		expectAfter(t, time.Hour, func() { next[*http2.RSTStreamFrame](f) })
 	})
 }
+
+func TestHTTP2ReadTimeoutHoldsAfterARefusedExpect(t *testing.T) {
+	const timeout = 5 * time.Minute
+	synctest.Test(t, func(t *testing.T) {
+		f := framesInBubble(t, &brisk.Server{Handler: echoBody, ReadTimeout: timeout, ContinueHandler: func(h *brisk.RequestHeader) bool {
+			return string(h.RequestURI()) == "/wanted"
+		}})
+		refuse := func(id uint32) {
+			f.request(id, false, "POST", "/", "expect: 100-continue")
+			f.expectStatus(id, "417")
+			f.expectReset(id, http2.ErrCodeNo)
+		}
+		refuse(1)
+		time.Sleep(timeout - time.Minute)
+		expectAfter(t, timeout, func() { // the next stream has the whole of its own time
+			f.request(3, false, "POST", "/wanted", "expect: 100-continue")
+			f.expectStatus(3, "100")
+			f.expectStatus(3, "408")
+		})
+		f.expectReset(3, http2.ErrCodeNo)
+		refuse(5)
+		expectAfter(t, timeout, func() { next[*http2.GoAwayFrame](f) }) // and the body that never came is not waited for
+	})
+}

@@ -131,6 +131,33 @@ func TestACMEServesFromItsCacheAndLogsARefusal(t *testing.T) {
 	p.err.await(t, "no certificate for new.test.*closed today")
 }
 
+func TestServingTheHomeFolderHidesTheDefaultACMECache(t *testing.T) {
+	home := folder(t, "notes.txt", "public")
+	for name, value := range map[string]string{"HOME": home, "XDG_CACHE_HOME": filepath.Join(home, "cache"), "LocalAppData": home} {
+		t.Setenv(name, value)
+	}
+	base, err := os.UserCacheDir()
+	must(t, err)
+	cert, key := certificate(t, "known.test")
+	store := filepath.Join(base, "brisk", "acme", "127.0.0.1")
+	must(t, os.MkdirAll(store, 0o700))
+	must(t, os.WriteFile(filepath.Join(store, "known.test"), []byte(key+cert), 0o600))
+	_ = os.Symlink(filepath.Join("cache", "brisk", "acme"), filepath.Join(home, "alias")) // not every system may
+	authority := httptest.NewServer(http.NotFoundHandler())
+	defer authority.Close()
+
+	p := startServer(t, home, "serve", "-acme", "known.test", "-acme-server", authority.URL)
+	url, client := strings.Replace(p.url, "known.test", "127.0.0.1", 1), trusting(t, cert, "known.test")
+	parent := filepath.ToSlash(strings.TrimPrefix(base, home)) + "/brisk/"
+	ask(t, client, "GET", url+"/notes.txt").is(t, 200, "public")
+	for _, hidden := range []string{parent + "acme/", parent + "acme/127.0.0.1/known.test", "/alias/127.0.0.1/known.test"} {
+		ask(t, client, "GET", url+hidden).is(t, 404, "")
+	}
+	listing := ask(t, client, "GET", url+parent)
+	listing.is(t, 200, "")
+	equal(t, "the cache is listed", strings.Contains(listing.body, "acme"), false)
+}
+
 func TestAccessLog(t *testing.T) {
 	t.Parallel()
 	p := startServer(t, folder(t, "a", "12345"), "serve", "-log")

@@ -1,0 +1,40 @@
+package test
+
+import (
+	"bufio"
+	"io"
+	"net"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/proxy"
+)
+
+func TestProxyEndsATunnelWhosePeerStopsReading(t *testing.T) {
+	server := new(brisk.Server)
+	inBubble(t, server, func(t *testing.T, p *peer) {
+		near, backend := net.Pipe()
+		ended := make(chan struct{})
+		go func() {
+			defer close(ended)
+			if _, err := http.ReadRequest(bufio.NewReader(backend)); err == nil {
+				io.WriteString(backend, switchingToEcho)
+				io.Copy(backend, zeros{})
+			}
+		}()
+		gateway, err := proxy.New(proxy.Config{Backends: []string{"backend.test"}, Dial: func(string) (net.Conn, error) { return near, nil }})
+		must(t, err)
+		defer gateway.Close()
+		server.Handler = gateway.Handle
+
+		p.send(get("/", "Connection: upgrade", "Upgrade: echo")).reply().is(101, "")
+		for range 3 { // a slow reader is kept
+			time.Sleep(59 * time.Second)
+			_, err := io.CopyN(io.Discard, p.in, 1<<20)
+			must(t, err)
+		}
+		expectAfter(t, time.Minute, func() { <-ended })
+	})
+}
