@@ -187,7 +187,8 @@ func (w *responseWriter) FlushError() error {
 }
 
 func (w *responseWriter) opensTunnel() bool {
-	return w.http1 && w.written == 0 && (w.status == http.StatusSwitchingProtocols || w.method == http.MethodConnect && w.status < 300)
+	connected := w.method == http.MethodConnect && w.status < 300
+	return w.http1 && w.written == 0 && (w.status == http.StatusSwitchingProtocols || connected)
 }
 
 func (w *responseWriter) SetReadDeadline(t time.Time) error {

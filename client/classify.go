@@ -29,8 +29,10 @@ func neverSent(err error) bool {
 	if _, ok := errors.AsType[*ErrDialWithUpstream](err); ok {
 		return true
 	}
-	phase, ok := err.(*phaseError)
-	return ok && phase.phase == phaseTLS || err == ErrDialTimeout || err == ErrTLSHandshakeTimeout || err == ErrNoFreeConns
+	if failure, ok := err.(*phaseError); ok {
+		return failure.phase == phaseTLS
+	}
+	return err == ErrDialTimeout || err == ErrTLSHandshakeTimeout || err == ErrNoFreeConns
 }
 
 // isMalformed reports whether err is a fault in what the server sent.
@@ -39,7 +41,8 @@ func isMalformed(err error) bool {
 	_, chunk := errors.AsType[errs.BrokenChunkError](err)
 	_, framing := errors.AsType[*http2.ConnError](err)
 	stream, reset := errors.AsType[*http2.StreamError](err)
-	return syntax || chunk || framing || reset && !stream.Remote || errors.Is(err, errs.SmallBuffer) || errors.Is(err, msg.ErrTooManyInterim)
+	resetByUs := reset && !stream.Remote
+	return syntax || chunk || framing || resetByUs || errors.Is(err, errs.SmallBuffer) || errors.Is(err, msg.ErrTooManyInterim)
 }
 
 // isTransient reports whether a second try may fare better. A server that is slow or speaks badly will be so again.

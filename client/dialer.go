@@ -196,7 +196,8 @@ func FlushDNSCache() { defaultDialer.FlushDNSCache() }
 // AddMissingPort returns addr with port 80, or 443 for TLS, if it has none.
 // An IPv6 address must be in brackets. An empty addr stays empty.
 func AddMissingPort(addr string, isTLS bool) string {
-	if addr == "" || strings.LastIndexByte(addr, ':') > strings.LastIndexByte(addr, ']') && !strings.HasSuffix(addr, ":") {
+	hasPort := strings.LastIndexByte(addr, ':') > strings.LastIndexByte(addr, ']') && !strings.HasSuffix(addr, ":")
+	if addr == "" || hasPort {
 		return addr
 	}
 	addr = strings.TrimSuffix(addr, ":")

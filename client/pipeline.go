@@ -140,13 +140,13 @@ func (p *PipelineClient) maxUnanswered() int {
 
 // A job is a call as a lane sees it. It has its own copy of both messages, so that the caller can leave at any time.
 type job struct {
-	link     link[job]
-	request  []byte
-	method   []byte
-	last     bool // the request says "Connection: close"
-	repeats  bool // it is idempotent
-	attempts int
-	response message.Response
+	link       link[job]
+	request    []byte
+	method     []byte
+	last       bool // the request says "Connection: close"
+	idempotent bool
+	attempts   int
+	response   message.Response
 
 	result chan error
 	timer  *time.Timer
@@ -221,7 +221,7 @@ func (p *PipelineClient) encode(j *job, req *message.Request) error {
 		return err
 	}
 	head := msg.RequestHeadOf(&req.Header)
-	j.method, j.last, j.repeats = append(j.method[:0], head.Method...), head.Close, head.IsIdempotent()
+	j.method, j.last, j.idempotent = append(j.method[:0], head.Method...), head.Close, head.IsIdempotent()
 	j.request = http1.AppendRequestHead(j.request[:0], head)
 	if body.InMemory() {
 		j.request = appendBody(j.request, &head.Header, body.Bytes())

@@ -237,7 +237,7 @@ func (l *lane) breakOff(s *session, err error) {
 		switch {
 		case j.abandoned:
 			l.settle(j, err)
-		case err == nil, j.repeats && (!first || isTransient(err) && err != errs.BodyTooLarge && j.attempts < DefaultMaxIdemponentCallAttempts):
+		case err == nil, j.idempotent && (!first || j.mayRetryAfter(err)):
 			j.response.Reset()
 			again.push(&j.link, j)
 		case first || isTimeout(err):
@@ -253,10 +253,18 @@ func (l *lane) breakOff(s *session, err error) {
 	l.unsent = again
 }
 
+// mayRetryAfter reports whether the job whose answer failed with err has another attempt, which may fare better.
+func (j *job) mayRetryAfter(err error) bool {
+	return isTransient(err) && err != errs.BodyTooLarge && j.attempts < DefaultMaxIdemponentCallAttempts
+}
+
 // releaseIfIdle ends a session that nobody uses and nothing is waiting to use.
 func (l *lane) releaseIfIdle(s *session) {
-	if s == nil || s.reading || s.writing || l.unsent.len > 0 && !s.full {
+	if s == nil || s.reading || s.writing {
 		return
+	}
+	if l.unsent.len > 0 && !s.full {
+		return // the writer is about to use it
 	}
 	l.session = nil
 	if c := s.conn; c.watchdog.clear() && !s.full && c.in.Buffered() == 0 {

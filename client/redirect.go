@@ -94,8 +94,7 @@ func relocate(req *message.Request, location []byte) error {
 	from.CopyTo(to)
 	to.SetHash("")
 	err := to.UpdateBytesErr(location)
-	if scheme := string(to.Scheme()); err == nil &&
-		(message.HasNonHTTPSchemeWithoutAuthority(location) || scheme != "http" && scheme != "https" || len(to.Host()) == 0) {
+	if err == nil && (message.HasNonHTTPSchemeWithoutAuthority(location) || !isHTTPURL(to)) {
 		err = message.ErrorInvalidURI
 	}
 	if err != nil {
@@ -112,6 +111,11 @@ func relocate(req *message.Request, location []byte) error {
 	msg.Of(req).KeepPath = req.DisableRedirectPathNormalizing
 	req.SetURI(to)
 	return nil
+}
+
+func isHTTPURL(u *message.URI) bool {
+	scheme := string(u.Scheme())
+	return (scheme == "http" || scheme == "https") && len(u.Host()) > 0
 }
 
 // isSameParty reports whether two URLs have one origin, or the second is the first moved to https on the usual ports.

@@ -90,7 +90,8 @@ func checkIPv6Host(host []byte) error {
 	if err := checkHostText(zone, func(c byte) bool { return c == ' ' || inHost[c] }); err != nil {
 		return err
 	}
-	if ip, err := netip.ParseAddr(mem.String(address)); err != nil || !ip.Is6() || ip.Zone() != "" || hasZone && len(zone) == 0 {
+	emptyZone := hasZone && len(zone) == 0
+	if ip, err := netip.ParseAddr(mem.String(address)); err != nil || !ip.Is6() || ip.Zone() != "" || emptyZone {
 		return hostError(host, "is no IPv6 address")
 	}
 	return nil

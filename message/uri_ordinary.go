@@ -59,7 +59,7 @@ func plainPathLen(b []byte) int {
 	last := len(b) - 8
 	if last < 0 {
 		for i, c := range b {
-			if c < '&' || c > '~' || c == '?' || c|1 == '/' && i > 0 && b[i-1] == '/' {
+			if c < '&' || c > '~' || c == '?' || (c == '/' || c == '.') && i > 0 && b[i-1] == '/' {
 				return i
 			}
 		}

@@ -43,18 +43,24 @@ func Health(config HealthConfig) Middleware {
 	return func(next brisk.RequestHandler) brisk.RequestHandler {
 		return func(ctx *brisk.RequestCtx) {
 			path := ctx.Path()
-			if string(path) != live && string(path) != ready || !ctx.IsGet() && !ctx.IsHead() {
+			isProbe := (string(path) == live || string(path) == ready) && (ctx.IsGet() || ctx.IsHead())
+			if !isProbe {
 				next(ctx)
 				return
 			}
 			status, text := brisk.StatusServiceUnavailable, "not ready\n"
-			if string(path) == live || !config.draining(ctx) && config.passes(faults) && !config.draining(ctx) {
+			if string(path) == live || config.isReady(ctx, faults) {
 				status, text = brisk.StatusOK, "ok\n"
 			}
 			ctx.Error(text, status)
 			ctx.Response.Header.Set(brisk.HeaderCacheControl, "no-store")
 		}
 	}
+}
+
+// isReady looks twice for a drain, since one may begin while Ready runs.
+func (c *HealthConfig) isReady(ctx *brisk.RequestCtx, faults *faultLog) bool {
+	return !c.draining(ctx) && c.passes(faults) && !c.draining(ctx)
 }
 
 func (c *HealthConfig) draining(ctx *brisk.RequestCtx) bool {

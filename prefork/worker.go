@@ -125,7 +125,7 @@ func (s *workerRun) takeCore() error {
 func (s *workerRun) listen(addr string) (net.Listener, error) {
 	master := s.master
 	switch {
-	case master == nil && !s.Reuseport, master != nil && master.Inherited && (!s.Reuseport || master.Address == s.address(addr)):
+	case s.inheritsListener(addr):
 		if listenerTaken.Swap(true) {
 			return nil, errors.New("its listener is in use: a second address needs Reuseport")
 		}
@@ -143,6 +143,14 @@ func (s *workerRun) listen(addr string) (net.Listener, error) {
 		}
 	}
 	return reuseport.Listen(s.network(), addr)
+}
+
+// inheritsListener reports whether descriptor 3 is the listener for addr.
+func (s *workerRun) inheritsListener(addr string) bool {
+	if s.master == nil {
+		return !s.Reuseport
+	}
+	return s.master.Inherited && (!s.Reuseport || s.master.Address == s.address(addr))
 }
 
 // listenerOf closes file.

@@ -172,7 +172,11 @@ func (c *Cache) Delete(key string) {
 	for {
 		s := p.load()
 		cell, _ := p.find(s)
-		if cell == none && p.unchanged(s) || cell != none && p.commit(s, s.without(cell)) {
+		if cell == none {
+			if p.unchanged(s) {
+				return
+			}
+		} else if p.commit(s, s.without(cell)) {
 			return
 		}
 	}
@@ -226,7 +230,8 @@ func addToText(text []byte, delta int64) (sum int64, ok bool) {
 	}
 	n, err := strconv.ParseInt(string(text), 10, 64) // a copy, since text may change under us
 	sum = n + delta
-	return sum, err == nil && sum > n == (delta > 0)
+	overflowed := (sum > n) != (delta > 0)
+	return sum, err == nil && !overflowed
 }
 
 func expiry(now int64, ttl time.Duration) int64 {

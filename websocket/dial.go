@@ -80,7 +80,8 @@ func parseURL(text string) (*url.URL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("brisk: bad WebSocket URL: %w", errors.Unwrap(err)) // the wrapper would show a password
 	}
-	if u.Hostname() == "" || strings.Contains(text, "#") || !isSecure(u) && u.Scheme != "ws" && u.Scheme != "http" {
+	knownScheme := isSecure(u) || u.Scheme == "ws" || u.Scheme == "http"
+	if !knownScheme || u.Hostname() == "" || strings.Contains(text, "#") {
 		return nil, errURL
 	}
 	return u, nil

@@ -169,7 +169,7 @@ func (m *incoming) nextFragment(first bool) error {
 	switch err := c.nextDataFrame(); {
 	case err != nil:
 		return err
-	case first == (c.frame.op == opContinuation):
+	case first && c.frame.op == opContinuation, !first && c.frame.op != opContinuation:
 		return c.fail(protocolError("a fragment out of order"))
 	case c.frame.length > int64(c.maxMessage)-m.wire:
 		return c.fail(errTooBig)

@@ -44,7 +44,8 @@ func New(config Config) (*Collector, error) {
 		bounds = defaultBuckets
 	}
 	for i, bound := range bounds {
-		if i == maxBuckets || math.IsNaN(bound) || math.IsInf(bound, 0) || i > 0 && bound <= bounds[i-1] {
+		rising := i == 0 || bound > bounds[i-1]
+		if i == maxBuckets || math.IsNaN(bound) || math.IsInf(bound, 0) || !rising {
 			return nil, fmt.Errorf("brisk: metrics need at most %d buckets, finite and rising, not %v", maxBuckets, bounds)
 		}
 	}

@@ -99,9 +99,11 @@ func (c *Conn) Receive(in []byte, ev *Event) (int, error) {
 		err = c.dispatch(&f, ev)
 	}
 	if err != nil {
-		if s := c.find(f.stream); c.fail(s, err) == c.failure {
+		s := c.find(f.stream)
+		if c.fail(s, err) == c.failure { // the fault is the whole connection's
 			return 0, err
-		} else if s != nil {
+		}
+		if s != nil {
 			ev.Kind, ev.Stream, ev.Err = EventReset, s, err
 		}
 	}

@@ -12,8 +12,9 @@ func (c *conn) hijack() (bool, error) {
 	w := c.work
 	x, r := w.x, &w.request
 	if !x.HijackSilently {
-		if r.last || x.responseHead.Close || c.config.NoHijackOnShutdown && c.epoch.draining.Load() ||
-			r.upload != nil && r.upload.broken() {
+		barred := c.config.NoHijackOnShutdown && c.epoch.draining.Load()
+		uploadFailed := r.upload != nil && r.upload.broken()
+		if r.last || x.responseHead.Close || barred || uploadFailed {
 			return false, nil
 		}
 	}

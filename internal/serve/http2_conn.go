@@ -155,8 +155,11 @@ func (m *mux) report(state State) {
 	m.mu.Lock()
 	idle := m.active == 0 && !m.writing && len(m.wire.Out) == 0
 	m.mu.Unlock()
-	if state == m.reported || m.reported == StateClosed || state == StateIdle && (!idle || m.reported == StateNew) {
+	if state == m.reported || m.reported == StateClosed {
 		return
+	}
+	if state == StateIdle && (!idle || m.reported == StateNew) {
+		return // only a connection that has been active can be idle
 	}
 	m.reported = state
 	if state == StateClosed {

@@ -110,10 +110,11 @@ func (s *stream) sendStream(body *msg.Body, end bool) (err error) {
 	poured := false
 	defer func() {
 		m.mu.Lock()
+		endsForShutdown := s.cause == ErrShuttingDown && h.Length < 0 // the peer sees an end and reconnects
 		switch {
 		case s.failure != nil:
 			err = s.failure
-		case poured && end && (err == nil || s.cause == ErrShuttingDown && h.Length < 0): // the peer sees an end and reconnects
+		case poured && end && (err == nil || endsForShutdown):
 			m.wire.SendTrailers(&s.wire, &h.Header)
 			if err != nil {
 				s.watch.Interrupt(s.cause)

@@ -97,15 +97,20 @@ func without(streams []*stream, s *stream) []*stream {
 func (s *stream) awaitTurn(needsWindow bool) error {
 	m := s.mux
 	s.needsWindow = needsWindow
-	if s.failure != nil || len(m.queue) == 0 && m.mayProceed(s) && s.writes.deadline.IsZero() {
+	if s.failure != nil {
 		return s.failure
+	}
+	if len(m.queue) == 0 && m.mayProceed(s) && s.writes.deadline.IsZero() {
+		return nil
 	}
 	s.startWriteClock()
 	m.queue = append(m.queue, s)
 	for since, sent := time.Now(), m.sent; s.failure == nil; {
 		deadline := s.writes.until(s.limits.WriteTimeout, since)
-		switch expired := !deadline.IsZero() && !time.Now().Before(deadline); {
-		case expired && s.writes.deadline.IsZero() && s.wire.HasWindow() && (m.writing || m.sent != sent):
+		expired := !deadline.IsZero() && !time.Now().Before(deadline)
+		othersProgress := m.writing || m.sent != sent
+		switch {
+		case expired && s.writes.deadline.IsZero() && s.wire.HasWindow() && othersProgress:
 			since, sent = time.Now(), m.sent // it is the others' turns that are slow
 		case expired:
 			s.reset(os.ErrDeadlineExceeded)

@@ -188,6 +188,8 @@ func isClosed(err error) bool {
 
 func isTemporary(err error) bool {
 	var temporary interface{ Temporary() bool }
-	return errors.As(err, &temporary) && temporary.Temporary() || isTimeout(err) ||
-		errors.Is(err, syscall.ENOBUFS) || errors.Is(err, syscall.ENOMEM)
+	if errors.As(err, &temporary) && temporary.Temporary() {
+		return true
+	}
+	return isTimeout(err) || errors.Is(err, syscall.ENOBUFS) || errors.Is(err, syscall.ENOMEM)
 }

@@ -76,7 +76,11 @@ func (c *cache) lookUp(k key) *entry {
 // get returns a held file that was checked lately, or nil.
 func (c *cache) get(q query) *file {
 	e := c.lookUp(key{q.path, q.coding})
-	if e == nil || c.age(e) >= c.recheck || e.file.listedAs != "" && e.file.listedAs != q.urlPath || !e.file.hold() {
+	if e == nil || c.age(e) >= c.recheck {
+		return nil
+	}
+	listedElsewhere := e.file.listedAs != "" && e.file.listedAs != q.urlPath
+	if listedElsewhere || !e.file.hold() {
 		return nil
 	}
 	return e.file
