@@ -34,6 +34,7 @@ func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.accepted++
 	c.overLimit = s.open >= cfg.Concurrency
 	if c.overLimit {
 		s.counters.rejectedConcurrency.Add(1)
@@ -53,7 +54,6 @@ func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
 		c.next.previous = c
 	}
 	s.conns = c
-	s.accepted++
 	s.keepClockRunning(c.since)
 	return true
 }
