@@ -11,4 +11,5 @@
 //
 // A program needs only this import. The types of packages message and client, and the functions of
 // package compress, appear here under the same names; their methods are documented there.
+// The package may import those three, hook and the internal packages below it.
 package brisk

@@ -6,5 +6,5 @@
 // the value: they are valid until it is reset, parsed into, copied into or released, so copy what
 // must last longer. A value that is reused soon stops allocating.
 //
-// The package may import compress and the internal packages that do no I/O on sockets.
+// The package may import hook, compress and the internal packages that do no I/O on sockets.
 package message

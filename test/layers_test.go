@@ -21,7 +21,7 @@ const (
 // layers lists the module's packages from the top down. A package may import those on its own
 // line and below. A folder stands for the packages inside it too.
 var layers = [][]string{
-	{"cmd", "examples", "test", "internal/gen", "internal/apitest", "internal/storetest"},
+	{"cmd", "examples", "test", "internal/gen", "internal/apitest", "internal/storetest", "internal/testwait"},
 	{"middleware", "proxy"},
 	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
 	{".", "internal/link"},

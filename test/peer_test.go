@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/testwait"
 )
 
 // A peer is a client that writes raw bytes, and reads responses with net/http's parser.
@@ -166,12 +167,4 @@ func receive[T any](t *testing.T, from <-chan T) (value T) {
 	return value
 }
 
-// eventually polls for a state that no event announces.
-func eventually(t *testing.T, what string, ok func() bool) {
-	t.Helper()
-	for end := time.Now().Add(patience); !ok(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(end) {
-			t.Fatalf("waited in vain until %s", what)
-		}
-	}
-}
+var eventually = testwait.Until

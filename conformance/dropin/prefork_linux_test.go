@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/conformance/scratch"
+	"github.com/brisk/brisk/internal/testwait"
 )
 
 const patience = time.Minute
@@ -31,15 +32,6 @@ func post(client *http.Client, url string) (string, error) {
 		err = &http.ProtocolError{ErrorString: resp.Status}
 	}
 	return string(body), err
-}
-
-func eventually(t *testing.T, what string, ok func() bool) {
-	t.Helper()
-	for end := time.Now().Add(patience); !ok(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(end) {
-			t.Fatal("waited in vain until ", what)
-		}
-	}
 }
 
 func startFiber(t *testing.T) (master *exec.Cmd, url string) {
@@ -103,7 +95,7 @@ func TestFiberWithPreforkReloadsAndDrainsWithoutAFailure(t *testing.T) {
 	master, url := startFiber(t)
 	client := &http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}
 	var connType string
-	eventually(t, "the app answers", func() bool { connType, _ = post(client, url+"/conn"); return connType != "" })
+	testwait.Until(t, "the app answers", func() bool { connType, _ = post(client, url+"/conn"); return connType != "" })
 	if !strings.HasPrefix(connType, "*engine.") {
 		t.Errorf("the app's connection is a %s, and so not on the engine", connType)
 	}
@@ -112,7 +104,7 @@ func TestFiberWithPreforkReloadsAndDrainsWithoutAFailure(t *testing.T) {
 	stop := c.run(t, url)
 	defer stop()
 	for generation := 1; ; generation++ {
-		eventually(t, "two new workers serve alone", func() bool {
+		testwait.Until(t, "two new workers serve alone", func() bool {
 			seen, alive, _ := c.workers()
 			return t.Failed() || seen == 2*generation && alive == 2
 		})

@@ -19,6 +19,7 @@ import (
 	"github.com/brisk/brisk/brisktest"
 	"github.com/brisk/brisk/contrib/redisstore"
 	"github.com/brisk/brisk/internal/storetest"
+	"github.com/brisk/brisk/internal/testwait"
 	"github.com/brisk/brisk/middleware"
 )
 
@@ -56,7 +57,7 @@ func (r *redisServer) start() {
 	}
 	r.cmd = cmd
 	client := r.client()
-	eventually(r.t, "Redis answers", func() bool { return client.Exists(r.t.Context(), "any").Err() == nil })
+	testwait.Until(r.t, "Redis answers", func() bool { return client.Exists(r.t.Context(), "any").Err() == nil })
 }
 
 func (r *redisServer) kill() {
@@ -75,15 +76,6 @@ func (r *redisServer) client() *redis.Client {
 
 func (r *redisServer) store() middleware.Store {
 	return redisstore.New(r.client(), redisstore.Config{})
-}
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for end := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(end) {
-			t.Fatalf("waited in vain until %s", what)
-		}
-	}
 }
 
 func TestRedisStore(t *testing.T) { storetest.Run(t, startRedis(t).store()) }
@@ -153,7 +145,7 @@ func TestRedisGoesAwayAndComesBack(t *testing.T) {
 	expect(brisktest.Get(t, site, "/login"), 503, "Service Unavailable")
 
 	r.start()
-	eventually(t, "the client has reconnected", func() bool { return brisktest.Get(t, site, "/", cookie).StatusCode() != 503 })
+	testwait.Until(t, "the client has reconnected", func() bool { return brisktest.Get(t, site, "/", cookie).StatusCode() != 503 })
 	expect(brisktest.Get(t, site, "/", cookie), 200, "ada")
 	expect(brisktest.Get(t, strict, "/"), 429, "Too Many Requests")
 	expect(brisktest.Get(t, site, "/login"), 200, "ada")

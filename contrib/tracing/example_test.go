@@ -1,11 +1,13 @@
 package tracing_test
 
 import (
+	"fmt"
 	"log"
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/contrib/tracing"
 	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
 )
 
 func Example() {
@@ -18,4 +20,16 @@ func Example() {
 			ctx.Error("the stock is unknown", brisk.StatusBadGateway)
 		}
 	})))
+}
+
+func ExampleContext() {
+	tracer := tracing.New(tracing.Config{Propagator: propagation.TraceContext{}})
+	handler := tracer.Wrap(func(ctx *brisk.RequestCtx) {
+		fmt.Println(trace.SpanContextFromContext(tracing.Context(ctx)).TraceID())
+	})
+
+	var ctx brisk.RequestCtx
+	ctx.Request.Header.Set("Traceparent", "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01")
+	handler(&ctx)
+	// Output: 4bf92f3577b34da6a3ce929d0e0e4736
 }

@@ -11,13 +11,13 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/brisktest"
+	"github.com/brisk/brisk/internal/testwait"
 	"github.com/brisk/brisk/middleware"
 )
 
 const (
-	long     = time.Hour
-	short    = 30 * time.Millisecond
-	patience = 30 * time.Second
+	long  = time.Hour
+	short = 30 * time.Millisecond
 )
 
 // Run tests an empty store that has room for entries of 1 KB.
@@ -73,15 +73,6 @@ func (s subject) swap(old, value []byte, ttl time.Duration, want bool) {
 	}
 }
 
-func (s subject) until(what string, done func() bool) {
-	s.t.Helper()
-	for end := time.Now().Add(patience); !done(); time.Sleep(short / 6) {
-		if time.Now().After(end) {
-			s.t.Fatalf("waited in vain until %s", what)
-		}
-	}
-}
-
 func (s subject) valuesComeBack() {
 	s.key += "\x00\r\n {é}"
 	s.expect(nil)
@@ -114,17 +105,17 @@ func (s subject) swapNeedsOldValue() {
 func (s subject) entriesExpire() {
 	a := []byte("a")
 	s.swap(nil, a, short, true)
-	s.until("the value has expired", func() bool { return s.get() == nil })
+	testwait.Until(s.t, "the value has expired", func() bool { return s.get() == nil })
 	s.swap(a, a, long, false)
 	s.swap(nil, a, time.Nanosecond, true)
-	s.until("the briefest value has expired", func() bool { return s.get() == nil })
+	testwait.Until(s.t, "the briefest value has expired", func() bool { return s.get() == nil })
 }
 
 func (s subject) swapSetsExpiry() {
 	a := []byte("a")
 	s.swap(nil, a, long, true)
 	s.swap(a, a, short, true)
-	s.until("the value has expired", func() bool { return s.get() == nil })
+	testwait.Until(s.t, "the value has expired", func() bool { return s.get() == nil })
 }
 
 func (s subject) countKeepsExpiry() {
@@ -136,7 +127,7 @@ func (s subject) countKeepsExpiry() {
 		}
 	}
 	starts := 0
-	s.until("a count has started again", func() bool {
+	testwait.Until(s.t, "a count has started again", func() bool {
 		count, _, err := s.store.Increment(s.key+" brief", short)
 		s.check(err)
 		if count == 1 {
