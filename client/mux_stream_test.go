@@ -262,7 +262,10 @@ func TestHTTP2ResponsesWithoutBodies(t *testing.T) {
 
 type relayContext struct{ context.Context }
 
+var _ msg.Relay = relayContext{}
+
 func (relayContext) Watch(msg.Aborter) func() bool { return func() bool { return true } }
+func (relayContext) AwaitTurn()                    {}
 
 type trailingPipe struct {
 	*io.PipeReader
