@@ -5,7 +5,7 @@ FUZZTIME ?= 10s
 FUZZ ?= ^Fuzz
 CASES ?= *
 
-.PHONY: test lint generate api bench growth conformance thirdparty autobahn conformance-refresh fuzz
+.PHONY: test lint generate api bench growth conformance thirdparty autobahn conformance-refresh soak fuzz
 
 # make test ARGS=-race
 test:
@@ -46,6 +46,10 @@ thirdparty:
 
 conformance-refresh:
 	go run -C conformance ./thirdparty -refresh $(SUITES)
+
+# make soak ARGS='-time 1m' RACE=1
+soak:
+	@go run -C conformance $(if $(filter-out 0,$(RACE)),-race) ./soak $(ARGS)
 
 # make fuzz FUZZTIME=1m FUZZ=Cookie
 fuzz:
