@@ -87,10 +87,11 @@ func (w crowd) serve(t *trial) (*process, error) {
 }
 
 // hold starts the holders, each with a loopback address of its own, and waits until their connections are idle.
+// They may use any core, since they do nothing during the measurement.
 func (w crowd) hold(t *trial) (holders []*process, err error) {
 	r := w.backendRow()
 	for left := w.total - w.busy.connections; left > 0; left -= perHolder {
-		holder, err := t.start(t.loadCore, nil, t.binary(r.program, r.servers[0]), "-addr", t.addr,
+		holder, err := t.start("", []string{"GOMAXPROCS=1"}, t.binary(r.program, r.servers[0]), "-addr", t.addr,
 			"-source", fmt.Sprint("127.0.1.", len(holders)+1), "-connections", strconv.Itoa(min(left, perHolder)))
 		if err != nil {
 			return nil, err

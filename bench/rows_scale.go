@@ -21,7 +21,7 @@ func scaleRows() (rows []row) {
 			program: "crowd", args: []string{"-workers", strconv.Itoa(scaleWorkers)}, servers: []string{brisk, fasthttp},
 			work:      crowd{busy: busy, total: total, workers: scaleWorkers},
 			targets:   noSlower,
-			maxRounds: 3,
+			maxRounds: 2,
 		})
 	}
 	return rows

@@ -38,8 +38,9 @@ func (t *trial) run() (s sample, err error) {
 	s, err = t.row.work.measure(t)
 	for _, p := range slices.Backward(t.processes) {
 		err = errors.Join(err, p.stop(5*time.Second))
-		if output := p.output(); err != nil && output != "" {
-			err = fmt.Errorf("%w\n%s printed:\n%.3000s", err, p.name, output)
+		output := p.output()
+		if report := fmt.Sprintf("%s printed:\n%.3000s", p.name, output); err != nil && output != "" && !strings.Contains(err.Error(), report) {
+			err = fmt.Errorf("%w\n%s", err, report)
 		}
 	}
 	return s, err
