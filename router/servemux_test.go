@@ -82,8 +82,8 @@ func (p *pair) compare(t *testing.T, method, host string, u *url.URL) int {
 	case http.StatusOK:
 		ourText, theirText = string(got.Body()), want.Body.String()
 	case http.StatusTemporaryRedirect:
-		// ServeMux decodes a path, or encodes it twice, on its way to Location.
-		if !strings.Contains(u.EscapedPath(), "%") {
+		// ServeMux decodes a path, encodes it twice, or encodes what needs no encoding, on its way to Location.
+		if !strings.Contains(u.EscapedPath(), "%") && u.RawPath == "" {
 			ourText, theirText = string(got.Header.Peek("Location")), want.Header().Get("Location")
 		}
 	case http.StatusMethodNotAllowed:
@@ -170,6 +170,7 @@ func FuzzAgreesWithServeMux(f *testing.F) {
 	f.Add("GET /users/{id}\n/users/\nPOST a.test/{x...}", "GET", "/users/a%2Fb?x")
 	f.Add("/a/{$}\nHEAD /{x}/\n/100%", "HEAD", "/a")
 	f.Add("/\nPUT /%61/{b}/c", "OPTIONS", "/a/../%2e/\\x")
+	f.Add("0", "0", "//!")
 	f.Fuzz(func(t *testing.T, patterns, method, target string) {
 		p := newPair()
 		for text := range strings.SplitSeq(patterns, "\n") {
