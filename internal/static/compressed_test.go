@@ -96,3 +96,10 @@ func TestAHugeFileIsSentAsItIs(t *testing.T) {
 	h := start(t, Config{FS: files{"a": strings.Repeat("x", maxCompressed+1)}.inMemory(), Codings: codings})
 	wantFields(t, get(t, h, "/a", acceptGzip, "HEAD"), 200, "Content-Encoding: ")
 }
+
+func TestOnlyThePlainFileOffersRanges(t *testing.T) {
+	eachTree(t, files{"a": prose}, Config{Ranges: true, Codings: codings}, func(t *testing.T, h *Handler) {
+		wantFields(t, get(t, h, "/a"), 200, "Accept-Ranges: bytes")
+		wantFields(t, get(t, h, "/a", acceptGzip), 200, "Content-Encoding: gzip", "Accept-Ranges: ")
+	})
+}

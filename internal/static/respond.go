@@ -132,7 +132,7 @@ func (h *Handler) describe(header *message.ResponseHeader, f *file) {
 	if f.coding != codec.Identity {
 		header.SetContentEncoding(f.coding.String())
 	}
-	if h.config.Ranges {
+	if h.config.Ranges && f.coding == codec.Identity { // a range is of the plain file, so it cannot resume any other
 		setField(header, message.HeaderAcceptRanges, "bytes")
 	}
 	if f.lastModified != "" {
