@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [conformance]
+  build-tags: [conformance, hertz]
   # Editors and several checkouts may lint at the same time.
   allow-parallel-runners: true
 
