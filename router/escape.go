@@ -3,6 +3,7 @@ package router
 import (
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/mem"
@@ -78,7 +79,14 @@ func location(path string, query []byte) []byte {
 		}
 	}
 	if len(query) > 0 {
-		dst = append(append(dst, '?'), query...)
+		dst = append(dst, '?')
+	}
+	for _, c := range query {
+		if c < utf8.RuneSelf {
+			dst = append(dst, c)
+		} else { // a URI is ASCII, and clients differ in how they read anything else
+			dst = bytesconv.AppendEscape(dst, c)
+		}
 	}
 	return dst
 }

@@ -85,6 +85,9 @@ func (p *pair) compare(t *testing.T, method, host string, u *url.URL) int {
 		// ServeMux decodes a path, encodes it twice, or encodes what needs no encoding, on its way to Location.
 		if !strings.Contains(u.EscapedPath(), "%") && u.RawPath == "" {
 			ourText, theirText = string(got.Header.Peek("Location")), want.Header().Get("Location")
+			if strings.Contains(theirText, "%") { // its hexadecimal digits are in lower case
+				ourText, theirText = strings.ToLower(ourText), strings.ToLower(theirText)
+			}
 		}
 	case http.StatusMethodNotAllowed:
 		// The router answers OPTIONS itself.
@@ -171,6 +174,7 @@ func FuzzAgreesWithServeMux(f *testing.F) {
 	f.Add("/a/{$}\nHEAD /{x}/\n/100%", "HEAD", "/a")
 	f.Add("/\nPUT /%61/{b}/c", "OPTIONS", "/a/../%2e/\\x")
 	f.Add("0", "0", "//!")
+	f.Add("0", "0", "//?\xdc")
 	f.Fuzz(func(t *testing.T, patterns, method, target string) {
 		p := newPair()
 		for text := range strings.SplitSeq(patterns, "\n") {
