@@ -11,7 +11,7 @@ import (
 func TestGrowthFailsAndNoiseDoesNot(t *testing.T) {
 	const rests = 20
 	// In twenty minutes the server meets about this many peers of one of the usual kinds of fault.
-	const faultsOfAKind = 2400
+	const faultsOfAKind = 1600
 	for name, test := range map[string]struct {
 		change func(u *usage, round int, resting time.Duration)
 		leaks  bool
@@ -20,7 +20,7 @@ func TestGrowthFailsAndNoiseDoesNot(t *testing.T) {
 		"one goroutine":        {func(u *usage, round int, _ time.Duration) { u.Held.Goroutines += round / (rests - 1) }, true},
 		"one descriptor":       {func(u *usage, round int, _ time.Duration) { u.Held.Descriptors += round / (rests - 1) }, true},
 		"one temporary file":   {func(u *usage, round int, _ time.Duration) { u.Held.TempFiles += round / (rests - 1) }, true},
-		"150 bytes a fault":    {func(u *usage, round int, _ time.Duration) { u.Heap += 150 * faultsOfAKind * round / rests }, true},
+		"200 bytes a fault":    {func(u *usage, round int, _ time.Duration) { u.Heap += 200 * faultsOfAKind * round / rests }, true},
 		"a table that doubled": {func(u *usage, round int, _ time.Duration) { u.Heap += min(round, 1) * heapAllowance / 2 }, false},
 		"slow to let go": {func(u *usage, round int, resting time.Duration) {
 			if round > 0 && resting < patience/2 {

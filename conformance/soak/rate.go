@@ -2,4 +2,4 @@
 
 package main
 
-const defaultRate = 200
+const defaultRate = 150
