@@ -32,7 +32,7 @@ func (c *conn) finish(err error) error {
 		if flushErr := cmp.Or(c.flush(), c.sendHeld()); err == errDone && flushErr != nil {
 			err = flushErr
 		} else if flushErr == nil && !w.spoiled && (c.unread || len(w.buffered()) > 0) {
-			c.linger()
+			c.linger(lingerSilence, lingerTime)
 		}
 	}
 	if c.failed {
@@ -49,7 +49,7 @@ func (c *conn) finish(err error) error {
 	return err
 }
 
-func (c *conn) linger() {
+func (c *conn) linger(silence, total time.Duration) {
 	canHalfClose := closeWrite(c.nc)
 	if bare := bareConn(c.nc); c.secure {
 		canHalfClose = closeWrite(bare)
@@ -59,9 +59,9 @@ func (c *conn) linger() {
 	}
 	scratch := mem.Get(keptBuffer)
 	defer mem.Put(scratch)
-	end := time.Now().Add(lingerTime)
+	end := time.Now().Add(total)
 	for dropped := 0; dropped < lingerBytes; {
-		left := min(lingerSilence, time.Until(end))
+		left := min(silence, time.Until(end))
 		if left <= 0 {
 			return
 		}

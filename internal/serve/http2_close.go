@@ -11,6 +11,14 @@ import (
 // pongGrace is how long requests that are on their way are accepted, if the peer does not answer the ping after GOAWAY.
 const pongGrace = time.Second
 
+// A response that has just ended may still be in the socket's buffer, and its reader grants windows until
+// it has it all. So a graceful end within recentResponse of one lingers longer. The peer normally closes at once.
+const (
+	recentResponse = 5 * time.Second
+	readerSilence  = 3 * time.Second
+	readerTime     = 30 * time.Second
+)
+
 var partingPing = [8]byte([]byte("farewell"))
 
 // A stage is how far a connection is on its way to a graceful end (RFC 9113, 6.8).
@@ -80,6 +88,10 @@ func (m *mux) close(err error) {
 		m.changed.Wait()
 	}
 	lingers := m.failure == nil && (fault || graceful)
+	silence, total := lingerSilence, lingerTime
+	if graceful && time.Since(time.Unix(m.retired, 0)) < recentResponse {
+		silence, total = readerSilence, readerTime
+	}
 	if m.failure == nil || fault || err == io.EOF {
 		m.failure = errDone
 	} else {
@@ -88,7 +100,7 @@ func (m *mux) close(err error) {
 	m.mu.Unlock()
 
 	if lingers { // a peer grants windows for as long as it reads, and input that is unread would reset the connection
-		c.linger()
+		c.linger(silence, total)
 	}
 	m.awaitHandlers()
 	m.dropInput()

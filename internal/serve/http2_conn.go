@@ -43,6 +43,7 @@ type mux struct {
 	changed  sync.Cond  // a write or a stream has ended
 	wire     http2.Conn
 	active   int       // streams that are accepted and not retired
+	retired  int64     // when the last one was, in Unix seconds
 	queue    []*stream // those that wait to send, the longest first
 	sent     uint64    // counts the pieces of bodies
 	writing  bool

@@ -206,6 +206,7 @@ func (s *stream) crashed(value any) {
 func (m *mux) retire(s *stream) {
 	m.wire.Reset(&s.wire, http2.NoError) // the rest of the request is not wanted (RFC 9113, 8.1)
 	m.active--
+	m.retired = m.conn.server.clock.current.Load().at.Unix()
 	s.x.conn, s.x.nc, s.mux, s.ownInbox.mux, s.inbox = nil, nil, nil, nil, nil
 	s.refusal, s.failure, s.cause, s.cancel = nil, nil, nil, nil
 	s.report, s.writeTimed, s.writes.deadline, s.writes.pinned = report{}, false, time.Time{}, false
