@@ -182,7 +182,8 @@ func (c *conn) secure(u *upstream, call *call) error {
 	}
 	c.gate = &gate{Conn: c.net}
 	secure := tls.Client(c.gate, config)
-	if c.net = secure; call.lent && c.host.WriteTimeout <= 0 {
+	c.net = secure
+	if call.lent && c.host.WriteTimeout <= 0 {
 		return nil // the borrower ends a handshake that stalls by closing the connection
 	}
 	return c.handshake(secure, call)

@@ -20,7 +20,7 @@ type exchange struct {
 }
 
 // roundTrip makes one attempt. With an error it reports whether another attempt could help.
-func (h *HostClient) roundTrip(call *call, req *message.Request, resp *message.Response) (curable bool, err error) {
+func (h *HostClient) roundTrip(call *call, req *message.Request, resp *message.Response) (retryable bool, err error) {
 	head := msg.RequestHeadOf(&req.Header)
 	body, err := prepare(req)
 	if err != nil {
@@ -28,12 +28,13 @@ func (h *HostClient) roundTrip(call *call, req *message.Request, resp *message.R
 	}
 	var c *conn
 	if h.multiplexes() {
-		if c, curable, err = h.roundTripHTTP2(call, req, body, resp); err != errUseHTTP1 {
-			return curable, err
+		if c, retryable, err = h.roundTripHTTP2(call, req, body, resp); err != errUseHTTP1 {
+			return retryable, err
 		}
 		h.makeRoomForHTTP1()
 	}
-	if err = nil; c == nil {
+	err = nil
+	if c == nil {
 		c, err = h.acquire(call)
 	}
 	var x exchange

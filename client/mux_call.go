@@ -79,7 +79,7 @@ func takesConnection(head *fields.RequestHeader) bool {
 }
 
 // roundTripHTTP2 is roundTrip for a prepared request. With errUseHTTP1 it may return a connection to go on with.
-func (h *HostClient) roundTripHTTP2(call *call, req *message.Request, body *msg.Body, resp *message.Response) (c *conn, curable bool, err error) {
+func (h *HostClient) roundTripHTTP2(call *call, req *message.Request, body *msg.Body, resp *message.Response) (c *conn, retryable bool, err error) {
 	head := msg.RequestHeadOf(&req.Header)
 	if takesConnection(head) {
 		return nil, false, errUseHTTP1

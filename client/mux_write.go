@@ -67,7 +67,7 @@ func (m *mux) writeFailed() {
 	defer m.unlock()
 	if !m.broken {
 		m.broken = true
-		m.conn.watchdog.set(readLimit, after(lastWords))
+		m.conn.watchdog.set(readLimit, after(answerAfterFailure))
 		m.drain()
 	}
 }

@@ -36,11 +36,11 @@ type RetryIfErrUpstreamFunc func(request *message.Request, attempts int, err err
 func (h *HostClient) retry(call *call, req *message.Request, resp *message.Response) error {
 	once := msg.Of(req).Body.Stream != nil
 	for attempts := 1; ; attempts++ {
-		curable, err := h.attempt(call, req, resp)
+		retryable, err := h.attempt(call, req, resp)
 		if err == nil {
 			return nil
 		}
-		again := curable && !once && attempts < positive.Or(h.MaxIdemponentCallAttempts, DefaultMaxIdemponentCallAttempts)
+		again := retryable && !once && attempts < positive.Or(h.MaxIdemponentCallAttempts, DefaultMaxIdemponentCallAttempts)
 		if call.done != nil && call.ctx.Err() != nil {
 			return call.ctx.Err()
 		}

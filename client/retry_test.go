@@ -107,7 +107,7 @@ func awaitUnquiet(h *HostClient) {
 
 func TestConnectionSpoiledWhilePooledIsNoticedBeforeUse(t *testing.T) {
 	eachWire(t, func(t *testing.T, w wire) {
-		for _, lastWords := range []string{"", ok("unasked")} {
+		for _, answerAfterFailure := range []string{"", ok("unasked")} {
 			for _, streamed := range []bool{false, true} {
 				pooled, spoiled := make(chan bool), make(chan bool)
 				h := w.serve(t, func(p *peer) {
@@ -117,10 +117,10 @@ func TestConnectionSpoiledWhilePooledIsNoticedBeforeUse(t *testing.T) {
 					}
 					p.request()
 					p.say(ok(""))
-					if <-pooled; lastWords == "" {
+					if <-pooled; answerAfterFailure == "" {
 						p.Close()
 					}
-					p.say(lastWords)
+					p.say(answerAfterFailure)
 					close(spoiled)
 					p.hold()
 				})

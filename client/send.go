@@ -74,7 +74,8 @@ func (c *conn) write(sent int) (err error) {
 		c.startWriting()
 		var n int
 		n, err = c.net.Write(c.out[sent:])
-		if sent += n; err == nil && sent < len(c.out) {
+		sent += n
+		if err == nil && sent < len(c.out) {
 			err = io.ErrShortWrite
 		}
 	}
@@ -105,6 +106,6 @@ func (c *conn) stopWriting(failure error) {
 	if timeout := c.host.ReadTimeout; timeout > 0 {
 		c.watchdog.set(readLimit, after(timeout))
 	} else if failure != nil {
-		c.watchdog.set(readLimit, after(lastWords))
+		c.watchdog.set(readLimit, after(answerAfterFailure))
 	}
 }

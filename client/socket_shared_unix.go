@@ -28,7 +28,8 @@ func (c *conn) sharedWire() io.ReadWriter {
 		return c.net
 	}
 	s := &sharedSocket{Conn: c.watchdog.wire, raw: c.socket.raw, clock: &c.host.clock}
-	if s.onRead, s.onWrite = s.receive, s.send; c.gate == nil {
+	s.onRead, s.onWrite = s.receive, s.send
+	if c.gate == nil {
 		return s
 	}
 	c.gate.Conn = s

@@ -44,7 +44,8 @@ func newSocket(c *conn) *socket {
 
 // check sets err to errStale if there is anything to read, be it only the end.
 func (s *socket) check(fd uintptr) bool {
-	if s.err = nil; !wouldBlock(fd, s.scratch[:]) {
+	s.err = nil
+	if !wouldBlock(fd, s.scratch[:]) {
 		s.err = errStale
 	}
 	return true
@@ -66,7 +67,8 @@ func (s *socket) sendStep(fd uintptr) (done bool) {
 		s.receive(fd)
 		return true
 	}
-	if s.check(fd); s.err != nil {
+	s.check(fd)
+	if s.err != nil {
 		return true
 	}
 	c, sent := s.conn, 0

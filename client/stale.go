@@ -30,11 +30,11 @@ func (c *conn) isLive(t instant, canRetry bool) bool {
 		return c.socket.isQuiet()
 	}
 	idle := t.since(c.lastUse)
-	return idle < shortIdle || canRetry && idle < longIdle || listensInVain(c.net)
+	return idle < shortIdle || canRetry && idle < longIdle || staysSilent(c.net)
 }
 
-// listensInVain reports whether a short read of conn times out. If not, conn must be closed.
-func listensInVain(conn net.Conn) bool {
+// staysSilent reports whether a short read of conn times out. If not, conn must be closed.
+func staysSilent(conn net.Conn) bool {
 	timesOut := func() bool {
 		if conn.SetReadDeadline(time.Now().Add(listenFor)) != nil {
 			return false

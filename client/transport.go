@@ -25,7 +25,7 @@ func (*transport) RoundTrip(hc *HostClient, req *message.Request, resp *message.
 	return hc.roundTrip(&call, req, resp)
 }
 
-func (h *HostClient) attempt(call *call, req *message.Request, resp *message.Response) (curable bool, err error) {
+func (h *HostClient) attempt(call *call, req *message.Request, resp *message.Response) (retryable bool, err error) {
 	resetResponse(resp)
 	custom := h.Transport
 	if custom == nil {
@@ -43,10 +43,10 @@ func (h *HostClient) attempt(call *call, req *message.Request, resp *message.Res
 	}()
 	state.Context = call.ctx
 	req.SetTimeout(call.remaining())
-	if curable, err = custom.RoundTrip(h, req, resp); err == ErrTimeout && call.done != nil {
+	if retryable, err = custom.RoundTrip(h, req, resp); err == ErrTimeout && call.done != nil {
 		if ended := call.ended(); ended != nil {
 			err = ended // the timeout may have been the context's
 		}
 	}
-	return curable, err
+	return retryable, err
 }

@@ -19,8 +19,8 @@ const (
 	acceptedGrace = time.Second
 	refusedGrace  = 10 * time.Millisecond
 
-	// lastWords is how long an answer is awaited on a connection that has failed a write.
-	lastWords = 5 * time.Second
+	// answerAfterFailure is how long an answer is awaited on a connection that has failed a write.
+	answerAfterFailure = 5 * time.Second
 )
 
 var errUploadStopped = errors.New("brisk: the call ended before its body was sent")

@@ -20,14 +20,16 @@ var (
 // Trust goes by the connection, because middleware may have made RemoteAddr that proxy's client.
 func (f *flight) peerAddress() (peer netip.Addr, trusted bool) {
 	if conn := f.exchange.Addresses(); conn != nil && len(f.proxy.config.TrustedProxies) > 0 {
-		if peer, trusted = f.judge(conn.RemoteAddr()); trusted {
+		peer, trusted = f.ipOf(conn.RemoteAddr())
+		if trusted {
 			return peer, true
 		}
 	}
-	return f.judge(f.ctx.RemoteAddr())
+	return f.ipOf(f.ctx.RemoteAddr())
 }
 
-func (f *flight) judge(addr net.Addr) (peer netip.Addr, trusted bool) {
+// ipOf returns the IP of addr, if it has one, and whether that is a trusted proxy's.
+func (f *flight) ipOf(addr net.Addr) (peer netip.Addr, trusted bool) {
 	if tcp, ok := addr.(*net.TCPAddr); ok {
 		peer, _ = netip.AddrFromSlice(tcp.IP)
 		peer = peer.Unmap()
@@ -43,11 +45,11 @@ func (f *flight) judge(addr net.Addr) (peer netip.Addr, trusted bool) {
 // isForwarding reports whether a backend would take a field for a proxy's word.
 func isForwarding(name string) bool {
 	const family = "x-forwarded-"
-	return spells(name[:min(len(name), len(family))], family) || spells(name, "forwarded") || spells(name, "x-real-ip")
+	return isVariantOf(name[:min(len(name), len(family))], family) || isVariantOf(name, "forwarded") || isVariantOf(name, "x-real-ip")
 }
 
-// spells compares name with one in lower case. An underscore counts as a hyphen, as it does for CGI and its heirs.
-func spells(name, lower string) bool {
+// isVariantOf compares name with one in lower case. An underscore counts as a hyphen, as it does for CGI and its heirs.
+func isVariantOf(name, lower string) bool {
 	if len(name) != len(lower) {
 		return false
 	}
@@ -65,7 +67,7 @@ func setForwarded(h *fields.Header, peer netip.Addr, host []byte, secure, truste
 		var chain []byte
 		if trusted {
 			h.Fields.RemoveFunc(func(f *fields.Field) bool {
-				earlier := isNamed(f, forwardedFor)
+				earlier := f.Is(mem.String(forwardedFor))
 				if earlier && len(f.Value) > 0 {
 					chain = append(append(chain, f.Value...), ", "...)
 				}
@@ -92,14 +94,10 @@ func addSpelled(h *fields.Header, name, value []byte) {
 	h.Fields.All[len(h.Fields.All)-1].Spelled = true
 }
 
-func isNamed(f *fields.Field, name []byte) bool {
-	return fields.EqualFold(mem.String(f.Name), mem.String(name))
-}
-
 // hasField ignores case, whatever the header's own setting.
 func hasField(h *fields.Header, name []byte) bool {
 	for i := range h.Fields.All {
-		if isNamed(&h.Fields.All[i], name) {
+		if h.Fields.All[i].Is(mem.String(name)) {
 			return true
 		}
 	}

@@ -18,7 +18,8 @@ func hopFieldsOf(h *fields.Header) (listed hopFields) {
 	for i := range h.Fields.All {
 		if f := &h.Fields.All[i]; f.Kind == fields.Connection {
 			for name := range strings.SplitSeq(mem.String(f.Value), ",") {
-				if name = fields.TrimSpace(name); !isAlwaysHop(name) && !fields.EqualFold(name, "close") {
+				name = fields.TrimSpace(name)
+				if !isAlwaysHop(name) && !fields.EqualFold(name, "close") {
 					if listed == nil {
 						listed = hopFields{}
 					}

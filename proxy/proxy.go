@@ -117,7 +117,8 @@ func (f *flight) fetch() error {
 		if !f.mayRetry(sent) || deliveries == maxDeliveries {
 			return err
 		}
-		if b = p.pick(tried); b == nil {
+		b = p.pick(tried)
+		if b == nil {
 			return err
 		}
 	}

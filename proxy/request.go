@@ -39,10 +39,12 @@ func (f *flight) buildRequest() error {
 	if err := msg.Of(&f.request).URIError; err != nil {
 		return refusal{brisk.StatusBadRequest, err}
 	}
-	if f.ownHost = len(uri.Host()) == 0; !f.ownHost && !http1.IsOneWord(uri.Host()) {
+	f.ownHost = len(uri.Host()) == 0
+	if !f.ownHost && !http1.IsOneWord(uri.Host()) {
 		return refusal{brisk.StatusBadRequest, brisk.ErrorInvalidURI} // no backend is to blame for that
 	}
-	if f.absolute = nil; len(target) != len(in.Target) && f.asksFor(in.Target) {
+	f.absolute = nil
+	if len(target) != len(in.Target) && f.asksFor(in.Target) {
 		f.absolute = in.Target
 	}
 	return nil
@@ -97,7 +99,8 @@ func (f *flight) copyFields(out, in *fields.RequestHeader, trusted bool) {
 	if takesTrailers {
 		out.Add(&out.Fields, fields.Other, "Te", "trailers")
 	}
-	if f.upgrade = askedUpgrade(in); f.upgrade != nil {
+	f.upgrade = askedUpgrade(in)
+	if f.upgrade != nil {
 		out.Put(fields.Connection, "Upgrade")
 		out.Add(&out.Fields, fields.Other, brisk.HeaderUpgrade, mem.String(f.upgrade))
 	}
@@ -108,7 +111,8 @@ func (f *flight) loadShortBody(in *fields.RequestHeader) error {
 	if body.Stream == nil {
 		return nil
 	}
-	if body.LoadShort(); in.Length >= 0 && in.Length <= maxReplayedBody && in.IsIdempotent() || body.Failed() {
+	body.LoadShort()
+	if in.Length >= 0 && in.Length <= maxReplayedBody && in.IsIdempotent() || body.Failed() {
 		if err := body.Load(); err != nil {
 			return badBody(err)
 		}
@@ -127,7 +131,8 @@ func (f *flight) lendBody(out, in *fields.RequestHeader) {
 	case from.Stream != nil:
 		f.upload = &upload{source: from.Stream, header: &in.Header, waiting: &f.forAnswer}
 		to.Stream = f.upload
-		if out.SetLength(in.Length); in.Length <= 0 || out.HasTrailers() {
+		out.SetLength(in.Length)
+		if in.Length <= 0 || out.HasTrailers() {
 			out.SetLength(fields.Chunked)
 		}
 	case from.Spool != nil:
@@ -140,10 +145,12 @@ func (f *flight) lendBody(out, in *fields.RequestHeader) {
 // send makes one call, whose answer goes straight into ctx.Response.
 func (f *flight) send(b *backend) error {
 	uri, state := f.request.URI(), msg.Of(&f.request)
-	if b.setScheme(uri); f.ownHost {
+	b.setScheme(uri)
+	if f.ownHost {
 		uri.SetHost(b.url.Host)
 	}
-	if state.Target = nil; b.url.Scheme == "http" { // HTTP/2 has no absolute form
+	state.Target = nil
+	if b.url.Scheme == "http" { // HTTP/2 has no absolute form
 		state.Target = f.absolute
 	}
 	f.backend, f.streamed, f.connected = b, state.Body.Stream != nil, false

@@ -126,7 +126,7 @@ func (s savedFields) restore(header *brisk.ResponseHeader) {
 			continue
 		}
 		addsUp := f.Kind == fields.SetCookie || fields.EqualFold(mem.String(f.Name), brisk.HeaderVary)
-		if addsUp || !slices.ContainsFunc(theirs, func(other fields.Field) bool { return isNamed(&other, f.Name) }) {
+		if addsUp || !slices.ContainsFunc(theirs, func(other fields.Field) bool { return other.Is(mem.String(f.Name)) }) {
 			h.Add(&h.Fields, f.Kind, mem.String(f.Name), mem.String(f.Value))
 		}
 	}

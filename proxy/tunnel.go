@@ -92,7 +92,7 @@ func (t *tunnel) Run(<-chan struct{}) {
 	go func() {
 		defer close(sent)
 		if _, err := io.Copy(t, peer); t.refused || err == nil && t.backend.CloseWrite() == nil {
-			t.outwait(received)
+			t.awaitBackendEnd(received)
 		}
 		t.backend.Close()
 	}()
@@ -117,8 +117,8 @@ func (w impatientWriter) Write(p []byte) (int, error) {
 	return w.peer.Write(p)
 }
 
-// outwait returns when the backend has ended, or has been silent for too long.
-func (t *tunnel) outwait(received <-chan struct{}) {
+// awaitBackendEnd returns when the backend has ended, or has been silent for too long.
+func (t *tunnel) awaitBackendEnd(received <-chan struct{}) {
 	if t.patience < 0 {
 		<-received
 		return

@@ -85,12 +85,12 @@ func Unescape(b []byte) (c byte, ok bool) {
 	if len(b) < 3 || b[0] != '%' {
 		return 0, false
 	}
-	high, low := hexValue(b[1]), hexValue(b[2])
+	high, low := HexValue(b[1]), HexValue(b[2])
 	return high<<4 | low, high|low < 16
 }
 
-// hexValue returns 16 for what is no hexadecimal digit.
-func hexValue(c byte) byte {
+// HexValue returns 16 for what is no hexadecimal digit.
+func HexValue(c byte) byte {
 	switch {
 	case c-'0' < 10:
 		return c - '0'

@@ -102,7 +102,9 @@ func (l *listener) acceptHot() *socket {
 	for l.hot {
 		if l.backlog.raw.Read(l.tryAccept) != nil {
 			l.hot = false
-		} else if l.hot = l.errno == 0; l.hot {
+		} else if l.errno != 0 {
+			l.hot = false
+		} else {
 			l.backlog.file.SetReadDeadline(time.Now().Add(lull))
 			return &socket{fd: l.fd, peer: l.peer}
 		}

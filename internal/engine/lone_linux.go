@@ -41,7 +41,8 @@ func (l *loop) relieve(p *poller) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.wary = waryTurns; !l.stopped {
+	l.wary = waryTurns
+	if !l.stopped {
 		l.group.goroutines.Go(l.poll)
 	}
 }

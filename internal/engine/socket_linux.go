@@ -184,7 +184,8 @@ func (s *socket) Detach() (net.Conn, error) {
 // handOver needs s.control.
 func (s *socket) handOver() (conn net.Conn, first bool, err error) {
 	if s.state.Load()&gone != 0 {
-		if conn = s.forward(); conn == nil {
+		conn = s.forward()
+		if conn == nil {
 			err = net.ErrClosed
 		}
 		return conn, false, err

@@ -162,3 +162,14 @@ func (h *ResponseHeader) Server() []byte {
 	}
 	return h.DefaultServer
 }
+
+// SentContentType returns the type that goes on the wire: the field, the default for a body, or nothing.
+func (h *ResponseHeader) SentContentType() string {
+	if contentType := h.Fields.Last(ContentType); len(contentType) > 0 {
+		return mem.String(contentType)
+	}
+	if h.Length != 0 && !h.NoContentType && !h.Bodiless() {
+		return DefaultResponseType
+	}
+	return ""
+}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"math"
 	"strconv"
-	"strings"
 
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
@@ -52,7 +52,8 @@ func (r *chunkReader) read(in []byte, h *fields.Header) (consumed, size int, err
 			n, err := r.readTrailer(in[i:], h)
 			return i + n, 0, err
 		}
-		if r.excess++; r.excess > maxExcessFraming {
+		r.excess++
+		if r.excess > maxExcessFraming {
 			return i, 0, brokenChunk("too much chunk framing")
 		}
 		if !r.step(c) {
@@ -73,7 +74,7 @@ func brokenChunk(reason string) error { return errs.NewBrokenChunk(errors.New("b
 func (r *chunkReader) step(c byte) bool {
 	switch r.state {
 	case sizeStart, sizeDigits:
-		if digit := hexValue(c); digit >= 0 {
+		if digit := int(bytesconv.HexValue(c)); digit < 16 {
 			fits := r.size <= math.MaxInt>>4
 			r.state, r.size = sizeDigits, r.size<<4|digit
 			return fits
@@ -109,13 +110,6 @@ func (r *chunkReader) move(when bool, to chunkState) bool {
 }
 
 func isText(c byte) bool { return c == '\t' || c >= ' ' && c != 0x7f }
-
-func hexValue(c byte) int {
-	if c >= 'A' && c <= 'F' {
-		c += 'a' - 'A'
-	}
-	return strings.IndexByte("0123456789abcdef", c)
-}
 
 // readTrailer consumes at most one line of the trailer section, and parses the section once it is whole.
 func (r *chunkReader) readTrailer(in []byte, h *fields.Header) (int, error) {

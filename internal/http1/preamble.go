@@ -14,7 +14,7 @@ type ResponseWriter struct {
 // AppendHead is AppendResponseHead.
 func (w *ResponseWriter) AppendHead(dst []byte, h *fields.ResponseHeader, date []byte) []byte {
 	const unusual = 1<<fields.Server | 1<<fields.Date
-	contentType := contentTypeOf(h)
+	contentType := h.SentContentType()
 	if h.Fields.Kinds()&unusual != 0 || len(h.Reason)+len(h.Protocol) > 0 || h.NoDate || contentType == "" {
 		return AppendResponseHead(dst, h, date)
 	}

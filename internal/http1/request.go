@@ -140,7 +140,8 @@ func ValidHost(b []byte) bool {
 		i = nameBytes.Skip(b, i+1)
 	}
 	if i == 0 && len(b) > 0 && b[0] == '[' {
-		if i = literalBytes.Skip(b, 1); i == len(b) || b[i] != ']' {
+		i = literalBytes.Skip(b, 1)
+		if i == len(b) || b[i] != ']' {
 			return false
 		}
 		i++

@@ -117,7 +117,8 @@ func (s *scanner) spacedName(i int) (nameEnd, colon int, err error) {
 	in := s.in
 	for nameEnd = i; s.spaced && i > s.pos && i < len(in) && in[i] == ' '; {
 		word := i + 1
-		if i = fields.Token.Skip(in, word); i > word {
+		i = fields.Token.Skip(in, word)
+		if i > word {
 			nameEnd = i
 		}
 		if i < len(in) && in[i] == ':' {

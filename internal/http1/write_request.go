@@ -3,6 +3,7 @@ package http1
 import (
 	"strconv"
 
+	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/fields"
 )
 
@@ -24,7 +25,7 @@ func AppendRequestHead(dst []byte, h *fields.RequestHeader) []byte {
 	if len(list.Last(fields.ContentType)) > 0 {
 		dst = appendSlot(dst, list, fields.ContentType)
 	} else if h.Length > 0 && !h.NoContentType {
-		dst = append(dst, "Content-Type: application/octet-stream\r\n"...)
+		dst = append(dst, "Content-Type: "+fields.DefaultRequestType+"\r\n"...)
 	}
 	if h.StatesLength() {
 		dst = appendLength(dst, h.Length)
@@ -47,7 +48,8 @@ func appendRequestLine(dst []byte, h *fields.RequestHeader) []byte {
 		fields.MakeToken(dst[len(dst)-len(h.Method):])
 		dst = append(dst, ' ')
 	}
-	if dst = AppendTarget(dst, h.Target); len(h.Protocol) == 0 {
+	dst = AppendTarget(dst, h.Target)
+	if len(h.Protocol) == 0 {
 		return append(dst, " HTTP/1.1\r\n"...)
 	}
 	return append(appendProtocol(append(dst, ' '), &h.Header), "\r\n"...)
@@ -55,16 +57,16 @@ func appendRequestLine(dst []byte, h *fields.RequestHeader) []byte {
 
 // AppendTarget appends a request target, with its spaces and control characters encoded.
 func AppendTarget(dst, target []byte) []byte {
-	const hex = "0123456789ABCDEF"
 	if len(target) == 0 {
 		return append(dst, '/')
 	}
 	for {
 		i := skipText(target, 0, ' '+1)
-		if dst = append(dst, target[:i]...); i == len(target) {
+		dst = append(dst, target[:i]...)
+		if i == len(target) {
 			return dst
 		}
-		dst, target = append(dst, '%', hex[target[i]>>4], hex[target[i]&15]), target[i+1:]
+		dst, target = bytesconv.AppendEscape(dst, target[i]), target[i+1:]
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"strconv"
 
 	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/mem"
 )
 
 // Continue is the interim response that asks for a request's body.
@@ -43,20 +42,10 @@ func appendPreamble(dst []byte, h *fields.ResponseHeader, date []byte) []byte {
 	} else if !h.NoDate && len(date) > 0 {
 		dst = appendValue(append(dst, "Date: "...), date)
 	}
-	if contentType := contentTypeOf(h); contentType != "" {
+	if contentType := h.SentContentType(); contentType != "" {
 		dst = append(append(append(dst, "Content-Type: "...), contentType...), "\r\n"...)
 	}
 	return dst
-}
-
-func contentTypeOf(h *fields.ResponseHeader) string {
-	if contentType := h.Fields.Last(fields.ContentType); len(contentType) > 0 {
-		return mem.String(contentType)
-	}
-	if h.Length != 0 && !h.NoContentType && !h.Bodiless() {
-		return fields.DefaultResponseType
-	}
-	return ""
 }
 
 func appendAfterPreamble(dst []byte, h *fields.ResponseHeader, framed bool) []byte {

@@ -23,10 +23,8 @@ func (c *Conn) SendResponse(s *Stream, h *fields.ResponseHeader, date []byte, en
 	} else if !h.NoDate {
 		dst = e.optional(dst, "date", date)
 	}
-	if contentType := list.Last(fields.ContentType); len(contentType) > 0 {
-		dst = e.field(dst, "content-type", mem.String(contentType))
-	} else if h.Length != 0 && !h.NoContentType && !h.Bodiless() {
-		dst = e.field(dst, "content-type", fields.DefaultResponseType)
+	if contentType := h.SentContentType(); contentType != "" {
+		dst = e.field(dst, "content-type", contentType)
 	}
 	if h.StatesLength() && !h.Bodiless() {
 		dst = appendNumber(dst, indexContentLength, h.Length)

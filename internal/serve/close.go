@@ -24,7 +24,7 @@ func (c *conn) finish(err error) error {
 		return nil
 	}
 	c.wake(phaseActive)
-	c.tellLast(err)
+	c.endLastWatch(err)
 	if w := c.work; w != nil && w.x.begun { // the connection failed under a request
 		c.guard(c.endExchange)
 	}

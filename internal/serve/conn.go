@@ -89,14 +89,14 @@ func (c *conn) Run() {
 			c.outcome = c.finish(err)
 		}
 	}()
-	if err = c.converse(); err == errHTTP2 {
+	if err = c.serveRequests(); err == errHTTP2 {
 		err = errParked // whichever goroutine sees its end finishes it
 		c.startHTTP2().read()
 	}
 }
 
-// converse is the life of a connection.
-func (c *conn) converse() error {
+// serveRequests is the life of a connection.
+func (c *conn) serveRequests() error {
 	c.borrowWorkspace()
 	if !c.opened {
 		if err := c.open(); err != nil {
@@ -190,7 +190,8 @@ func (c *conn) report(state State) {
 // awaitRequest returns nil when the first bytes of a request are in the buffer.
 func (c *conn) awaitRequest() error {
 	for lookedAgain := false; ; {
-		if c.skipBlankLine(); len(c.work.buffered()) > 0 {
+		c.skipBlankLine()
+		if len(c.work.buffered()) > 0 {
 			c.wake(phaseActive)
 			return nil
 		}

@@ -140,7 +140,8 @@ func (c *conn) mayRetryWrite(n int, err error, stalled *time.Duration) bool {
 	if !isTimeout(err) || c.limits.WriteTimeout != 0 || !c.writes.forget() {
 		return false
 	}
-	if *stalled += c.writeProbe() + slack; n > 0 {
+	*stalled += c.writeProbe() + slack
+	if n > 0 {
 		*stalled = 0
 	}
 	return *stalled < defaults.stall

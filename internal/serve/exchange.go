@@ -74,7 +74,8 @@ func (x *Exchange) Adopt(nc net.Conn) {
 	x.context.Store(nil)
 	x.Timed, x.watch, x.requestID = 0, nil, nil
 	var host Host
-	if host, x.hosted = nc.(Host); x.hosted {
+	host, x.hosted = nc.(Host)
+	if x.hosted {
 		host.Host(x)
 	}
 }

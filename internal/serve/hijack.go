@@ -19,7 +19,7 @@ func (c *conn) hijack() (bool, error) {
 		}
 	}
 	err := c.prepareHijack()
-	c.tell(err)
+	c.endWatch(err)
 	if err != nil {
 		c.endExchange()
 		return true, err

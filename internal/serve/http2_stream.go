@@ -125,7 +125,7 @@ func (s *stream) exchange() {
 	if err != nil {
 		err = s.fail(err)
 	}
-	s.tell(err)
+	s.endWatch(err)
 	s.endExchange()
 }
 
@@ -198,7 +198,7 @@ func (s *stream) crashed(value any) {
 		_ = s.respond() // err says more
 	}
 	_ = s.fail(err) // err says more
-	c.guard(func() { s.tell(err) })
+	c.guard(func() { s.endWatch(err) })
 	s.endExchange()
 }
 

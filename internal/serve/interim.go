@@ -3,6 +3,7 @@ package serve
 import (
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/msg"
 	"github.com/brisk/brisk/message"
 )
 
@@ -44,4 +45,32 @@ func (x *Exchange) SendInterim(h *fields.ResponseHeader) error {
 	}
 	w.out, c.writeTimed = http1.AppendResponseHead(w.out, h, nil), false
 	return c.flush()
+}
+
+// sendHints writes a 103 response with the Link fields of the current response.
+func (c *conn) sendHints(x *Exchange) error {
+	w := c.work
+	if w.request.http10 || w.request.responded {
+		return nil
+	}
+	w.out, c.writeTimed = appendHints(w.out, x.Response), false
+	return c.flush()
+}
+
+func isLink(f fields.Field) bool { return f.Is(message.HeaderLink) }
+
+func appendHints(dst []byte, resp *message.Response) []byte {
+	start := len(dst)
+	for _, f := range msg.ResponseHeadOf(&resp.Header).Fields.All {
+		if isLink(f) {
+			if len(dst) == start {
+				dst = append(dst, http1.StatusLine(message.StatusEarlyHints)...)
+			}
+			dst = http1.AppendField(dst, &f)
+		}
+	}
+	if len(dst) > start {
+		dst = append(dst, "\r\n"...)
+	}
+	return dst
 }

@@ -18,7 +18,8 @@ const (
 func (c *conn) read(p []byte) (int, error) {
 	if w := c.watcher.Load(); w != nil {
 		n, err := w.Read(p)
-		if c.watcher.Store(nil); n > 0 || !isTimeout(err) {
+		c.watcher.Store(nil)
+		if n > 0 || !isTimeout(err) {
 			return n, err
 		}
 	}
@@ -59,14 +60,14 @@ func (c *conn) fillIdle() error {
 		return err
 	}
 	if c.config.ReduceMemory || c.server.crowded.Load() {
-		return c.fillUnburdened()
+		return c.fillWithoutWorkspace()
 	}
 	return c.fill(c.work)
 }
 
-// fillUnburdened waits with nothing but a buffer, so that many connections share a few
+// fillWithoutWorkspace waits with nothing but a buffer, so that many connections share a few
 // workspaces that stay in the cache. To reduce memory further, that buffer is a single byte.
-func (c *conn) fillUnburdened() error {
+func (c *conn) fillWithoutWorkspace() error {
 	var in []byte
 	if c.config.ReduceMemory {
 		in = c.firstByte[:0]

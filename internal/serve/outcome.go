@@ -69,7 +69,8 @@ func (x *Exchange) await(f func(*Outcome)) {
 }
 
 func (w *Watch) begin(h *fields.RequestHeader, started time.Time) {
-	if w.text = w.text[:0]; cap(w.text) > keptRequestLine {
+	w.text = w.text[:0]
+	if cap(w.text) > keptRequestLine {
 		w.text = nil
 	}
 	w.started, w.outcome = started, Outcome{}
@@ -116,7 +117,8 @@ func (x *Exchange) Rejection(cfg *Config) *Watch {
 	}
 	w := x.Watch()
 	if w != nil {
-		if w.outcome.Rejected = true; cfg.SecureErrors {
+		w.outcome.Rejected = true
+		if cfg.SecureErrors {
 			w.outcome.Target = nil
 		}
 	}
@@ -133,7 +135,8 @@ func (w *Watch) Interrupt(cause error) {
 // End tells those who wait, the latest first. A second call does nothing.
 func (w *Watch) End(status int, bodyBytes int64, err error) {
 	o := &w.outcome
-	if o.Status, o.BodyBytes, o.Err = status, bodyBytes, cmp.Or(o.Err, err); !o.Rejected {
+	o.Status, o.BodyBytes, o.Err = status, bodyBytes, cmp.Or(o.Err, err)
+	if !o.Rejected {
 		o.Duration = time.Since(w.started)
 	}
 	for last := len(w.waiting) - 1; last >= 0; last-- {
@@ -144,10 +147,10 @@ func (w *Watch) End(status int, bodyBytes int64, err error) {
 	o.RemoteAddr, o.Err = nil, nil
 }
 
-// tell ends the current request's watch, if it has one.
-func (c *conn) tell(err error) { c.work.request.tell(err) }
+// endWatch tells those who wait for the current request's outcome, if there are any.
+func (c *conn) endWatch(err error) { c.work.request.endWatch(err) }
 
-func (r *report) tell(err error) {
+func (r *report) endWatch(err error) {
 	if r.watch == nil {
 		return
 	}
@@ -162,14 +165,14 @@ func (r *report) tell(err error) {
 	r.watch = nil
 }
 
-// tellLast is tell for a connection that ends, perhaps in the middle of a request.
-func (c *conn) tellLast(err error) {
+// endLastWatch is endWatch for a connection that ends, perhaps in the middle of a request.
+func (c *conn) endLastWatch(err error) {
 	if w := c.work; w != nil && !w.spoiled {
 		if w.request.watch == nil {
 			w.request.watch = w.x.Watch()
 		}
 		if w.request.watch != nil {
-			c.guard(func() { c.tell(err) })
+			c.guard(func() { c.endWatch(err) })
 			w.request.watch = nil
 		}
 	}

@@ -125,8 +125,8 @@ func (c *conn) reject(why error) error {
 func (c *conn) answerLast(why error) error {
 	c.wake(phaseActive)
 	c.work.x.responseHead.Close, c.unread = true, true
-	_ = c.respond()                 // why explains the end better
-	c.guard(func() { c.tell(why) }) // this may be the answer to a panic already
+	_ = c.respond()                     // why explains the end better
+	c.guard(func() { c.endWatch(why) }) // this may be the answer to a panic already
 	c.endExchange()
 	return why
 }

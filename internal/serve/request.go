@@ -73,7 +73,8 @@ func (c *conn) readHead() error {
 	for waited := false; ; waited = true {
 		n, err := w.parser.Request(w.x.requestHead, w.buffered(), c.config.MaxHeaderBytes)
 		if n > 0 || err != nil {
-			if w.consumed += n; waited {
+			w.consumed += n
+			if waited {
 				c.phase.Store(phaseActive)
 			}
 			return err

@@ -4,7 +4,6 @@ import (
 	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
 	"github.com/brisk/brisk/message"
 )
 
@@ -19,7 +18,8 @@ const (
 func (c *conn) conclude() error {
 	w := c.work
 	late := w.x.late.Load()
-	if w.request.watch = w.x.Watch(); late != nil {
+	w.request.watch = w.x.Watch()
+	if late != nil {
 		c.substitute(late)
 	}
 	x := w.x
@@ -30,11 +30,13 @@ func (c *conn) conclude() error {
 	}
 
 	r, h := &w.request, x.responseHead
-	h.Close = h.Close || r.last || c.config.isLast(x.number) || c.epoch.draining.Load() ||
-		r.upload != nil && x.responseState.Body.Stream == nil && !r.upload.spent(r.chunked)
+	h.Close = h.Close || r.last || c.config.isLast(x.number) || c.epoch.draining.Load()
+	if !h.Close && r.upload != nil && x.responseState.Body.Stream == nil { // a stream may go on reading the upload
+		h.Close = !r.upload.spent(r.chunked)
+	}
 	err := c.respond()
 	if r.watch != nil {
-		c.tell(err)
+		c.endWatch(err)
 	}
 	keep := err == nil && !h.Close
 	if !keep && !r.last && (h.Length < 0 || h.Length > safeResponse) {
@@ -162,32 +164,4 @@ func (c *conn) endExchange() {
 		c.replaceExchange()
 	}
 	x.end(c.config.App, kept)
-}
-
-// sendHints writes a 103 response with the Link fields of the current response.
-func (c *conn) sendHints(x *Exchange) error {
-	w := c.work
-	if w.request.http10 || w.request.responded {
-		return nil
-	}
-	w.out, c.writeTimed = appendHints(w.out, x.Response), false
-	return c.flush()
-}
-
-func isLink(f fields.Field) bool { return fields.EqualFold(mem.String(f.Name), message.HeaderLink) }
-
-func appendHints(dst []byte, resp *message.Response) []byte {
-	start := len(dst)
-	for _, f := range msg.ResponseHeadOf(&resp.Header).Fields.All {
-		if isLink(f) {
-			if len(dst) == start {
-				dst = append(dst, http1.StatusLine(message.StatusEarlyHints)...)
-			}
-			dst = http1.AppendField(dst, &f)
-		}
-	}
-	if len(dst) > start {
-		dst = append(dst, "\r\n"...)
-	}
-	return dst
 }
