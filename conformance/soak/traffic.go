@@ -101,8 +101,8 @@ func (t *traffic) start(k *kind, to *target) {
 // attempt makes a visit, again if the ledger says so, and fails the run on an error that nothing excuses.
 func (t *traffic) attempt(k *kind, to *target, peer func(*visit) error) {
 	for n := 1; t.ctx.Err() == nil; n++ {
-		ctx, cancel := context.WithTimeout(t.ctx, t.patience)
 		now := time.Now()
+		ctx, cancel := context.WithDeadline(t.ctx, now.Add(t.patience))
 		v := &visit{traffic: t, ctx: ctx, to: to, kind: k, began: now, quietSince: now}
 		err := peer(v)
 		cancel()
