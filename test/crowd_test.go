@@ -1,11 +1,14 @@
 package test
 
 import (
+	"io"
 	"net"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/brisk/brisk"
 )
@@ -16,12 +19,8 @@ const crowdSize = 100
 // The handlers return together, as a proxy's do when its backends answer.
 func TestCrowdThatReturnsTogetherLosesNoAnswer(t *testing.T) {
 	for name, onState := range map[string]func(net.Conn, brisk.ConnState){
-		"kept alive": nil,
-		"closed by a hook": func(c net.Conn, state brisk.ConnState) {
-			if state == brisk.StateIdle {
-				c.Close()
-			}
-		},
+		"kept alive":       nil,
+		"closed by a hook": closeWhenIdle,
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachHTTP1Transport(t, func(t *testing.T, tr transport) {
@@ -63,4 +62,33 @@ func TestRequestsInACrowdMayGrowAndShrink(t *testing.T) {
 			p.send(post("/", text, "Note: "+text)).reply().is(200, text+text)
 		}
 	})
+}
+
+// The last write of a response may find the socket full, just before the connection counts as idle.
+func TestEndOfAResponseReachesAPeerThatReadsLate(t *testing.T) {
+	t.Parallel()
+	for size := 192 << 10; size <= 256<<10; size += 16 << 10 { // around the room in a Unix socket
+		body, arrived, overtaken := strings.Repeat("x", size), make(chan struct{}), make(chan struct{})
+		s := engineUnix.start(t, &brisk.Server{ConnState: closeWhenIdle, Handler: func(ctx *brisk.RequestCtx) {
+			if string(ctx.Path()) == "/long" {
+				close(arrived)
+				<-overtaken
+				ctx.SetBodyStream(struct{ io.Reader }{strings.NewReader(body)}, -1)
+			}
+		}})
+		late := s.dial().send(get("/long"))
+		receive(t, arrived)
+		for range 10 * runtime.GOMAXPROCS(0) {
+			s.ask(get("/"))
+		}
+		close(overtaken)
+		time.Sleep(50 * time.Millisecond) // the peer is slow
+		late.reply().is(200, body)
+	}
+}
+
+func closeWhenIdle(c net.Conn, state brisk.ConnState) {
+	if state == brisk.StateIdle {
+		c.Close()
+	}
 }

@@ -289,3 +289,23 @@ func TestProxyLosesNoRequestWhenABackendDies(t *testing.T) {
 	goal := served.Load() + 500
 	eventually(t, "the other has taken over", func() bool { return served.Load() > goal })
 }
+
+// The timer that a quick request has set rings too early for the next one.
+func TestProxyTimesEachRequestFromItsOwnStart(t *testing.T) {
+	t.Parallel()
+	const timeout = 300 * time.Millisecond
+	backend := stdBackend(t, func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/silent" {
+			<-r.Context().Done()
+		}
+	})
+	p := engineTCP.proxyWith(t, proxy.Config{Backends: []string{backend}, Timeout: timeout}).dial()
+	for range 2 {
+		p.send(get("/")).reply()
+		start := time.Now()
+		p.send(get("/silent")).reply().is(504, "Gateway Timeout")
+		if waited := time.Since(start); waited < timeout {
+			t.Errorf("it gave up after %v", waited)
+		}
+	}
+}

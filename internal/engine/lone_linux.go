@@ -8,7 +8,12 @@ const waryTurns = 64
 
 // takeLone takes the loop's only socket from the queue, and the poller off duty, or returns nil. It needs l.mu.
 func (l *loop) takeLone(p *poller) *socket {
-	if l.first == nil || l.first.next != nil || len(l.sockets)-len(l.freeSlots) != 1 || len(l.outbox) > 0 {
+	s := l.first
+	if s == nil || s.next != nil || len(l.outbox) > 0 {
+		return nil
+	}
+	// One that has been closed is queued without a slot, so it may not be the one that is counted.
+	if len(l.sockets)-len(l.freeSlots) != 1 || l.sockets[s.slot] != s {
 		return nil
 	}
 	if l.wary > 0 {

@@ -101,3 +101,16 @@ func TestSessionInThePollerStillGetsItsEvents(t *testing.T) {
 		})
 	}
 }
+
+func TestPollerLeavesAClosedSocketToTheWorkers(t *testing.T) {
+	l := &loop{group: new(group)}
+	l.group.users.Store(1)
+	closed, open := new(socket), new(socket)
+	l.add(closed)
+	l.add(open)
+	l.push(closed)
+	l.remove(closed)
+	if l.takeLone(new(poller)) != nil {
+		t.Error("the poller went off duty, and left the open socket without events")
+	}
+}

@@ -120,7 +120,7 @@ func (c *conn) serveRequests() error {
 				return err
 			}
 			more = len(c.work.buffered()) > 0
-			if !more && c.socket != nil {
+			if !more && c.socket != nil && !c.config.ReportStates { // a hook may close an idle connection
 				c.socket.MayHold(len(c.work.out))
 			}
 			if !more || len(c.work.out) >= c.config.WriteBufferSize {

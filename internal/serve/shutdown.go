@@ -123,9 +123,7 @@ func (d *drain) visit(c *conn) {
 	switch waited := now.Sub(d.seen[c.id].at); {
 	case phase == phaseIdle && waited >= d.idleGrace,
 		phase == phaseNew && waited >= d.idleGrace && now.Sub(c.since) >= newConnGrace:
-		if c.phase.CompareAndSwap(phase, phaseEvicted) {
-			c.nc.SetReadDeadline(longAgo)
-		}
+		c.evict(phase)
 	case phase == phaseEvicted && waited >= evictedGrace, phase == phaseHeader && waited >= headerGrace:
 		bareConn(c.nc).Close()
 	case c.events && !d.hasDeadline && waited >= eventsGrace:
@@ -133,13 +131,24 @@ func (d *drain) visit(c *conn) {
 	}
 }
 
+// evict interrupts the wait for a request, unless the connection has left the given phase. It needs c.mu.
+func (c *conn) evict(from phase) {
+	if c.phase.CompareAndSwap(from, phaseEvicted) {
+		c.nc.SetReadDeadline(longAgo)
+	}
+}
+
 // cutOff ends a connection at Shutdown's deadline, unless it is on its way to a response that will end by itself.
 func (c *conn) cutOff() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.mux != nil {
+	switch phase := c.phase.Load(); {
+	case c.mux != nil:
 		c.mux.cutOff()
-	} else if c.phase.Load() != phaseActive {
+	case phase == phaseActive:
+	case (phase == phaseIdle || phase == phaseEvicted) && c.socket != nil && c.socket.Holding():
+		c.evict(phase) // it closes when its last response is out
+	default:
 		bareConn(c.nc).Close()
 		c.interrupt(ErrShuttingDown)
 	}
