@@ -101,6 +101,7 @@ func (c *chaos) kill(ctx context.Context) error {
 	stopErr := await(ctx, "a worker to stop", func() bool { return isStopped(victim) })
 	ports, err := peerPorts(victim, preforkTarget.port)
 	c.ledger.condemn(ports)
+	defer c.ledger.endKill()
 	if err := errors.Join(stopErr, err, syscall.Kill(victim, syscall.SIGKILL)); err != nil {
 		return err
 	}

@@ -27,7 +27,8 @@ type ledger struct {
 	mu         sync.Mutex
 	lastUse    map[int]time.Time
 	condemned  map[int]time.Time
-	lastKill   time.Time
+	killing    bool
+	lastKill   time.Time // its end
 	reloading  bool
 	lastReload time.Time // its end
 }
@@ -65,10 +66,17 @@ func (l *ledger) use(port int) (previous time.Time) {
 func (l *ledger) condemn(ports []int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.lastKill = time.Now()
+	l.killing = true
 	for _, port := range ports {
-		l.condemned[port] = l.lastKill
+		l.condemned[port] = time.Now()
 	}
+}
+
+// endKill notes that the worker is gone, which on a busy machine can be long after the signal.
+func (l *ledger) endKill() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.killing, l.lastKill = false, time.Now()
 }
 
 func (l *ledger) beginReload() {
@@ -95,7 +103,7 @@ func (l *ledger) killed(v *visit) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if v.port == 0 {
-		return l.lastKill.After(v.began.Add(-drainGrace))
+		return l.killing || l.lastKill.After(v.began)
 	}
 	_, condemned := l.condemned[v.port]
 	return condemned

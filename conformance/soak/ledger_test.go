@@ -21,6 +21,7 @@ func TestOnlyAKillExcusesAndOnlyAnIdleCloseRepeats(t *testing.T) {
 	kill := func(l *ledger, _ *visit) { l.condemn([]int{port}) }
 	reload := func(l *ledger, _ *visit) { l.beginReload() }
 	wait := func(*ledger, *visit) { time.Sleep(drainGrace) }
+	unconnected := func(_ *ledger, v *visit) { v.port, v.began = 0, time.Now() }
 	type steps []func(*ledger, *visit)
 
 	for name, test := range map[string]struct {
@@ -35,6 +36,8 @@ func TestOnlyAKillExcusesAndOnlyAnIdleCloseRepeats(t *testing.T) {
 		"another worker killed":    {steps{func(l *ledger, _ *visit) { l.condemn([]int{port + 1}) }}, io.EOF, failed},
 		"the same port, elsewhere": {steps{kill, func(_ *ledger, v *visit) { v.to = targets[0] }}, io.EOF, failed},
 		"the same port, later":     {steps{kill, wait, func(l *ledger, _ *visit) { l.dialed(port, time.Now()) }}, io.EOF, failed},
+		"unconnected, in a kill":   {steps{kill, wait, unconnected}, io.EOF, excused},
+		"unconnected, after it":    {steps{kill, func(l *ledger, _ *visit) { l.endKill() }, wait, unconnected}, io.EOF, failed},
 		"reloaded":                 {steps{reload}, io.EOF, failed},
 		"reloaded while idle":      {steps{reload, wait}, io.EOF, again},
 		"reloaded in a response":   {steps{reload, wait, func(_ *ledger, v *visit) { v.answered = true }}, io.ErrUnexpectedEOF, failed},

@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// residentSize bounds a resident's messages. The buffers of its connections, which outlive a rest, then stay too small to blur the heap.
+const residentSize = 1 << 10
+
 // A resident keeps its connections to a target for the whole run, rests included.
 // It shows what leaks with each request and is freed only with the connection.
 type resident struct {
@@ -32,7 +35,7 @@ func (r *resident) moveIn(v *visit) (err error) {
 	if r.socket, err = v.dialSocket(); err != nil {
 		return err
 	}
-	// The connections' buffers and tables reach their full size before the baseline is taken.
+	// The connections' tables and windows reach their full size before the baseline is taken.
 	for n := 0; n < 30 && err == nil; n++ {
 		err = r.exchange(v)
 	}
@@ -52,7 +55,7 @@ func reside(v *visit) error {
 func (r *resident) exchange(v *visit) error {
 	for _, through := range r.clients {
 		for range 4 {
-			if err := v.ask(through, smallCall()); err != nil {
+			if err := v.ask(through, residentCall()); err != nil {
 				return err
 			}
 		}
@@ -60,7 +63,16 @@ func (r *resident) exchange(v *visit) error {
 	if int(r.dials.Load()) != len(r.clients) {
 		return wrong("a connection that should have lasted was replaced")
 	}
-	return r.socket.talk(v)
+	return r.socket.talk(v, residentSize)
+}
+
+func residentCall() *call {
+	if oneIn(4) {
+		c := post("echo", someSize(residentSize))
+		c.want = c.body
+		return c
+	}
+	return get(oneOf("bytes", "late", "reader"), someSize(residentSize))
 }
 
 func (r *resident) moveOut() {

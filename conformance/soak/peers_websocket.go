@@ -47,11 +47,11 @@ func (v *visit) dialSocket() (*socket, error) {
 }
 
 // talk exchanges a few messages.
-func (s *socket) talk(v *visit) error {
+func (s *socket) talk(v *visit, maxSize int) error {
 	v.client = "WebSocket"
 	for range 1 + rand.IntN(maxBatch) {
 		t := newToken()
-		sent, message := oneOf(websocket.MessageText, websocket.MessageBinary), append([]byte(t), t.upload(someSize(32<<10))...)
+		sent, message := oneOf(websocket.MessageText, websocket.MessageBinary), append([]byte(t), t.upload(someSize(maxSize))...)
 		// A write fails once the server has said goodbye, and the read tells how it did.
 		writeErr := s.Write(v.ctx, sent, message)
 		kind, got, err := s.Read(v.ctx)
@@ -75,7 +75,7 @@ func converse(v *visit) error {
 		return err
 	}
 	defer s.CloseNow()
-	if err := s.talk(v); err != nil {
+	if err := s.talk(v, 32<<10); err != nil {
 		return err
 	}
 	return s.Close(v.ctx, websocket.StatusNormalClosure, "")

@@ -75,6 +75,7 @@ func obey(role string, rest func()) {
 func newServer(t *target, handler brisk.RequestHandler) *brisk.Server {
 	s := &brisk.Server{
 		Handler: handler, HTTP2: true, H2C: true, StreamRequestBody: t.streamed, MaxRequestBodySize: maxBodySize,
+		ReduceMemoryUsage:     t.residents,            // or one would keep buffers of any size through a rest
 		MaxIdleWorkerDuration: 200 * time.Millisecond, // so that a rest need not be long
 		Slog:                  slog.New(slog.NewTextHandler(unexpectedErrors{}, &slog.HandlerOptions{Level: slog.LevelError})),
 	}
