@@ -12,12 +12,17 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/brisk/brisk/prefork"
 )
 
 func main() {
 	ctx, windDown := context.WithCancel(context.Background())
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(signals, os.Interrupt)
+	if !prefork.IsChild() { // a worker gets SIGTERM from its master, besides any signal to the whole group
+		signal.Notify(signals, syscall.SIGTERM)
+	}
 	go func() {
 		<-signals
 		windDown()

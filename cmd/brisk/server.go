@@ -17,6 +17,9 @@ import (
 const (
 	maxWorkers = 1024
 
+	// signalLag is how much sooner than the master a worker may hear a signal to their group.
+	signalLag = 50 * time.Millisecond
+
 	// portVariable tells prefork workers which port their master was given for port 0.
 	portVariable = "BRISK_PREFORK_PORT"
 )
@@ -92,7 +95,7 @@ func (h *host) serve(ctx context.Context, s *brisk.Server, headline string, c co
 	}
 	defer closeLog()
 	if h.prefork {
-		return h.serveForked(s, serve, headline, c)
+		return h.serveForked(ctx, s, serve, headline, c)
 	}
 
 	ln, err := h.listen()
@@ -113,11 +116,18 @@ func (h *host) serve(ctx context.Context, s *brisk.Server, headline string, c co
 
 func (h *host) shutDown(s *brisk.Server, c console) error {
 	if s.Stats().ActiveConns > 0 {
-		fmt.Fprintf(c.err, "\nWaiting up to %v for open requests. Press Ctrl-C again to stop at once.\n", h.drain)
+		h.announceDrain(c)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), h.drain)
 	defer cancel()
-	err := s.ShutdownWithContext(ctx)
+	return h.endDrain(s.ShutdownWithContext(ctx), c)
+}
+
+func (h *host) announceDrain(c console) {
+	fmt.Fprintf(c.err, "\nWaiting up to %v for open requests. Press Ctrl-C again to stop at once.\n", h.drain)
+}
+
+func (h *host) endDrain(err error, c console) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("cut off the requests that were still open after %v: raise -drain to wait longer", h.drain)
 	}
@@ -128,7 +138,7 @@ func (h *host) shutDown(s *brisk.Server, c console) error {
 }
 
 // serveForked runs in the master and in each worker. Package prefork takes the signals.
-func (h *host) serveForked(s *brisk.Server, serve func(net.Listener) error, headline string, c console) error {
+func (h *host) serveForked(ctx context.Context, s *brisk.Server, serve func(net.Listener) error, headline string, c console) error {
 	if err := h.agreeOnPort(); err != nil {
 		return err
 	}
@@ -139,13 +149,34 @@ func (h *host) serveForked(s *brisk.Server, serve func(net.Listener) error, head
 		h.announce(c.err, fmt.Sprintf("%s (workers: %d)", headline, len(pids)))
 		return nil
 	}
-	if err := p.ListenAndServe(h.address.String()); err != nil {
+	if prefork.IsChild() {
+		if err := p.ListenAndServe(h.address.String()); err != nil {
+			return h.explain(err)
+		}
+		return nil
+	}
+	stopped := make(chan error, 1)
+	go func() { stopped <- p.ListenAndServe(h.address.String()) }()
+	return h.awaitWorkers(ctx, stopped, c)
+}
+
+// awaitWorkers tells by the clock whether their drain ran out of time, which a master does not report.
+func (h *host) awaitWorkers(ctx context.Context, stopped <-chan error, c console) error {
+	var err error
+	select {
+	case err = <-stopped:
+	case <-ctx.Done():
+		began := time.Now()
+		h.announceDrain(c)
+		err = <-stopped
+		if err == nil && time.Since(began) >= h.drain-min(signalLag, h.drain/2) {
+			return h.endDrain(context.DeadlineExceeded, c)
+		}
+	}
+	if err != nil {
 		return h.explain(err)
 	}
-	if !prefork.IsChild() {
-		fmt.Fprintln(c.err, "\nStopped.")
-	}
-	return nil
+	return h.endDrain(nil, c)
 }
 
 // agreeOnPort turns port 0 into a free one, the same for the master and its workers.

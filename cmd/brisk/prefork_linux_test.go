@@ -1,0 +1,64 @@
+package main
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// signalAll signals a master and its workers, as a terminal or systemd does.
+func (p *process) signalAll(t *testing.T, signal syscall.Signal) {
+	lists, err := filepath.Glob("/proc/" + strconv.Itoa(p.Process.Pid) + "/task/*/children")
+	must(t, err)
+	if len(lists) == 0 {
+		t.Skip("this kernel does not list a process's children")
+	}
+	for _, list := range lists {
+		children, _ := os.ReadFile(list) // the thread may have ended
+		for child := range strings.FieldsSeq(string(children)) {
+			pid, err := strconv.Atoi(child)
+			must(t, err)
+			must(t, syscall.Kill(pid, signal))
+		}
+	}
+	must(t, p.Process.Signal(signal))
+}
+
+func TestSignalToMasterAndWorkersLetsADownloadFinish(t *testing.T) {
+	t.Parallel()
+	const size = 64 << 20 // more than sockets hold
+	dir := folder(t, "big", "")
+	must(t, os.Truncate(filepath.Join(dir, "big"), size))
+	download := func(signal syscall.Signal, flags ...string) (*process, io.Reader) {
+		p := startServer(t, dir, append([]string{"serve", "-workers", "1"}, flags...)...)
+		resp, err := plainClient.Get(p.url + "/big")
+		must(t, err)
+		t.Cleanup(func() { resp.Body.Close() })
+		p.signalAll(t, signal)
+		p.err.await(t, "Waiting up to")
+		return p, resp.Body
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		p, body := download(signal)
+		n, err := io.Copy(io.Discard, body)
+		must(t, err)
+		equal(t, "bytes", n, size)
+		contains(t, p.exits(t, 0).err, "Stopped.")
+	}
+}
+
+func TestPreforkDrainThatRunsOutOfTimeFails(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, "big", "")
+	must(t, os.Truncate(filepath.Join(dir, "big"), 64<<20))
+	p := startServer(t, dir, "serve", "-workers", "1", "-drain", "1s")
+	resp, err := plainClient.Get(p.url + "/big")
+	must(t, err)
+	defer resp.Body.Close()
+	p.interrupt(t)
+	contains(t, p.exits(t, exitFailure).err, "raise -drain")
+}
