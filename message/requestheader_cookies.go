@@ -11,19 +11,17 @@ import (
 // cookies returns the list of pairs, into which the Cookie fields are moved on first use.
 func (h *RequestHeader) cookies() *fields.List {
 	head := h.head()
-	pairs := head.CookieList()
-	if head.Fields.Has(fields.Cookie) {
-		for i := range head.Fields.All {
-			if f := &head.Fields.All[i]; f.Kind == fields.Cookie {
-				addCookies(pairs, f.Value)
-			}
-		}
-		head.Fields.Remove(fields.Cookie)
-	}
+	pairs := head.SplitCookies(addCookies)
 	if head.Verbatim {
 		h.viewVerbatimCookies(pairs)
 	}
 	return pairs
+}
+
+// cookiesToChange is cookies for a caller that changes them.
+func (h *RequestHeader) cookiesToChange() *fields.List {
+	h.cookies()
+	return h.head().CookieList()
 }
 
 // viewVerbatimCookies lists the pairs of the caller's own Cookie fields, which stay where they are.
@@ -72,7 +70,7 @@ func (h *RequestHeader) CookieBytes(key []byte) []byte { return h.Cookie(mem.Str
 
 // SetCookie makes value the only cookie with the given name. CR, LF, NUL and ';' become spaces.
 func (h *RequestHeader) SetCookie(key, value string) {
-	list, arena := h.cookies(), &h.head().Arena
+	list, arena := h.cookiesToChange(), &h.head().Arena
 	pair := findCookie(list, key)
 	if pair == nil {
 		name := blankCookieBreaks(mem.Copy(arena, key))
@@ -100,14 +98,14 @@ func (h *RequestHeader) SetCookieBytesKV(key, value []byte) {
 
 // DelCookie removes every cookie with the given name.
 func (h *RequestHeader) DelCookie(key string) {
-	h.cookies().RemoveFunc(func(pair *fields.Field) bool { return string(pair.Name) == key })
+	h.cookiesToChange().RemoveFunc(func(pair *fields.Field) bool { return string(pair.Name) == key })
 }
 
 // DelCookieBytes is DelCookie for bytes.
 func (h *RequestHeader) DelCookieBytes(key []byte) { h.DelCookie(mem.String(key)) }
 
 // DelAllCookies removes every cookie.
-func (h *RequestHeader) DelAllCookies() { h.cookies().Reset() }
+func (h *RequestHeader) DelAllCookies() { h.cookiesToChange().Reset() }
 
 // Cookies yields the name and value of each cookie. The loop must not change h.
 func (h *RequestHeader) Cookies() iter.Seq2[[]byte, []byte] {

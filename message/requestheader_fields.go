@@ -46,7 +46,7 @@ func (h *RequestHeader) storeField(name, value string, mode storeMode) {
 	case fields.RequestSlots.Has(kind):
 		head.Put(kind, value)
 	case kind == fields.Cookie:
-		addCookies(h.cookies(), head.Clean(value))
+		addCookies(h.cookiesToChange(), head.Clean(value))
 	default:
 		h.store(kind, name, value, mode)
 	}

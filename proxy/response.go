@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -77,6 +78,8 @@ func (d *download) Read(p []byte) (int, error) {
 		return n, io.EOF // the peer sees an end, and connects again
 	case cause != nil:
 		return n, cause
+	case f.upload != nil && f.upload.failure() != nil:
+		return n, fmt.Errorf("brisk: proxy: the peer's request broke off: %w", f.upload.failure())
 	}
 	return n, f.backend.blame(err)
 }

@@ -323,3 +323,19 @@ func TestProxyClosesATunnelThatItCannotKeep(t *testing.T) {
 	must(t, s.Shutdown())
 	must(t, receive(t, closed))
 }
+
+func TestProxyPassesOnCookiesThatMiddlewareHasRead(t *testing.T) {
+	t.Parallel()
+	const sent = `a="b c"; prefs={"x":1};d=e`
+	middleware := func(ctx *brisk.RequestCtx) {
+		ctx.Request.Header.Cookie("a")
+		if name := ctx.QueryArgs().Peek("drop"); name != nil {
+			ctx.Request.Header.DelCookieBytes(name)
+		}
+	}
+	backend := stdBackend(t, func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.Header.Get("Cookie")) })
+	p := engineTCP.gateway(t, &brisk.Server{Handler: middleware}, proxy.Config{Backends: []string{backend}}).dial()
+	p.send(get("/", "Cookie: "+sent)).reply().is(200, sent)
+	p.send(get("/?drop=a", "Cookie: a=b; d=e")).reply().is(200, "d=e")
+	p.send(get("/")).reply().is(200, "")
+}
