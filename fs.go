@@ -224,7 +224,7 @@ func (s *fileServer) refuse(ctx *RequestCtx, path []byte, err error) {
 	}
 	switch {
 	case errors.Is(err, static.ErrNUL):
-		ctx.Error("Are you a hacker?", StatusBadRequest)
+		ctx.Error("Bad Request", StatusBadRequest)
 	case errors.Is(err, static.ErrDotDot), errors.Is(err, static.ErrUnreadable):
 		ctx.Error("Internal Server Error", StatusInternalServerError)
 	case errors.Is(err, static.ErrNoIndex):

@@ -50,7 +50,7 @@ func (m *mux) receive(in []byte) []byte {
 	for m.err == nil {
 		n, err := m.wire.Receive(in, &ev)
 		if err != nil && !greeted && len(in) == size {
-			err = fmt.Errorf("the server does not speak HTTP/2: %w", err)
+			err = fmt.Errorf("%w: %w", errs.NotHTTP2, err)
 		}
 		if err != nil {
 			m.close(err, closingWriteTimeout)

@@ -123,7 +123,7 @@ func TestBenchStopsAtOnceOnAServerThatItCannotMeasure(t *testing.T) {
 		{held.LocalAddr().String(), "", "check that the server is running"},
 		{secure.URL, "", "-ca FILE"},
 		{secure.URL, "-ca ca.pem -http2", "leave out -http2"},
-		{plain.URL, "-http2", "this version of HTTP"},
+		{plain.URL, "-http2", "does not speak HTTP/2"},
 		{strings.Replace(plain.URL, "http", "https", 1), "", "try http://"},
 	} {
 		contains(t, startBench(t, dir, c[0], "-c 2 -d 1h "+c[1]).exits(t, exitFailure).err, c[2])

@@ -27,5 +27,8 @@ var (
 	StatusCodeChar  = errors.New("brisk: status code is not three digits")
 )
 
+// NotHTTP2 is the fault of a server that answers an HTTP/2 preface with something else.
+var NotHTTP2 = errors.New("the server does not speak HTTP/2")
+
 // Text returns the text of err without the library's name at its start, for use inside another message.
 func Text(err error) string { return strings.TrimPrefix(fmt.Sprint(err), "brisk: ") }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/brisk/brisk"
@@ -38,6 +39,8 @@ func classify(err error) cause {
 		return cause{"name not found", "check the host's spelling"}
 	case is[*tls.CertificateVerificationError](err):
 		return cause{innermost(err), "trust its certificate with -ca FILE, or skip the check with -insecure"}
+	case errors.Is(err, errs.NotHTTP2):
+		return cause{errs.NotHTTP2.Error(), "leave out -http2"}
 	case is[tls.RecordHeaderError](err):
 		return cause{"not TLS", "try http:// in place of https://"}
 	case errors.Is(err, brisk.ErrDialTimeout):
@@ -69,6 +72,6 @@ func innermost(err error) string {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	quoted := fmt.Sprintf("%.160q", errs.Text(err))
-	return quoted[1 : len(quoted)-1]
+	quoted := fmt.Sprintf("%.300q", errs.Text(err))
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
 }
