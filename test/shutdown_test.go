@@ -22,19 +22,28 @@ func (s *site) shutDown(ctx context.Context) <-chan error {
 
 func TestShutdownFinishesRequestsAndClosesTheRest(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
-		proceed := make(chan struct{})
-		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
-			if string(ctx.Path()) == "/wait" {
-				<-ctx.Done()
-				<-proceed
-			}
-			echoBody(ctx)
+		proceed, begun := make(chan struct{}), make(chan struct{}, 3)
+		s := tr.start(t, &brisk.Server{
+			HeaderReceived: func(*brisk.RequestHeader) (_ brisk.RequestConfig) {
+				begun <- struct{}{}
+				return
+			},
+			Handler: func(ctx *brisk.RequestCtx) {
+				if string(ctx.Path()) == "/wait" {
+					<-ctx.Done()
+					<-proceed
+				}
+				echoBody(ctx)
+			},
 		})
 		silent, idle := s.dial(), s.dial()
 		idle.send(get("/")).reply()
 		waiting := s.dial().send(post("/wait", "late"))
 		uploading := s.dial().send(head("POST", "/", "Content-Length: 2") + "a")
-		s.await("all are in place", func(stats brisk.Stats) bool { return stats.ActiveConns == 2 && stats.Requests == 2 })
+		for range cap(begun) { // Stats would not do: a preface makes a connection active too
+			receive(t, begun)
+		}
+		s.await("the handler waits", func(stats brisk.Stats) bool { return stats.Requests == 2 })
 
 		result := s.shutDown(context.Background())
 		must(t, receive(t, s.served))
