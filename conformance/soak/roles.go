@@ -62,6 +62,9 @@ func obey(role string, rest func()) {
 	for orders := bufio.NewScanner(os.Stdin); orders.Scan(); {
 		rest()
 		u, err := measure(os.TempDir())
+		if role == preforkRole {
+			u.Held.TempFiles = 0 // they are the workers', and one that is killed cannot remove a form's files
+		}
 		if when, ok := strings.CutPrefix(orders.Text(), orderProfile); ok {
 			err = errors.Join(err, writeProfiles(".", role, when))
 		}
