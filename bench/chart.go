@@ -64,7 +64,7 @@ func (c *canvas) heading(y int, title, note string) int {
 
 func (c *canvas) headlines(results []result, y int) int {
 	results = slices.DeleteFunc(slices.Clone(results), func(r result) bool { return !slices.Contains(headlineRows, r.row.name) })
-	y = c.heading(y, "Requests per CPU-second", "Longer is better. The floor is no HTTP server: it sends canned bytes, and shows what the kernel leaves to gain.")
+	y = c.heading(y, "Requests per CPU-second", "Longer is better. Rivals are drawn by their median ratio to brisk. The floor sends canned bytes, and shows what the kernel leaves to gain.")
 	for pair := range slices.Chunk(results, 2) {
 		top := y
 		for column, r := range pair {
@@ -74,15 +74,16 @@ func (c *canvas) headlines(results []result, y int) int {
 	return y + 6
 }
 
-// panel draws a row's servers on a scale of its own, from zero.
+// panel draws a row's servers on a scale of its own, from zero. The others are placed by their ratio to brisk
+// within a round: their own medians may come from rounds in which the machine was slower.
 func (c *canvas) panel(r result, x float64, y int) int {
 	const labelWidth, longestBar = 66, 270
 	c.text("strong", x, y, r.row.title)
 	y += lineHeight + 2
 	speeds, fastest := map[string]float64{}, 0.0
 	for _, server := range r.row.servers {
-		if values := r.series(server, perCPUSecond); values != nil {
-			speeds[server] = quantile(values, 0.5)
+		if leads := r.ratios(brisk, server, perCPUSecond); leads != nil {
+			speeds[server] = quantile(r.series(brisk, perCPUSecond), 0.5) / quantile(leads, 0.5)
 			fastest = max(fastest, speeds[server])
 		}
 	}

@@ -195,6 +195,16 @@ func TestTheChartIsToScaleAndShowsLosses(t *testing.T) {
 	}
 }
 
+func TestDriftDoesNotReorderTheChartsBars(t *testing.T) {
+	drifting := result{row: winningRow, samples: map[string][]sample{
+		brisk: {{perCPUSecond: 500}, {perCPUSecond: 1000}, {perCPUSecond: 1500}},
+		floor: {{perCPUSecond: 625}, {perCPUSecond: 900}, {perCPUSecond: 1875}},
+	}}
+	if chart := string(drawChart([]result{drifting})); !strings.Contains(chart, ">1,250<") {
+		t.Errorf("the floor is not drawn at 1.25 times brisk:\n%s", chart)
+	}
+}
+
 func TestLessTimeIsALead(t *testing.T) {
 	r := result{
 		row:     row{name: "routing", servers: []string{brisk, fastrouter}},
