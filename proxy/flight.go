@@ -51,7 +51,7 @@ type flight struct {
 	waiting   bool        // the backend's answer is awaited
 	call      msg.Aborter
 	stopWatch func() bool // set once the peer is watched
-	aborted   bool
+	aborted   bool        // the context is cancelled; asking it would miss the cache
 	ended     bool
 }
 

@@ -150,10 +150,7 @@ func (h *host) serveForked(ctx context.Context, s *brisk.Server, serve func(net.
 		return nil
 	}
 	if prefork.IsChild() {
-		if err := p.ListenAndServe(h.address.String()); err != nil {
-			return h.explain(err)
-		}
-		return nil
+		return h.explain(p.ListenAndServe(h.address.String()))
 	}
 	stopped := make(chan error, 1)
 	go func() { stopped <- p.ListenAndServe(h.address.String()) }()

@@ -24,7 +24,6 @@ type loop struct {
 	summoned    bool      // a worker is on its way to the queue and the outbox
 	gathering   bool      // that worker is to wait for more parcels first
 	busy        int       // workers that serve the queue
-	parcels     uint32    // counts those that have joined the outbox
 	wary        int       // turns before the poller may run a session again
 	stopped     bool
 
@@ -42,7 +41,8 @@ type poller struct {
 	waited bool
 }
 
-// poll runs until the loop stops or another poller takes over.
+// poll runs until the loop stops or another poller takes over. It leaves RawConn.Read only to run a session:
+// each new call forgets any edge that Go's poller has seen, and so must start by asking epoll.
 func (l *loop) poll() {
 	p := new(poller)
 	takeEvents := func(uintptr) bool { return l.takeEvents(p) }

@@ -59,30 +59,28 @@ func (s *socket) SetWriteDeadline(t time.Time) error {
 	return nil
 }
 
-func (s *socket) CloseWrite() (err error) {
+func (s *socket) CloseWrite() error {
 	if err := s.sendHeld(); err != nil {
 		return err
 	}
-	shutdown := func(fd uintptr) { err = os.NewSyscallError("shutdown", unix.Shutdown(int(fd), unix.SHUT_WR)) }
-	if closed := (rawSocket{s}).Control(shutdown); closed != nil {
-		return closed
-	}
-	return err
+	return s.call("shutdown", func(fd int) error { return unix.Shutdown(fd, unix.SHUT_WR) })
 }
 
 // SetLinger is that of a *net.TCPConn.
-func (s *socket) SetLinger(seconds int) (err error) {
+func (s *socket) SetLinger(seconds int) error {
 	var linger unix.Linger
 	if seconds >= 0 {
 		linger = unix.Linger{Onoff: 1, Linger: int32(seconds)}
 	}
-	set := func(fd uintptr) {
-		err = os.NewSyscallError("setsockopt", unix.SetsockoptLinger(int(fd), unix.SOL_SOCKET, unix.SO_LINGER, &linger))
-	}
-	if closed := (rawSocket{s}).Control(set); closed != nil {
+	return s.call("setsockopt", func(fd int) error { return unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &linger) })
+}
+
+// call makes the named system call while the descriptor is kept open.
+func (s *socket) call(name string, f func(fd int) error) (err error) {
+	if closed := (rawSocket{s}).Control(func(fd uintptr) { err = f(int(fd)) }); closed != nil {
 		return closed
 	}
-	return err
+	return os.NewSyscallError(name, err)
 }
 
 func (s *socket) SyscallConn() (syscall.RawConn, error) { return rawSocket{s}, nil }

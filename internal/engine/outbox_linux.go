@@ -53,7 +53,6 @@ func (s *socket) hold(p []byte) {
 	l := s.loop
 	l.mu.Lock()
 	l.outbox, l.gathering = append(l.outbox, s), true
-	l.parcels++
 	l.summon()
 	l.mu.Unlock()
 }
@@ -112,12 +111,12 @@ func (l *loop) flush(w *worker) {
 
 // gather gives the sessions that are runnable a turn to add to the outbox. It needs l.mu, and lets go of it meanwhile.
 func (l *loop) gather() {
-	before := l.parcels
+	l.gathering = false
 	l.mu.Unlock()
 	runtime.Gosched()
 	l.mu.Lock()
-	l.gathering = false
-	if l.parcels == before {
+	if !l.gathering { // no parcel has joined meanwhile
 		l.solo.Store(soloWrites)
 	}
+	l.gathering = false
 }
