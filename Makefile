@@ -16,7 +16,7 @@ lint:
 	@status=0; for m in $(ALL_MODULES); do echo "lint $$m"; (cd $$m && golangci-lint run ./...) || status=1; done; exit $$status
 
 generate:
-	go run ./internal/gen
+	go run ./internal/dev/gen
 
 # Rewrites the listings of the exported API, which a test holds the code to.
 api:

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/brisk/brisk/internal/codec"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // CompressHandler compresses what h answers with gzip, deflate or zstd: whichever the peer weighs highest,
@@ -40,15 +40,15 @@ func newCompressor(h RequestHandler, brotliLevel, level int, offers ...codec.Cod
 		if ctx.LastTimeoutErrorResponse() != nil {
 			return // another goroutine may still be writing the response
 		}
-		head, body := msg.ResponseHeadOf(&ctx.Response.Header), &msg.Of(&ctx.Response).Body
-		if !msg.Compressible(head, body) || forbidsTransform(&ctx.Response.Header) {
+		head, body := msgstate.ResponseHeadOf(&ctx.Response.Header), &msgstate.Of(&ctx.Response).Body
+		if !msgstate.Compressible(head, body) || forbidsTransform(&ctx.Response.Header) {
 			return
 		}
 		coding := codec.Identity
 		if !ctx.IsHead() && !ctx.Response.SkipBody {
 			coding = codec.Negotiate(acceptEncoding(&ctx.Request.Header), offers...)
 		}
-		msg.Compress(head, body, coding, levels[coding])
+		msgstate.Compress(head, body, coding, levels[coding])
 		if coding != codec.Identity {
 			ctx.Response.Header.Del(HeaderAcceptRanges) // a range would count in other bytes than these
 			if !callerTagged {

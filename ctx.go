@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/nocopy"
 	"github.com/brisk/brisk/internal/serve"
 )
@@ -31,7 +31,7 @@ type RequestCtx struct {
 // live returns the exchange, after a briskdebug build has checked that its handler has not returned.
 func (ctx *RequestCtx) live() *serve.Exchange {
 	if mem.Debug {
-		msg.Of(&ctx.Request)
+		msgstate.Of(&ctx.Request)
 	}
 	return &ctx.exchange
 }

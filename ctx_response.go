@@ -3,8 +3,8 @@ package brisk
 import (
 	"io"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // SetStatusCode sets the response's status, which is 200 by default.

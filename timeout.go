@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
 )
 
@@ -121,7 +121,7 @@ func (c timedCall) cleanUp(crash *carriedPanic) {
 		_ = resp.CloseBodyStream() // nobody is left to tell
 	}
 	req.RemoveMultipartFormFiles()
-	if msg.Of(req).Body.Spool != nil {
+	if msgstate.Of(req).Body.Spool != nil {
 		req.ResetBody()
 	}
 	c.ctx.exchange.LetGo()

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // A hostConn is the connection of a RequestCtx whose request came through net/http.
@@ -91,7 +91,7 @@ func (c *hostConn) SetDeadline(t time.Time) error {
 }
 
 func (c *hostConn) respond(resp *brisk.Response) {
-	out, head, body := c.w.Header(), msg.ResponseHeadOf(&resp.Header), &msg.Of(resp).Body
+	out, head, body := c.w.Header(), msgstate.ResponseHeadOf(&resp.Header), &msgstate.Of(resp).Body
 	for name, values := range copyFields(resp.Header.VisitAll) {
 		if name == brisk.HeaderContentType {
 			out[name] = values
@@ -131,13 +131,13 @@ func (c *hostConn) respond(resp *brisk.Response) {
 }
 
 func (c *hostConn) pour(stream io.Reader, length int) error {
-	if waiting, ok := stream.(msg.Interrupter); ok {
+	if waiting, ok := stream.(msgstate.Interrupter); ok {
 		defer context.AfterFunc(c.r.Context(), func() { _ = waiting.CloseWithError(serve.ErrPeerLeft) })()
 	}
 	if length < 0 {
 		_ = c.control.Flush() // a write reports the same
 	}
-	return msg.Pour(flushingWriter{c}, stream, length)
+	return msgstate.Pour(flushingWriter{c}, stream, length)
 }
 
 type flushingWriter struct{ conn *hostConn }

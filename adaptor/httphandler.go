@@ -7,7 +7,7 @@ import (
 	"net/http"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
 )
 
@@ -73,7 +73,7 @@ func receiveHead(req *brisk.Request, r *http.Request) {
 	routed := *r
 	routed.RequestURI = "" // http.StripPrefix and the like change only the URL
 	h.SetRequestURI(targetOf(&routed, r.URL))
-	msg.Of(req).TLS = r.TLS != nil
+	msgstate.Of(req).TLS = r.TLS != nil
 }
 
 // receiveBody returns the status with which to refuse the request, or zero.
@@ -82,7 +82,7 @@ func (h *HTTPHandler) receiveBody(req *brisk.Request, conn *hostConn) (status in
 	if r.Body == nil || r.Body == http.NoBody {
 		return 0
 	}
-	body := &trailedBody{r.Body, func() { receiveTrailers(msg.RequestHeadOf(&req.Header), r.Trailer) }}
+	body := &trailedBody{r.Body, func() { receiveTrailers(msgstate.RequestHeadOf(&req.Header), r.Trailer) }}
 	if h.StreamRequestBody {
 		_ = conn.control.EnableFullDuplex() // HTTP/2 has no need of it
 		req.SetBodyStream(io.NopCloser(body), int(r.ContentLength))

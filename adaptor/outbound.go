@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // ConvertNetHTTPRequestToFastHTTPRequest adds r to req, which it does not reset, so that req is sent much as
@@ -35,7 +35,7 @@ func ConvertNetHTTPRequestToFastHTTPRequest(r *http.Request, req *brisk.Request)
 	req.SetRequestURI(target)
 	user = cmp.Or(u.User, user)
 	if user != nil && len(r.Header[brisk.HeaderAuthorization]) == 0 {
-		h.Set(brisk.HeaderAuthorization, msg.BasicCredentials(user))
+		h.Set(brisk.HeaderAuthorization, msgstate.BasicCredentials(user))
 	}
 	// Parsing the URI would take the scheme and the host out of an absolute target.
 	absolute := !strings.HasPrefix(target, "/") && strings.Contains(target, "://")

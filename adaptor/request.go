@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // ConvertRequest fills r with a copy of the request in ctx, which stays valid after the handler returns.
@@ -71,7 +71,7 @@ func versionOf(protocol string) (major, minor int) {
 }
 
 func copyBody(ctx *brisk.RequestCtx, r *http.Request) error {
-	if err := msg.Of(&ctx.Request).Body.Load(); err != nil {
+	if err := msgstate.Of(&ctx.Request).Body.Load(); err != nil {
 		return err
 	}
 	body := ctx.PostBody()

@@ -4,7 +4,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // announcedTrailers returns the names of h's trailers without values, or nil.

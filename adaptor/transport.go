@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // A Transport is an http.RoundTripper that sends with a brisk client. The zero value is ready to use.
@@ -54,7 +54,7 @@ func (t *Transport) send(r *http.Request) (*brisk.Response, error) {
 	req, resp := new(brisk.Request), &brisk.Response{StreamBody: true}
 	ConvertNetHTTPRequestToFastHTTPRequest(r, req)
 	req.SetHost(r.URL.Host)
-	msg.Of(req).KeepPath, req.UseHostHeader = true, true
+	msgstate.Of(req).KeepPath, req.UseHostHeader = true, true
 	if t.Client == nil {
 		return resp, sharedClient.DoContext(r.Context(), req, resp)
 	}
@@ -73,7 +73,7 @@ func (t *Transport) CloseIdleConnections() {
 func convertResponse(resp *brisk.Response, r *http.Request, closeUpload func() error) *http.Response {
 	h := &resp.Header
 	length, last := max(-1, h.ContentLength()), h.ConnectionClose()
-	if status := h.StatusCode(); msg.ResponseHeadOf(h).Bodiless() && r.Method != http.MethodHead {
+	if status := h.StatusCode(); msgstate.ResponseHeadOf(h).Bodiless() && r.Method != http.MethodHead {
 		length, last = 0, last && status != http.StatusSwitchingProtocols
 	}
 	h.ResetConnectionClose()

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // maxBuffered is the most of a response that waits in memory for its handler to return.
@@ -87,7 +87,7 @@ func (w *responseWriter) fixHeader() {
 		return
 	}
 	h := &w.loan.ctx.Response.Header
-	head := msg.ResponseHeadOf(h)
+	head := msgstate.ResponseHeadOf(h)
 	w.status = h.StatusCode()
 	for name, values := range w.header {
 		for _, value := range values {
@@ -105,7 +105,7 @@ func (w *responseWriter) addField(h *brisk.ResponseHeader, name, value string) {
 	switch kind := fields.KindOf(name); {
 	case strings.HasPrefix(name, http.TrailerPrefix):
 	case kind == fields.Date:
-		msg.ResponseHeadOf(h).Put(kind, value)
+		msgstate.ResponseHeadOf(h).Put(kind, value)
 	case kind == fields.Trailer:
 		for name := range strings.SplitSeq(value, ",") {
 			name = fields.TrimSpace(name)

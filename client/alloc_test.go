@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brisk/brisk/internal/http2"
+	"github.com/brisk/brisk/internal/wire/http2"
 	"github.com/brisk/brisk/message"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/nocopy"
 	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/message"
@@ -94,7 +94,7 @@ func (lb *LBClient) do(call call, req *message.Request, resp *message.Response) 
 	for t := call.start; len(backends) > 0; t = now() {
 		i := lb.choose(backends, t)
 		b, streamed := backends[i], req.IsBodyStream()
-		if err = b.do(&call, req, resp); err == context.Canceled || err == msg.ErrMissingHost {
+		if err = b.do(&call, req, resp); err == context.Canceled || err == msgstate.ErrMissingHost {
 			return err
 		}
 		healthy := err == nil

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/message"
 )
 
@@ -13,7 +13,7 @@ type call struct {
 	ctx   context.Context // nil unless the caller gave one
 	done  <-chan struct{} // ctx.Done()
 	trace *Trace
-	relay msg.Relay // ctx, if it is a proxy's
+	relay msgstate.Relay // ctx, if it is a proxy's
 
 	start    instant // left to the HostClient if there is no deadline
 	deadline instant
@@ -55,7 +55,7 @@ func callUnder(ctx context.Context, req *message.Request) call {
 	if ctx != nil {
 		c.ctx, c.done = ctx, ctx.Done()
 		c.trace, _ = ctx.Value(traceKey{}).(*Trace)
-		c.relay, _ = ctx.(msg.Relay)
+		c.relay, _ = ctx.(msgstate.Relay)
 	}
 	return c
 }

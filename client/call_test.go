@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/message"
 )
 
@@ -174,7 +175,7 @@ func TestNobodyGetsAnotherCallersResponse(t *testing.T) {
 						}
 						if err == nil {
 							want(t, "body", string(resp.Body()), path)
-						} else if !isTimeout(err) {
+						} else if !errs.IsTimeout(err) {
 							t.Error(err)
 						}
 						req.Reset() // the race detector sees if anything still holds them

@@ -6,15 +6,10 @@ import (
 	"net"
 
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/http2"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/http1"
+	"github.com/brisk/brisk/internal/wire/http2"
 )
-
-func isTimeout(err error) bool {
-	timeout, ok := err.(interface{ Timeout() bool })
-	return ok && timeout.Timeout()
-}
 
 // isHangUp reports whether err says that the connection is gone, rather than that the peer spoke badly.
 func isHangUp(err error) bool {
@@ -42,8 +37,8 @@ func isMalformed(err error) bool {
 	_, framing := errors.AsType[*http2.ConnError](err)
 	stream, reset := errors.AsType[*http2.StreamError](err)
 	resetByUs := reset && !stream.Remote
-	return syntax || chunk || framing || resetByUs || errors.Is(err, errs.SmallBuffer) || errors.Is(err, msg.ErrTooManyInterim)
+	return syntax || chunk || framing || resetByUs || errors.Is(err, errs.SmallBuffer) || errors.Is(err, msgstate.ErrTooManyInterim)
 }
 
 // isTransient reports whether a second try may fare better. A server that is slow or speaks badly will be so again.
-func isTransient(err error) bool { return !isTimeout(err) && !isMalformed(err) }
+func isTransient(err error) bool { return !errs.IsTimeout(err) && !isMalformed(err) }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/positive"
 )
 
@@ -194,7 +195,7 @@ func (c *conn) handshake(secure *tls.Conn, call *call) error {
 	timeout := positive.Or(c.host.WriteTimeout, defaultHandshakeTimeout)
 	c.watchdog.set(callLimit, min(call.deadline, start.add(timeout)))
 	err := secure.HandshakeContext(call.context())
-	if !c.watchdog.clear() || isTimeout(err) {
+	if !c.watchdog.clear() || errs.IsTimeout(err) {
 		err = ErrTLSHandshakeTimeout
 	} else if err != nil {
 		err = &phaseError{phaseTLS, c.addr, err}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/brisk/brisk/internal/codec"
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
+	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/message"
 )
 
@@ -34,7 +34,7 @@ func (h *HostClient) callDecoding(call *call, req *message.Request, resp *messag
 	if err := h.callWithJar(call, req, resp); err != nil {
 		return err
 	}
-	if req.Header.IsHead() || resp.SkipBody || msg.ResponseHeadOf(&resp.Header).Bodiless() {
+	if req.Header.IsHead() || resp.SkipBody || msgstate.ResponseHeadOf(&resp.Header).Bodiless() {
 		return nil
 	}
 	return h.decompress(resp)
@@ -42,7 +42,7 @@ func (h *HostClient) callDecoding(call *call, req *message.Request, resp *messag
 
 // decompress decodes a body that has one coding that we asked for. It leaves any other as it is, with its header.
 func (h *HostClient) decompress(resp *message.Response) error {
-	head, body := msg.ResponseHeadOf(&resp.Header), &msg.Of(resp).Body
+	head, body := msgstate.ResponseHeadOf(&resp.Header), &msgstate.Of(resp).Body
 	named := head.AppendValues(make([][]byte, 0, 2), &head.Fields, fields.ContentEncoding, "")
 	if len(named) != 1 || head.Length == 0 {
 		return nil
@@ -109,7 +109,7 @@ func (s *decodedStream) end(err error) {
 }
 
 func (s *decodedStream) closeSource(cause error) {
-	_ = (&msg.Body{Stream: s.source}).CloseStream(cause) // the reader has what it needs
+	_ = (&msgstate.Body{Stream: s.source}).CloseStream(cause) // the reader has what it needs
 }
 
 // Close gives up the rest of the body.

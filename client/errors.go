@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // These are returned as they are, never wrapped, so == finds them.
@@ -138,7 +138,7 @@ func (c *conn) describe(phase string, err error) error {
 	switch {
 	case err == io.EOF, err == io.ErrUnexpectedEOF, err == errs.BodyTooLarge:
 		return err
-	case isTimeout(err):
+	case errs.IsTimeout(err):
 		return ErrTimeout
 	}
 	return &phaseError{phase, c.addr, err}

@@ -6,7 +6,7 @@ import (
 	"net"
 
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/message"
 )
 
@@ -21,7 +21,7 @@ type exchange struct {
 
 // roundTrip makes one attempt. With an error it reports whether another attempt could help.
 func (h *HostClient) roundTrip(call *call, req *message.Request, resp *message.Response) (retryable bool, err error) {
-	head := msg.RequestHeadOf(&req.Header)
+	head := msgstate.RequestHeadOf(&req.Header)
 	body, err := prepare(req)
 	if err != nil {
 		return false, err
@@ -44,7 +44,7 @@ func (h *HostClient) roundTrip(call *call, req *message.Request, resp *message.R
 			return false, err
 		}
 		x.begin(c, call)
-		state := msg.Of(resp)
+		state := msgstate.Of(resp)
 		state.Remote, state.Local = c.remote, c.local
 		if err = x.send(call, req, body, resp.StreamBody); err == nil {
 			break
@@ -63,12 +63,12 @@ func (h *HostClient) roundTrip(call *call, req *message.Request, resp *message.R
 
 func parseURI(req *message.Request) (*message.URI, error) {
 	uri := req.URI()
-	return uri, msg.Of(req).URIError
+	return uri, msgstate.Of(req).URIError
 }
 
 // prepare brings the request's header up to date, and returns the body to send.
-func prepare(req *message.Request) (*msg.Body, error) {
-	body, err := msg.Of(req).Prepare(msg.RequestHeadOf(&req.Header), req.URI(), req.UseHostHeader)
+func prepare(req *message.Request) (*msgstate.Body, error) {
+	body, err := msgstate.Of(req).Prepare(msgstate.RequestHeadOf(&req.Header), req.URI(), req.UseHostHeader)
 	if err == nil && body.Stream != nil && body.Failed() {
 		err = body.WriteContent(io.Discard)
 	}

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/nocopy"
 	"github.com/brisk/brisk/message"
 )
@@ -249,7 +249,7 @@ func (h *HostClient) begin(call *call) {
 const defaultUserAgent = "brisk"
 
 func (h *HostClient) applyDefaults(req *message.Request, uri *message.URI) {
-	uri.DisablePathNormalizing = h.DisablePathNormalizing || msg.Of(req).KeepPath
+	uri.DisablePathNormalizing = h.DisablePathNormalizing || msgstate.Of(req).KeepPath
 	if len(req.Header.UserAgent()) > 0 {
 		return
 	}

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/message"
 )
@@ -82,7 +82,7 @@ func (t *hosts) enter(key origin) *HostClient {
 
 func (c *Client) addHost(host []byte, isTLS bool) (*HostClient, error) {
 	if len(host) == 0 {
-		return nil, msg.ErrMissingHost
+		return nil, msgstate.ErrMissingHost
 	}
 	if bytes.ContainsAny(host, ", ") {
 		return nil, fmt.Errorf("brisk: invalid host %.256q", host)

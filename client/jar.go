@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/message"
 )
 
@@ -63,7 +63,7 @@ func (v *jarVisit) restore(req *message.Request) {
 	if len(v.added) == 0 {
 		return
 	}
-	head := msg.RequestHeadOf(&req.Header)
+	head := msgstate.RequestHeadOf(&req.Header)
 	head.CookieList().RemoveFunc(func(pair *fields.Field) bool { return v.added[string(pair.Name)] })
 	if head.Verbatim { // each is a field of its own
 		head.Fields.RemoveFunc(func(f *fields.Field) bool {
@@ -75,7 +75,7 @@ func (v *jarVisit) restore(req *message.Request) {
 
 func (v *jarVisit) store(jar http.CookieJar, resp *message.Response) {
 	var cookies []*http.Cookie
-	for _, f := range msg.ResponseHeadOf(&resp.Header).Fields.All {
+	for _, f := range msgstate.ResponseHeadOf(&resp.Header).Fields.All {
 		if f.Kind != fields.SetCookie {
 			continue
 		}

@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/nocopy"
 	"github.com/brisk/brisk/internal/positive"
+	"github.com/brisk/brisk/internal/wire/http1"
 	"github.com/brisk/brisk/message"
 )
 
@@ -220,7 +220,7 @@ func (p *PipelineClient) encode(j *job, req *message.Request) error {
 	if err != nil {
 		return err
 	}
-	head := msg.RequestHeadOf(&req.Header)
+	head := msgstate.RequestHeadOf(&req.Header)
 	j.method, j.last, j.idempotent = append(j.method[:0], head.Method...), head.Close, head.IsIdempotent()
 	j.request = http1.AppendRequestHead(j.request[:0], head)
 	if body.InMemory() {
@@ -240,7 +240,7 @@ func deliver(from, to *message.Response) {
 	stream, skip := to.StreamBody, to.SkipBody
 	from.CopyTo(to)
 	to.StreamBody, to.SkipBody = stream, skip
-	if body := &msg.Of(to).Body; skip {
+	if body := &msgstate.Of(to).Body; skip {
 		body.Clear()
 	} else if stream {
 		body.Stream = bytes.NewReader(body.Lend())

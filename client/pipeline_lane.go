@@ -11,7 +11,7 @@ import (
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
 )
 
@@ -206,10 +206,10 @@ func (l *lane) readAnswer(c *conn, j *job) (last bool, err error) {
 	if timeout := l.client.ReadTimeout; timeout > 0 {
 		c.watchdog.set(readLimit, after(timeout))
 	}
-	resp, state := &j.response, msg.Of(&j.response)
+	resp, state := &j.response, msgstate.Of(&j.response)
 	state.Remote, state.Local = c.remote, c.local
 	if err = c.readHead(&call{trace: &noTrace}, nil, resp); err == nil {
-		head := msg.ResponseHeadOf(&resp.Header)
+		head := msgstate.ResponseHeadOf(&resp.Header)
 		length, tunnel := bodyLength(j.method, head)
 		last, err = j.last || head.Close || tunnel, c.readBody(resp, length)
 	}
@@ -240,7 +240,7 @@ func (l *lane) breakOff(s *session, err error) {
 		case err == nil, j.idempotent && (!first || j.mayRetryAfter(err)):
 			j.response.Reset()
 			again.push(&j.link, j)
-		case first || isTimeout(err):
+		case first || errs.IsTimeout(err):
 			l.settle(j, err)
 		default:
 			l.settle(j, ErrConnectionClosed)

@@ -3,17 +3,17 @@ package client
 import (
 	"io"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 	"github.com/brisk/brisk/message"
 )
 
 // receive reads the answer to a request with the given method, and finishes the exchange or hands it to a stream.
 func (x *exchange) receive(call *call, method []byte, resp *message.Response) error {
-	c, head := x.conn, msg.ResponseHeadOf(&resp.Header)
+	c, head := x.conn, msgstate.ResponseHeadOf(&resp.Header)
 	if err := c.readHead(call, x.upload, resp); err != nil {
 		return err
 	}
@@ -53,9 +53,9 @@ func (c *conn) readHead(call *call, u *upload, resp *message.Response) error {
 		call.trace.FirstByte(now().since(call.start))
 	}
 
-	head := msg.ResponseHeadOf(&resp.Header)
+	head := msgstate.ResponseHeadOf(&resp.Header)
 	head.KeepNameCase = c.host.DisableHeaderNamesNormalizing
-	for range msg.MaxInterim + 1 {
+	for range msgstate.MaxInterim + 1 {
 		if err := c.parseHead(head); err != nil {
 			if err == io.EOF {
 				err = io.ErrUnexpectedEOF
@@ -73,12 +73,12 @@ func (c *conn) readHead(call *call, u *upload, resp *message.Response) error {
 		}
 	}
 	head.Clear()
-	return c.explain(phaseHead, msg.ErrTooManyInterim)
+	return c.explain(phaseHead, msgstate.ErrTooManyInterim)
 }
 
-// parseHead is msg.ReadResponseHead, but shorter for a head that has arrived whole. BenchmarkCannedCall pays for it.
+// parseHead is msgstate.ReadResponseHead, but shorter for a head that has arrived whole. BenchmarkCannedCall pays for it.
 func (c *conn) parseHead(head *fields.ResponseHeader) error {
-	limit := positive.Or(c.host.ReadBufferSize, msg.MaxResponseHead)
+	limit := positive.Or(c.host.ReadBufferSize, msgstate.MaxResponseHead)
 	if head.Status == 0 {
 		parser := http1.Parser{Lenient: true}
 		in, _ := c.in.Peek(c.in.Buffered())
@@ -87,7 +87,7 @@ func (c *conn) parseHead(head *fields.ResponseHeader) error {
 			return nil
 		}
 	}
-	return msg.ReadResponseHead(head, c.in, limit)
+	return msgstate.ReadResponseHead(head, c.in, limit)
 }
 
 // bodyLength returns the length of the body that follows head, and whether
@@ -107,15 +107,15 @@ func bodyLength(method []byte, head *fields.ResponseHeader) (length int, tunnel 
 }
 
 func (c *conn) readBody(resp *message.Response, length int) error {
-	body, limit := &msg.Of(resp).Body, c.host.MaxResponseBodySize
+	body, limit := &msgstate.Of(resp).Body, c.host.MaxResponseBodySize
 	if length >= 0 && length <= c.in.Buffered() && (limit <= 0 || length <= limit) {
 		content, _ := c.in.Peek(length)
 		body.Append(mem.String(content))
 		c.in.Discard(length)
 		return nil
 	}
-	var reader msg.BodyReader
-	reader.Start(c.in, &msg.ResponseHeadOf(&resp.Header).Header, length)
+	var reader msgstate.BodyReader
+	reader.Start(c.in, &msgstate.ResponseHeadOf(&resp.Header).Header, length)
 	if err := body.Receive(&reader, limit, false); err != nil {
 		return c.explain(phaseBody, err)
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/message"
 )
 
@@ -23,8 +23,8 @@ func follow(d doer, call call, req *message.Request, resp *message.Response, lim
 		resp = message.AcquireResponse()
 		defer message.ReleaseResponse(resp)
 	}
-	msg.Of(req).Body.LoadShort()
-	streamed := msg.Of(req).Body.Stream != nil
+	msgstate.Of(req).Body.LoadShort()
+	streamed := msgstate.Of(req).Body.Stream != nil
 	for hops := 0; ; hops++ {
 		if err := d.do(call, req, resp); err != nil || !message.StatusCodeIsRedirect(resp.StatusCode()) {
 			return err
@@ -67,7 +67,7 @@ func dropBody(req *message.Request) {
 		req.Header.SetMethod(message.MethodGet)
 	}
 	req.ResetBody()
-	if state := msg.Of(req); state.PostArgs != nil {
+	if state := msgstate.Of(req); state.PostArgs != nil {
 		req.PostArgs().Reset()
 	}
 	for _, name := range [...]string{
@@ -76,7 +76,7 @@ func dropBody(req *message.Request) {
 	} {
 		removeField(req, name)
 	}
-	head := msg.RequestHeadOf(&req.Header)
+	head := msgstate.RequestHeadOf(&req.Header)
 	head.Trailers.Reset()
 	head.Length, head.Sized = 0, false
 }
@@ -84,7 +84,7 @@ func dropBody(req *message.Request) {
 // removeField removes a field in whatever case it was set.
 func removeField(req *message.Request, name string) {
 	req.Header.Del(name)
-	msg.RequestHeadOf(&req.Header).Fields.RemoveFunc(func(f *fields.Field) bool { return f.Is(name) })
+	msgstate.RequestHeadOf(&req.Header).Fields.RemoveFunc(func(f *fields.Field) bool { return f.Is(name) })
 }
 
 // relocate points req at location, and takes away its credentials if that is another party's.
@@ -108,7 +108,7 @@ func relocate(req *message.Request, location []byte) error {
 		}
 	}
 	to.DisablePathNormalizing = req.DisableRedirectPathNormalizing
-	msg.Of(req).KeepPath = req.DisableRedirectPathNormalizing
+	msgstate.Of(req).KeepPath = req.DisableRedirectPathNormalizing
 	req.SetURI(to)
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/message"
 )
@@ -34,7 +34,7 @@ type RetryIfErrUpstreamFunc func(request *message.Request, attempts int, err err
 
 // retry makes attempts until one succeeds or the rules say stop.
 func (h *HostClient) retry(call *call, req *message.Request, resp *message.Response) error {
-	once := msg.Of(req).Body.Stream != nil
+	once := msgstate.Of(req).Body.Stream != nil
 	for attempts := 1; ; attempts++ {
 		retryable, err := h.attempt(call, req, resp)
 		if err == nil {
@@ -72,7 +72,7 @@ func (h *HostClient) allowRetry(call *call, req *message.Request, resp *message.
 	case h.RetryIf != nil:
 		return h.RetryIf(req) && call.backOff(attempts)
 	default:
-		return msg.RequestHeadOf(&req.Header).IsIdempotent() && isTransient(err) && call.backOff(attempts)
+		return msgstate.RequestHeadOf(&req.Header).IsIdempotent() && isTransient(err) && call.backOff(attempts)
 	}
 	if renew && call.deadline != never {
 		call.deadline = now().add(call.timeout)

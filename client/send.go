@@ -4,10 +4,11 @@ import (
 	"errors"
 	"io"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 	"github.com/brisk/brisk/message"
 )
 
@@ -19,8 +20,8 @@ const maxInlineBody = 64 << 10
 var errCutOff = errors.New("brisk: request cut off")
 
 // send writes the request, or starts an upload that does. It returns errStale if another connection is needed.
-func (x *exchange) send(call *call, req *message.Request, body *msg.Body, outlivesCall bool) error {
-	c, head := x.conn, msg.RequestHeadOf(&req.Header)
+func (x *exchange) send(call *call, req *message.Request, body *msgstate.Body, outlivesCall bool) error {
+	c, head := x.conn, msgstate.RequestHeadOf(&req.Header)
 	x.last = head.Close || c.host.MaxConnDuration > 0 && call.start.since(c.created) >= c.host.MaxConnDuration
 	asked := head.Close
 	head.Close = x.last
@@ -82,7 +83,7 @@ func (c *conn) write(sent int) (err error) {
 	c.trimOut()
 	c.stopWriting(err)
 	switch {
-	case err == nil || isTimeout(err):
+	case err == nil || errs.IsTimeout(err):
 		return err
 	case sent > 0:
 		return errCutOff

@@ -5,6 +5,8 @@ import (
 	"net"
 	"os"
 	"time"
+
+	"github.com/brisk/brisk/internal/errs"
 )
 
 // A connection that is not the system's own can be checked only by a read that waits. That is worth it
@@ -40,7 +42,7 @@ func staysSilent(conn net.Conn) bool {
 			return false
 		}
 		n, err := conn.Read(make([]byte, 1))
-		return n == 0 && isTimeout(err)
+		return n == 0 && errs.IsTimeout(err)
 	}
 	silent := make(chan bool, 1)
 	go func() {

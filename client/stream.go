@@ -7,8 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/message"
 )
 
@@ -23,7 +23,7 @@ type bodyStream struct {
 
 	mu       sync.Mutex // held during a Read
 	exchange exchange
-	reader   msg.BodyReader
+	reader   msgstate.BodyReader
 	err      error
 }
 
@@ -47,11 +47,11 @@ func (x *exchange) stream(resp *message.Response, length int, tunnel bool) {
 	}
 	s := &bodyStream{conn: x.conn, untilClose: length == fields.UntilClose, exchange: *x}
 	x.conn = nil
-	s.reader.Start(s.conn.in, &msg.ResponseHeadOf(&resp.Header).Header, length)
+	s.reader.Start(s.conn.in, &msgstate.ResponseHeadOf(&resp.Header).Header, length)
 	if length == 0 {
 		s.end(io.EOF)
 	}
-	if body := &msg.Of(resp).Body; tunnel {
+	if body := &msgstate.Of(resp).Body; tunnel {
 		body.Stream = tunnelStream{s}
 	} else {
 		body.Stream = s

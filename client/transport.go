@@ -2,7 +2,7 @@ package client
 
 import (
 	"github.com/brisk/brisk/hook"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/message"
 )
 
@@ -19,7 +19,7 @@ var DefaultTransport RoundTripper = &transport{}
 type transport struct{}
 
 func (*transport) RoundTrip(hc *HostClient, req *message.Request, resp *message.Response) (retry bool, err error) {
-	call := callUnder(msg.Of(req).Context, req)
+	call := callUnder(msgstate.Of(req).Context, req)
 	hc.begin(&call)
 	resetResponse(resp)
 	return hc.roundTrip(&call, req, resp)
@@ -35,7 +35,7 @@ func (h *HostClient) attempt(call *call, req *message.Request, resp *message.Res
 		return h.roundTrip(call, req, resp)
 	}
 
-	state, timeout := msg.Of(req), req.GetTimeOut()
+	state, timeout := msgstate.Of(req), req.GetTimeOut()
 	outer := state.Context
 	defer func() {
 		state.Context = outer

@@ -6,9 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 const (
@@ -42,7 +43,7 @@ type upload struct {
 }
 
 // startUpload sends the head in c.out, and then body. It takes a stream away from the request.
-func startUpload(c *conn, head *fields.RequestHeader, body *msg.Body, waits, outlivesCall bool) *upload {
+func startUpload(c *conn, head *fields.RequestHeader, body *msgstate.Body, waits, outlivesCall bool) *upload {
 	u := &upload{conn: c, length: head.Length, header: &head.Header}
 	u.take(body, outlivesCall)
 	if waits {
@@ -63,7 +64,7 @@ func (u *upload) run() {
 		c.stopWriting(nil)
 	case u.writeErr == nil:
 		c.watchdog.abort(u.err) // the stream failed, and the server would wait for the rest
-	case isTimeout(u.writeErr):
+	case errs.IsTimeout(u.writeErr):
 		c.watchdog.abort(ErrTimeout)
 	default:
 		c.stopWriting(u.writeErr)
@@ -89,15 +90,15 @@ func (u *upload) send() (err error) {
 	}
 
 	if u.length >= 0 {
-		return msg.Pour(u, u.reader, u.length)
+		return msgstate.Pour(u, u.reader, u.length)
 	}
 	w := c.host.writerTo(u)
 	defer c.host.ReleaseWriter(w)
-	if err := msg.PourChunks(w, u.reader); err != nil {
+	if err := msgstate.PourChunks(w, u.reader); err != nil {
 		return err
 	}
 	u.detach()
-	if source, ok := u.reader.(msg.TrailerSource); ok {
+	if source, ok := u.reader.(msgstate.TrailerSource); ok {
 		u.tail = http1.AppendLastChunk(nil, source.Trailers())
 	}
 	_, err = u.Write(u.tail)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // stuckAfter is how long the end of a call waits for a body stream that is in a Read.
@@ -18,15 +18,15 @@ const stuckAfter = 100 * time.Millisecond
 
 // An uploadSource is a request body that a goroutine of its own reads.
 type uploadSource struct {
-	body        msg.Body  // taken, copied or borrowed from the request
-	reader      io.Reader // of body
+	body        msgstate.Body // taken, copied or borrowed from the request
+	reader      io.Reader     // of body
 	releaseOnce sync.Once
 	writing     atomic.Bool   // the goroutine is in a write that the end of the call interrupts
 	done        chan struct{} // closed when the goroutine ends
 }
 
 // take takes a stream away from the request. It copies a body in memory only if it outlives the call.
-func (s *uploadSource) take(body *msg.Body, outlivesCall bool) {
+func (s *uploadSource) take(body *msgstate.Body, outlivesCall bool) {
 	s.done = make(chan struct{})
 	switch {
 	case body.Stream != nil:
@@ -53,10 +53,10 @@ func (s *uploadSource) release(cause error) {
 
 // stop waits for the goroutine, whose writes must fail by now, unless it is stuck in a Read.
 func (s *uploadSource) stop() {
-	if _, ok := s.reader.(msg.TrailerSource); ok {
+	if _, ok := s.reader.(msgstate.TrailerSource); ok {
 		return
 	}
-	if _, ok := s.reader.(msg.Interrupter); ok {
+	if _, ok := s.reader.(msgstate.Interrupter); ok {
 		s.release(errUploadStopped)
 	}
 	for !s.endsWithin(stuckAfter) {

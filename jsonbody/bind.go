@@ -13,9 +13,9 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/codec"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/positive"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 const (

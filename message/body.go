@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 var (
@@ -22,15 +22,15 @@ var (
 // ErrBrokenChunk is the error for a chunked body whose framing is malformed.
 type ErrBrokenChunk = errs.BrokenChunkError
 
-type messageState = msg.Message //nolint:unused // embedded below
+type messageState = msgstate.Message //nolint:unused // embedded below
 
 // content is what requests and responses have in common: the body and its methods.
 type content struct {
 	messageState //nolint:unused // state reaches it through an interface
 }
 
-func (c *content) state() *msg.State { return msg.Of(c) }
-func (c *content) body() *msg.Body   { return &msg.Of(c).Body }
+func (c *content) state() *msgstate.State { return msgstate.Of(c) }
+func (c *content) body() *msgstate.Body   { return &msgstate.Of(c).Body }
 
 // Body returns the body. The bytes are valid until the body is changed, or the message is reset or released.
 //
@@ -40,7 +40,7 @@ func (c *content) Body() []byte {
 	b := c.body()
 	if !b.InMemory() {
 		if err := b.Load(); err != nil {
-			return msg.ErrorText(err)
+			return msgstate.ErrorText(err)
 		}
 	}
 	return b.Lend()
@@ -67,7 +67,7 @@ func (c *content) AppendBodyString(s string) { c.body().Append(s) }
 // BodyWriter returns a writer that calls AppendBody. It is valid as long as the message is.
 func (c *content) BodyWriter() io.Writer { return bodyWriter{c.body()} }
 
-type bodyWriter struct{ body *msg.Body }
+type bodyWriter struct{ body *msgstate.Body }
 
 func (w bodyWriter) Write(p []byte) (int, error) { return w.WriteString(mem.String(p)) }
 

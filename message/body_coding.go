@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/brisk/brisk/internal/codec"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // ErrContentEncodingUnsupported is the error for a Content-Encoding other than gzip, deflate, br and zstd.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // ParseByteRange reads a Range field that asks for one range, such as "bytes=0-499", "bytes=500-"

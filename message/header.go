@@ -4,17 +4,17 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // header gives RequestHeader and ResponseHeader the methods that they have in common.
-// It takes no space, and stands at the address of the msg.Header that starts the state of both.
+// It takes no space, and stands at the address of the msgstate.Header that starts the state of both.
 type header struct{}
 
 func (h *header) common() *fields.Header {
-	return (*msg.Header)(unsafe.Pointer(h)).Head() // sound: TestCommonMethodsSeeTheSameState holds the layout
+	return (*msgstate.Header)(unsafe.Pointer(h)).Head() // sound: TestCommonMethodsSeeTheSameState holds the layout
 }
 
 // What getters return for a part that was not set.

@@ -1,8 +1,8 @@
 package message
 
 import (
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // A storeMode says what happens to the fields that already have the name being stored.

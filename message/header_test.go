@@ -8,8 +8,8 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // headLines turns each '|' into a line end.

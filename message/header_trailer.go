@@ -5,10 +5,10 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // SetTrailer is AddTrailer, but also withdraws every other name.
@@ -87,7 +87,7 @@ func (h *header) TrailerHeader() []byte {
 // of r's buffer. It drops the fields that AddTrailer would refuse, and fails on those that frame a message.
 // It returns io.EOF if r has ended.
 func (h *header) ReadTrailer(r *bufio.Reader) error {
-	return whileReading(ErrReadingResponseTrailer, msg.ReadTrailers(h.common(), r, max(r.Size(), msg.MaxRequestHead)))
+	return whileReading(ErrReadingResponseTrailer, msgstate.ReadTrailers(h.common(), r, max(r.Size(), msgstate.MaxRequestHead)))
 }
 
 // trailerText returns the value of the Trailer field.

@@ -5,10 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/nocopy"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // A Request is an HTTP request: a header and a body, which may be set in any order.
@@ -52,7 +52,7 @@ func ReleaseRequest(req *Request) {
 	requestPool.Put(req)
 }
 
-func (req *Request) head() *fields.RequestHeader { return msg.RequestHeadOf(&req.Header) }
+func (req *Request) head() *fields.RequestHeader { return msgstate.RequestHeadOf(&req.Header) }
 
 // Reset empties req. It closes its stream and its user values, and removes its temporary files.
 func (req *Request) Reset() {

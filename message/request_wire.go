@@ -5,8 +5,8 @@ import (
 	"bytes"
 	"io"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // A prefetched is the stream of a body that ContinueReadBodyStream has taken from its reader at once.
@@ -70,7 +70,7 @@ func (req *Request) ContinueReadBodyStream(r *bufio.Reader, maxBodySize int, pre
 		return nil
 	}
 	length := req.head().Length
-	if length < 0 || length > msg.MaxShortBody || maxBodySize > 0 && length > maxBodySize {
+	if length < 0 || length > msgstate.MaxShortBody || maxBodySize > 0 && length > maxBodySize {
 		req.setStream(newWireStream(r, &req.head().Header, length), length)
 		return nil
 	}
@@ -88,7 +88,7 @@ func (req *Request) ReadBody(r *bufio.Reader, contentLength, maxBodySize int) (e
 }
 
 func (req *Request) receive(r *bufio.Reader, length, limit int, spool bool) error {
-	var reader msg.BodyReader
+	var reader msgstate.BodyReader
 	reader.Start(r, &req.head().Header, length)
 	err := req.body().Receive(&reader, limit, spool)
 	switch size := req.body().Size(); {
@@ -107,7 +107,7 @@ func (req *Request) receive(r *bufio.Reader, length, limit int, spool bool) erro
 // It first brings the header up to date: the target and Host come from the URI, as does Authorization if
 // the URI has a user and the header has none, and the length comes from the body.
 func (req *Request) Write(w *bufio.Writer) error {
-	var uri msg.Address
+	var uri msgstate.Address
 	if req.uriParsed || len(req.Header.Host()) == 0 {
 		uri = req.URI()
 	}

@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"io"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/nocopy"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // A RequestHeader is the first line and the fields of a request.
@@ -24,9 +24,9 @@ type RequestHeader struct {
 	requestHeaderState //nolint:unused // head reaches it through an interface
 }
 
-type requestHeaderState = msg.RequestHeader //nolint:unused // embedded above
+type requestHeaderState = msgstate.RequestHeader //nolint:unused // embedded above
 
-func (h *RequestHeader) head() *fields.RequestHeader { return msg.RequestHeadOf(h) }
+func (h *RequestHeader) head() *fields.RequestHeader { return msgstate.RequestHeadOf(h) }
 
 // Reset empties h, restores its default settings, and keeps its memory for reuse.
 func (h *RequestHeader) Reset() {
@@ -136,7 +136,7 @@ func (h *RequestHeader) setVerbatim(verbatim bool) (was bool) {
 // Read replaces h with the next request header in r, and consumes not a byte more. The header may be
 // as large as 64 KB or r's buffer. Read returns io.EOF if r ends before it starts. After an error h is empty.
 func (h *RequestHeader) Read(r *bufio.Reader) error {
-	return msg.ReadRequestHead(h.head(), r, max(r.Size(), msg.MaxRequestHead))
+	return msgstate.ReadRequestHead(h.head(), r, max(r.Size(), msgstate.MaxRequestHead))
 }
 
 // RawHeaders returns the field lines and the empty line as they were received, or nil if no field was.

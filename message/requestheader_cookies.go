@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"iter"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // cookies returns the list of pairs, into which the Cookie fields are moved on first use.

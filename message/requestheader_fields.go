@@ -3,9 +3,9 @@ package message
 import (
 	"iter"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // Set makes value the only field with the given name.

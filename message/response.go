@@ -9,9 +9,9 @@ import (
 	"os"
 	"sync"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/nocopy"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // A Response is an HTTP response: a header and a body, which may be set in any order.
@@ -53,7 +53,7 @@ func ReleaseResponse(resp *Response) {
 	responsePool.Put(resp)
 }
 
-func (resp *Response) head() *fields.ResponseHeader { return msg.ResponseHeadOf(&resp.Header) }
+func (resp *Response) head() *fields.ResponseHeader { return msgstate.ResponseHeadOf(&resp.Header) }
 
 // Reset empties resp, and closes its stream.
 func (resp *Response) Reset() {

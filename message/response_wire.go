@@ -6,8 +6,8 @@ import (
 	"io"
 
 	"github.com/brisk/brisk/internal/codec"
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // Read is ReadLimitBody without a limit, for input that is trusted.
@@ -28,8 +28,8 @@ func (resp *Response) ReadLimitBody(r *bufio.Reader, maxBodySize int) error {
 		}
 		if status := resp.StatusCode(); status >= StatusOK || status == StatusSwitchingProtocols {
 			break
-		} else if interim == msg.MaxInterim {
-			return msg.ErrTooManyInterim
+		} else if interim == msgstate.MaxInterim {
+			return msgstate.ErrTooManyInterim
 		}
 	}
 	if resp.bodiless() {
@@ -51,7 +51,7 @@ func (resp *Response) ReadBody(r *bufio.Reader, maxBodySize int) (err error) {
 		body.Stream = newWireStream(r, &head.Header, head.Length)
 		return nil
 	}
-	var reader msg.BodyReader
+	var reader msgstate.BodyReader
 	reader.Start(r, &head.Header, head.Length)
 	if err = body.Receive(&reader, maxBodySize, false); err == nil && head.Length == fields.UntilClose {
 		resp.Header.SetContentLength(body.Size())
@@ -93,7 +93,7 @@ func (resp *Response) WriteGzip(w *bufio.Writer) error {
 
 // WriteGzipLevel is WriteGzip at one of the levels of package compress.
 func (resp *Response) WriteGzipLevel(w *bufio.Writer, level int) error {
-	msg.Compress(resp.head(), resp.body(), codec.Gzip, level)
+	msgstate.Compress(resp.head(), resp.body(), codec.Gzip, level)
 	return resp.Write(w)
 }
 
@@ -104,6 +104,6 @@ func (resp *Response) WriteDeflate(w *bufio.Writer) error {
 
 // WriteDeflateLevel is WriteGzipLevel for deflate.
 func (resp *Response) WriteDeflateLevel(w *bufio.Writer, level int) error {
-	msg.Compress(resp.head(), resp.body(), codec.Deflate, level)
+	msgstate.Compress(resp.head(), resp.body(), codec.Deflate, level)
 	return resp.Write(w)
 }

@@ -5,11 +5,11 @@ import (
 	"io"
 	"time"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/nocopy"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // A ResponseHeader is the status line and the fields of a response.
@@ -25,9 +25,9 @@ type ResponseHeader struct {
 	responseHeaderState //nolint:unused // head reaches it through an interface
 }
 
-type responseHeaderState = msg.ResponseHeader //nolint:unused // embedded above
+type responseHeaderState = msgstate.ResponseHeader //nolint:unused // embedded above
 
-func (h *ResponseHeader) head() *fields.ResponseHeader { return msg.ResponseHeadOf(h) }
+func (h *ResponseHeader) head() *fields.ResponseHeader { return msgstate.ResponseHeadOf(h) }
 
 // Reset empties h, restores its default settings, and keeps its memory for reuse.
 func (h *ResponseHeader) Reset() {
@@ -130,7 +130,7 @@ func (h *ResponseHeader) SetContentRange(startPos, endPos, contentLength int) {
 // Read replaces h with the next response header in r, and consumes not a byte more. The header may be
 // as large as 256 KB or r's buffer. Read returns io.EOF if r ends before it starts. After an error h is empty.
 func (h *ResponseHeader) Read(r *bufio.Reader) error {
-	return whileReading(ErrReadingResponseHeaders, msg.ReadResponseHead(h.head(), r, max(r.Size(), msg.MaxResponseHead)))
+	return whileReading(ErrReadingResponseHeaders, msgstate.ReadResponseHead(h.head(), r, max(r.Size(), msgstate.MaxResponseHead)))
 }
 
 // AppendBytes appends the header as it is sent: the status line, the fields and the empty line.

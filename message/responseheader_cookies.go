@@ -4,8 +4,8 @@ import (
 	"iter"
 
 	"github.com/brisk/brisk/hook"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 func setsCookie(f *fields.Field, name string) bool {

@@ -3,8 +3,8 @@ package message
 import (
 	"iter"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // Set makes value the only field with the given name.

@@ -1,6 +1,6 @@
 package message
 
-import "github.com/brisk/brisk/internal/http1"
+import "github.com/brisk/brisk/internal/wire/http1"
 
 // Informational status codes: an interim answer, with the final one still to come.
 const (

@@ -6,8 +6,8 @@ import (
 	"io"
 
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // A StreamWriter produces a body piece by piece, on a goroutine of its own.
@@ -44,7 +44,7 @@ type ReadCloserWithError interface {
 //
 // The reader must be closed, or sw may wait for ever. Close may be called while a Read waits, and
 // leaves what was written readable. The reader is also a BodyWriterTo and a ReadCloserWithError.
-func NewStreamReader(sw StreamWriter) io.ReadCloser { return msg.NewPipe(sw) }
+func NewStreamReader(sw StreamWriter) io.ReadCloser { return msgstate.NewPipe(sw) }
 
 // NewBoundedStreamReader is NewStreamReader, whose memory is bounded too.
 func NewBoundedStreamReader(sw StreamWriter) io.ReadCloser { return NewStreamReader(sw) }
@@ -52,7 +52,7 @@ func NewBoundedStreamReader(sw StreamWriter) io.ReadCloser { return NewStreamRea
 var errStreamClosed = errors.New("brisk: read from a closed body stream")
 
 // A wireStream is a body that is read from its connection as the user asks for it.
-type wireStream struct{ msg.BodyReader }
+type wireStream struct{ msgstate.BodyReader }
 
 func newWireStream(r *bufio.Reader, h *fields.Header, length int) *wireStream {
 	s := new(wireStream)

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // ErrorInvalidURI is the error for a URI that holds a control character, or malformed credentials.

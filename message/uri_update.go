@@ -4,8 +4,8 @@ import (
 	"bytes"
 
 	"github.com/brisk/brisk/internal/bytesconv"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // Update moves u to where a link or a redirect to newURI leads from it:

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // maxHops is how many entries of a forwarding field are looked at.

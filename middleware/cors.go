@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // CORSConfig configures [CORS]. The zero value allows no origin.

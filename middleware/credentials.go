@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk/internal/bytesconv"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // maxCredentials bounds a token, and an encoded user and password.

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // CrossOriginConfig configures [CrossOriginProtection].

@@ -6,14 +6,14 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // fieldLines yields the values of a request's field, the last first; they must not be kept. Unlike
 // Peek it ignores case on every Server, so that no spelling gets past a check.
 func fieldLines(ctx *brisk.RequestCtx, name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for _, f := range slices.Backward(msg.RequestHeadOf(&ctx.Request.Header).Fields.All) {
+		for _, f := range slices.Backward(msgstate.RequestHeadOf(&ctx.Request.Header).Fields.All) {
 			if f.Is(name) && !yield(mem.String(f.Value)) {
 				return
 			}
@@ -38,7 +38,7 @@ func requestField(ctx *brisk.RequestCtx, name string) (value string) {
 
 // setDefault sets a field unless the response has it.
 func setDefault(resp *brisk.Response, name, value string) {
-	for _, f := range msg.ResponseHeadOf(&resp.Header).Fields.All {
+	for _, f := range msgstate.ResponseHeadOf(&resp.Header).Fields.All {
 		if f.Is(name) {
 			return
 		}
@@ -46,4 +46,4 @@ func setDefault(resp *brisk.Response, name, value string) {
 	resp.Header.Set(name, value)
 }
 
-func varyBy(resp *brisk.Response, name string) { msg.ResponseHeadOf(&resp.Header).VaryBy(name) }
+func varyBy(resp *brisk.Response, name string) { msgstate.ResponseHeadOf(&resp.Header).VaryBy(name) }

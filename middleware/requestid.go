@@ -8,9 +8,9 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/bytesconv"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 const maxRequestID = 128

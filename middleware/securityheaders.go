@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // SecurityHeadersConfig configures [SecurityHeaders].

@@ -7,8 +7,8 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/bytesconv"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 var cookiePathBytes = bytesconv.SetOf(bytesconv.Alphanumeric + "/-._~")

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brisk/brisk/internal/storetest"
+	"github.com/brisk/brisk/internal/dev/storetest"
 	"github.com/brisk/brisk/middleware"
 	"github.com/brisk/brisk/shared"
 )

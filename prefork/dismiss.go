@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 )
 
 // stop ends the service with err, unless it is ending already.
@@ -24,7 +24,7 @@ func (s *supervisor) stop(err error) {
 
 // retire drains w while the service goes on.
 func (s *supervisor) retire(w *worker) {
-	if !w.order(s.timing.retire) || w.reached() < link.Listening {
+	if !w.order(s.timing.retire) || w.reached() < preforkipc.Listening {
 		w.terminateOnce()
 	}
 	s.dismiss(w, s.timing.retire.Total)

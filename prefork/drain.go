@@ -8,7 +8,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 	"github.com/brisk/brisk/internal/serve"
 )
 
@@ -23,12 +23,12 @@ func (s *workerRun) work() error {
 		case <-look:
 			if s.findServers() {
 				foreign = nil
-				s.report(link.Serving)
+				s.report(preforkipc.Serving)
 			} else {
 				look, pause = time.After(pause), min(2*pause, maxServerPoll)
 			}
 		case <-foreign:
-			s.report(link.Serving)
+			s.report(preforkipc.Serving)
 		case <-s.signals:
 			return s.drain(s.stop)
 		case <-s.ordered:
@@ -52,10 +52,10 @@ func (s *workerRun) findServers() bool {
 	return len(s.servers) > 0
 }
 
-func (s *workerRun) drain(limits link.Limits) error {
+func (s *workerRun) drain(limits preforkipc.Limits) error {
 	ctx, cancel := context.WithTimeout(context.Background(), limits.Total)
 	defer cancel()
-	go s.report(link.Draining)
+	go s.report(preforkipc.Draining)
 	go func() {
 		select {
 		case <-s.orphaned:

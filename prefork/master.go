@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 	"github.com/brisk/brisk/internal/shm"
 )
 
@@ -97,8 +97,8 @@ func (m *master) announce(state serviceState) {
 
 func (m *master) start(w *worker) (process, error) {
 	t := m.intervals()
-	host := link.Host{
-		Welcome: link.Welcome{Index: w.index, Address: m.address, Inherited: !m.Reuseport, Beat: t.beat, Stop: t.stop},
+	host := preforkipc.Host{
+		Welcome: preforkipc.Welcome{Index: w.index, Address: m.address, Inherited: !m.Reuseport, Beat: t.beat, Stop: t.stop},
 		Heard:   w.heard,
 		Memory:  func(spec shm.Spec) (*os.File, error) { return m.memory(spec, w.generation) },
 	}
@@ -113,7 +113,7 @@ func (m *master) start(w *worker) (process, error) {
 		defer file.Close()
 		files = []*os.File{file}
 	}
-	line, err := link.Invite(host)
+	line, err := preforkipc.Invite(host)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func execute(path string, files []*os.File, invitation string) (*exec.Cmd, error
 	cmd := &exec.Cmd{
 		Path:       path,
 		Args:       os.Args,
-		Env:        append(env, link.ChildVariable+"=1", link.Variable+"="+invitation),
+		Env:        append(env, preforkipc.ChildVariable+"=1", preforkipc.Variable+"="+invitation),
 		Stdout:     os.Stdout,
 		Stderr:     os.Stderr,
 		ExtraFiles: files,
@@ -157,16 +157,16 @@ func execute(path string, files []*os.File, invitation string) (*exec.Cmd, error
 	return cmd, nil
 }
 
-// producing guards link.Variable in this process's environment, the only way to reach a CommandProducer's child.
+// producing guards preforkipc.Variable in this process's environment, the only way to reach a CommandProducer's child.
 var producing sync.Mutex
 
 func (m *master) produce(files []*os.File, invitation string) (*exec.Cmd, error) {
 	producing.Lock()
 	defer producing.Unlock()
-	if err := os.Setenv(link.Variable, invitation); err != nil {
+	if err := os.Setenv(preforkipc.Variable, invitation); err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.Unsetenv(link.Variable) }()
+	defer func() { _ = os.Unsetenv(preforkipc.Variable) }()
 
 	cmd, err := m.CommandProducer(files)
 	started := cmd != nil && cmd.Process != nil
@@ -191,13 +191,13 @@ func (m *master) produce(files []*os.File, invitation string) (*exec.Cmd, error)
 // A child is a real process. A signal fails only if it has ended, which wait reports.
 type child struct {
 	cmd  *exec.Cmd
-	link *link.Worker
-	stop link.Limits
+	link *preforkipc.Worker
+	stop preforkipc.Limits
 }
 
-func (c *child) pid() int                      { return c.cmd.Process.Pid }
-func (c *child) order(limits link.Limits) bool { return c.link.Drain(limits) }
-func (c *child) kill()                         { _ = c.cmd.Process.Kill() }
+func (c *child) pid() int                            { return c.cmd.Process.Pid }
+func (c *child) order(limits preforkipc.Limits) bool { return c.link.Drain(limits) }
+func (c *child) kill()                               { _ = c.cmd.Process.Kill() }
 
 func (c *child) terminate() {
 	if c.cmd.Process.Signal(syscall.SIGTERM) != nil && !c.order(c.stop) { // Windows has no such signal

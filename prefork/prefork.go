@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 )
 
 var (
@@ -111,13 +111,13 @@ func New(s *brisk.Server) *Prefork {
 const defaultNetwork = "tcp4"
 
 // IsChild reports whether this process is a worker: whether FASTHTTP_PREFORK_CHILD is 1.
-func IsChild() bool { return link.IsChild() }
+func IsChild() bool { return preforkipc.IsChild() }
 
 // Index returns this worker's number, from 0 up to one less than Workers. A replacement has the number
 // of the worker that it replaces, so during a reload two have the same. Outside a worker, and in one
 // that has no link to its master (see CommandProducer), it returns -1.
 func Index() int {
-	if master, _ := link.Join(); master != nil {
+	if master, _ := preforkipc.Join(); master != nil {
 		return master.Index
 	}
 	return -1

@@ -21,7 +21,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 	"github.com/brisk/brisk/middleware"
 	"github.com/brisk/brisk/shared"
 )
@@ -92,7 +92,7 @@ func (p program) timing() timing {
 	t := defaultTiming
 	t.beat, t.stable, t.maxBackOff = 100*time.Millisecond, 20*time.Millisecond, 20*time.Millisecond
 	t.lateBeats, t.frozenBeats = 1000, 1000
-	t.stop, t.retire = link.Limits{Idle: 100 * time.Millisecond, Total: patience}, link.Limits{Idle: patience / 2, Total: patience}
+	t.stop, t.retire = preforkipc.Limits{Idle: 100 * time.Millisecond, Total: patience}, preforkipc.Limits{Idle: patience / 2, Total: patience}
 	if p.FrozenBeats > 0 {
 		t.frozenBeats = p.FrozenBeats
 	}
@@ -105,7 +105,7 @@ func (p program) timing() timing {
 func (p program) produce(files []*os.File) (*exec.Cmd, error) {
 	fmt.Println("files", len(files))
 	cmd := exec.Command(os.Args[0])
-	cmd.Env = []string{link.ChildVariable + "=1", programVariable + "=" + os.Getenv(programVariable), "GORACE=" + os.Getenv("GORACE")}
+	cmd.Env = []string{preforkipc.ChildVariable + "=1", programVariable + "=" + os.Getenv(programVariable), "GORACE=" + os.Getenv("GORACE")}
 	if p.Producer == "linked" {
 		cmd.Env = append(os.Environ(), cmd.Env...)
 	}

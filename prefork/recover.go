@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 )
 
 func (s *supervisor) exited(w *worker, how string, lived time.Duration) {
@@ -59,7 +59,7 @@ func (s *supervisor) replace(old *worker) {
 func (s *supervisor) lookForFrozen() {
 	for _, w := range s.workers {
 		silence, limit := int(w.silence.Add(1)), s.timing.frozenBeats
-		reported := w.reached() > link.Silent
+		reported := w.reached() > preforkipc.Silent
 		if !reported {
 			// It may only be slow to initialise, so each successor is given twice as long.
 			limit <<= min(w.unreported, 10)

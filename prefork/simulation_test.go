@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 )
 
 // A fake is a process in a simulation. Unless a test says otherwise it serves at once, beats, and obeys.
@@ -33,9 +33,9 @@ func (f *fake) wait() string {
 	return "the fake's end"
 }
 
-func (f *fake) order(link.Limits) bool { f.receive("order", false); return true }
-func (f *fake) terminate()             { f.receive("terminate", false) }
-func (f *fake) kill()                  { f.receive("kill", true) }
+func (f *fake) order(preforkipc.Limits) bool { f.receive("order", false); return true }
+func (f *fake) terminate()                   { f.receive("terminate", false) }
+func (f *fake) kill()                        { f.receive("kill", true) }
 
 func (f *fake) receive(what string, fatal bool) {
 	f.mu.Lock()
@@ -59,7 +59,7 @@ func (f *fake) beat() {
 	for ; f.alive(); time.Sleep(defaultTiming.beat) {
 		f.mu.Lock()
 		if !f.frozen && !f.neverBeat {
-			f.worker.heard(link.Silent)
+			f.worker.heard(preforkipc.Silent)
 		}
 		f.mu.Unlock()
 	}
@@ -79,7 +79,7 @@ type simulation struct {
 	steered []int
 }
 
-func serves(f *fake) error { f.worker.heard(link.Serving); return nil }
+func serves(f *fake) error { f.worker.heard(preforkipc.Serving); return nil }
 func dies(f *fake) error   { close(f.ended); return nil }
 func silent(f *fake) error { f.neverBeat = true; return nil }
 

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 )
 
 // A system is all that the supervisor asks of the OS. Tests replace it.
@@ -33,7 +33,7 @@ type process interface {
 	// wait reaps the process and says how it ended.
 	wait() string
 	// order asks for a drain over the link, and reports whether there is one.
-	order(link.Limits) bool
+	order(preforkipc.Limits) bool
 	// terminate sends SIGTERM, or does what comes nearest.
 	terminate()
 	kill()
@@ -59,9 +59,9 @@ type worker struct {
 	changed chan<- struct{}
 }
 
-func (w *worker) reached() link.State { return link.State(w.state.Load()) }
+func (w *worker) reached() preforkipc.State { return preforkipc.State(w.state.Load()) }
 
-func (w *worker) heard(state link.State) {
+func (w *worker) heard(state preforkipc.State) {
 	w.silence.Store(0)
 	if state > w.reached() {
 		w.state.Store(int32(state))
@@ -202,14 +202,14 @@ func (s *supervisor) review() {
 }
 
 func (s *supervisor) reviewWorker(w *worker) {
-	s.linked = s.linked || w.reached() > link.Silent
+	s.linked = s.linked || w.reached() > preforkipc.Silent
 	if w.dismissed {
-		if w.reached() == link.Drained {
+		if w.reached() == preforkipc.Drained {
 			w.terminateOnce() // its main function may be waiting for a signal
 		}
 		return
 	}
-	if w.reached() == link.Drained && !w.terminated { // it has stopped serving unasked, and its exit will call for another
+	if w.reached() == preforkipc.Drained && !w.terminated { // it has stopped serving unasked, and its exit will call for another
 		w.terminateOnce()
 		s.killAfter(w, s.timing.stop.Total)
 	}
@@ -227,16 +227,16 @@ func (s *supervisor) reviewWorker(w *worker) {
 
 // mute reports whether w is a CommandProducer's child of which no report is expected.
 func (s *supervisor) mute(w *worker) bool {
-	return w.reached() == link.Silent && s.settings.CommandProducer != nil && !s.linked
+	return w.reached() == preforkipc.Silent && s.settings.CommandProducer != nil && !s.linked
 }
 
 func (s *supervisor) ready(w *worker) bool {
-	return w.reached() == link.Serving || s.mute(w) && time.Since(w.started) >= s.timing.stable
+	return w.reached() == preforkipc.Serving || s.mute(w) && time.Since(w.started) >= s.timing.stable
 }
 
 // stayedUp is false if our own program never gets as far as serving, however long it takes to fail.
 func (s *supervisor) stayedUp(w *worker, age time.Duration) bool {
-	return age >= s.timing.stable && (w.reached() >= link.Listening || s.settings.CommandProducer != nil)
+	return age >= s.timing.stable && (w.reached() >= preforkipc.Listening || s.settings.CommandProducer != nil)
 }
 
 // all reports whether a generation is complete, and every worker of it passes the test.
@@ -255,7 +255,7 @@ func (s *supervisor) all(generation int, test func(*worker) bool) bool {
 func (s *supervisor) steer() {
 	var indexes []int
 	for _, w := range s.workers {
-		awaited := !s.up && w.reached() < link.Serving
+		awaited := !s.up && w.reached() < preforkipc.Serving
 		serving := s.ready(w) && (s.mute(w) || int(w.silence.Load()) < s.timing.lateBeats)
 		if !w.dismissed && (awaited || serving) {
 			indexes = append(indexes, w.index)

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 )
 
 var errRefused = errors.New("refused")
@@ -79,7 +79,7 @@ func TestAProgramThatCannotStartEndsTheService(t *testing.T) {
 func TestFailingSlowlyIsStillFailingToStart(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		s.born = func(f *fake) error {
-			f.worker.heard(link.Starting)
+			f.worker.heard(preforkipc.Starting)
 			time.AfterFunc(3*time.Second, f.kill)
 			return nil
 		}
@@ -181,17 +181,17 @@ func TestAWorkerThatWillNotGoIsKilledAfterTheGracePeriod(t *testing.T) {
 func TestOldWorkersDrainOnlyWhenAllNewOnesAreReady(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		s.run(2)
-		s.born = func(f *fake) error { f.worker.heard(link.Listening); return nil }
+		s.born = func(f *fake) error { f.worker.heard(preforkipc.Listening); return nil }
 		s.send(syscall.SIGHUP)
-		s.fakes[2].worker.heard(link.Serving)
+		s.fakes[2].worker.heard(preforkipc.Serving)
 		s.pass(30 * time.Second)
 		s.expectAlive(0, 1, 2, 3)
 		s.with(func() { s.fakes[0].deaf = true })
-		s.fakes[3].worker.heard(link.Serving)
+		s.fakes[3].worker.heard(preforkipc.Serving)
 		s.pass(time.Minute)
 		s.expectAlive(0, 2, 3)
 		s.expect("RELOADING=1", "settle 2", "READY=1", "reloaded")
-		s.fakes[0].worker.heard(link.Drained)
+		s.fakes[0].worker.heard(preforkipc.Drained)
 		s.pass(5 * time.Minute)
 		if got := s.fakes[0].got; !slices.Equal(got, []string{"order", "terminate", "kill"}) {
 			t.Errorf("the old worker got %v", got)
@@ -208,7 +208,7 @@ func TestAFailedReloadLeavesTheOldWorkersServing(t *testing.T) {
 			return serves(f)
 		},
 		"no heartbeat": silent,
-		"not ready":    func(f *fake) error { f.worker.heard(link.Starting); return nil },
+		"not ready":    func(f *fake) error { f.worker.heard(preforkipc.Starting); return nil },
 	} {
 		simulate(t, func(s *simulation) {
 			s.run(2)
@@ -245,7 +245,7 @@ func TestAWorkerThatStopsServingButStaysAliveIsReplaced(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		s.run(2)
 		s.pass(time.Hour)
-		s.with(func() { s.fakes[0].worker.heard(link.Drained) })
+		s.with(func() { s.fakes[0].worker.heard(preforkipc.Drained) })
 		s.pass(time.Second)
 		s.expectAlive(1, 2)
 	})

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 )
 
 // timing holds every interval of the package.
@@ -25,7 +25,7 @@ type timing struct {
 	// foreignReady is when a serve function in which no brisk server appears is taken to be serving.
 	foreignReady time.Duration
 
-	stop, retire link.Limits
+	stop, retire preforkipc.Limits
 }
 
 var defaultTiming = timing{
@@ -37,15 +37,15 @@ var defaultTiming = timing{
 	maxBackOff:   500 * time.Millisecond,
 	reloadWait:   time.Minute,
 	foreignReady: 10 * time.Second,
-	stop:         link.Limits{Idle: time.Second, Total: 5 * time.Second},
-	retire:       link.Limits{Idle: 3 * time.Second, Total: 5 * time.Minute},
+	stop:         preforkipc.Limits{Idle: time.Second, Total: 5 * time.Second},
+	retire:       preforkipc.Limits{Idle: 3 * time.Second, Total: 5 * time.Minute},
 }
 
 func (p *Prefork) intervals() timing {
 	t := cmp.Or(p.timing, defaultTiming)
 	if grace := p.ShutdownGracePeriod; grace > 0 {
-		t.stop = link.Limits{Idle: min(t.stop.Idle, grace/2), Total: grace}
-		t.retire = link.Limits{Idle: min(t.retire.Idle, grace/2), Total: grace}
+		t.stop = preforkipc.Limits{Idle: min(t.stop.Idle, grace/2), Total: grace}
+		t.retire = preforkipc.Limits{Idle: min(t.retire.Idle, grace/2), Total: grace}
 	}
 	return t
 }

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 	"github.com/brisk/brisk/internal/serve"
 	"github.com/brisk/brisk/reuseport"
 )
@@ -30,7 +30,7 @@ var (
 // A worker joins its master at once, so that it has a heartbeat however long its main function prepares,
 // and does not outlive the master whatever that function does. ListenAndServe reports a failure.
 func init() {
-	master, _ := link.Join()
+	master, _ := preforkipc.Join()
 	if master == nil {
 		return
 	}
@@ -50,9 +50,9 @@ func exitWithin(grace time.Duration) { time.AfterFunc(grace/10*9, func() { os.Ex
 // A workerRun is one call of ListenAndServe in a worker.
 type workerRun struct {
 	*Prefork
-	master   *link.Master // nil if there is no link
-	primary  bool         // it serves the address that the master supervises it for
-	stop     link.Limits
+	master   *preforkipc.Master // nil if there is no link
+	primary  bool               // it serves the address that the master supervises it for
+	stop     preforkipc.Limits
 	listener net.Listener
 	servers  []*serve.Server
 
@@ -63,7 +63,7 @@ type workerRun struct {
 }
 
 func (p *Prefork) runWorker(addr string, serveFunc func(net.Listener) error) error {
-	master, err := link.Join()
+	master, err := preforkipc.Join()
 	if err != nil {
 		return err
 	}
@@ -85,8 +85,8 @@ func (p *Prefork) runWorker(addr string, serveFunc func(net.Listener) error) err
 	}
 	defer s.listener.Close()
 
-	s.report(link.Listening)
-	defer s.report(link.Drained)
+	s.report(preforkipc.Listening)
+	defer s.report(preforkipc.Drained)
 	go func() { s.returned <- serveFunc(s.listener) }()
 	err = s.work()
 	select {
@@ -159,7 +159,7 @@ func listenerOf(file *os.File) (net.Listener, error) {
 	return net.FileListener(file)
 }
 
-func (s *workerRun) report(state link.State) {
+func (s *workerRun) report(state preforkipc.State) {
 	if s.primary {
 		s.master.Report(state)
 	}

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 const (

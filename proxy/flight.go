@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/serve"
 )
 
@@ -49,7 +49,7 @@ type flight struct {
 	timer     *time.Timer // rings when a backend may have become slow, and then for the Timeout
 	armed     bool        // timer is set, perhaps by an earlier request: most then need not touch it
 	waiting   bool        // the backend's answer is awaited
-	call      msg.Aborter
+	call      msgstate.Aborter
 	stopWatch func() bool // set once the peer is watched
 	aborted   bool        // the context is cancelled; asking it would miss the cache
 	ended     bool
@@ -155,8 +155,8 @@ func (f *flight) abort(cause error) {
 	}
 }
 
-// Watch implements msg.Relay.
-func (f *flight) Watch(call msg.Aborter) func() bool {
+// Watch implements msgstate.Relay.
+func (f *flight) Watch(call msgstate.Aborter) func() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.call = call
@@ -166,7 +166,7 @@ func (f *flight) Watch(call msg.Aborter) func() bool {
 	return f.unwatch
 }
 
-// AwaitTurn implements msg.Relay. It lets the requests that wait behind this one get as far, so that a busy proxy
+// AwaitTurn implements msgstate.Relay. It lets the requests that wait behind this one get as far, so that a busy proxy
 // does its parsing in a row and then its sending, each with warm caches. The proxy benchmark pays for it.
 func (f *flight) AwaitTurn() {
 	if f.exchange.Followed() {
@@ -204,7 +204,7 @@ func (f *flight) end() (reusable bool) {
 	if f.upload != nil {
 		f.upload.end()
 	}
-	msg.Of(&f.request).Body.Clear() // it may share a file with the peer's request
+	msgstate.Of(&f.request).Body.Clear() // it may share a file with the peer's request
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.waiting, f.ended = false, true

@@ -4,8 +4,8 @@ import (
 	"net"
 	"net/netip"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 var (

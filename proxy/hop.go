@@ -3,8 +3,8 @@ package proxy
 import (
 	"strings"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // hopFields tells the fields that concern one connection only (RFC 9110, 7.6.1).

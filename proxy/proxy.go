@@ -153,15 +153,10 @@ func badBody(err error) error {
 	switch {
 	case errors.Is(err, errs.BodyTooLarge):
 		return refusal{brisk.StatusRequestEntityTooLarge, err}
-	case isTimeout(err):
+	case errs.IsTimeout(err):
 		return refusal{brisk.StatusRequestTimeout, err}
 	}
 	return refusal{brisk.StatusBadRequest, err}
-}
-
-func isTimeout(err error) bool {
-	var timeout interface{ Timeout() bool }
-	return errors.As(err, &timeout) && timeout.Timeout()
 }
 
 // fail answers a request that has no answer from a backend. The cause goes to the log, never to the peer.
@@ -173,7 +168,7 @@ func (p *Proxy) fail(ctx *brisk.RequestCtx, err error, earlier savedFields) {
 		status = refused.status
 	case errors.Is(err, brisk.ErrNoFreeConns), errors.Is(err, serve.ErrShuttingDown):
 		status = brisk.StatusServiceUnavailable
-	case isTimeout(err), err == serve.ErrPeerLeft: // after a half-close it was our patience that ended
+	case errs.IsTimeout(err), err == serve.ErrPeerLeft: // after a half-close it was our patience that ended
 		status = brisk.StatusGatewayTimeout
 	}
 	ctx.Error(brisk.StatusMessage(status), status)

@@ -6,10 +6,10 @@ import (
 	"errors"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // maxReplayedBody is the largest streamed body of an idempotent request that is read first, so that it can be sent twice.
@@ -17,7 +17,7 @@ const maxReplayedBody = 64 << 10
 
 // buildRequest makes the request for the backend. It borrows the bytes of the peer's, which outlast it.
 func (f *flight) buildRequest() error {
-	in, out := msg.RequestHeadOf(&f.ctx.Request.Header), msg.RequestHeadOf(&f.request.Header)
+	in, out := msgstate.RequestHeadOf(&f.ctx.Request.Header), msgstate.RequestHeadOf(&f.request.Header)
 	config := &f.proxy.config
 	if err := f.loadShortBody(in); err != nil {
 		return err
@@ -36,7 +36,7 @@ func (f *flight) buildRequest() error {
 		config.ModifyRequest(f.ctx, &f.request)
 	}
 	uri := f.request.URI()
-	if err := msg.Of(&f.request).URIError; err != nil {
+	if err := msgstate.Of(&f.request).URIError; err != nil {
 		return refusal{brisk.StatusBadRequest, err}
 	}
 	f.ownHost = len(uri.Host()) == 0
@@ -111,7 +111,7 @@ func (f *flight) copyFields(out, in *fields.RequestHeader, trusted bool) {
 }
 
 func (f *flight) loadShortBody(in *fields.RequestHeader) error {
-	body := &msg.Of(&f.ctx.Request).Body
+	body := &msgstate.Of(&f.ctx.Request).Body
 	if body.Stream == nil {
 		return nil
 	}
@@ -129,7 +129,7 @@ func (f *flight) lendBody(out, in *fields.RequestHeader) {
 		out.Put(fields.Trailer, mem.String(in.AppendTrailerNames(nil)))
 		out.CopyTrailers(&in.Header)
 	}
-	switch from, to := &msg.Of(&f.ctx.Request).Body, &msg.Of(&f.request).Body; {
+	switch from, to := &msgstate.Of(&f.ctx.Request).Body, &msgstate.Of(&f.request).Body; {
 	case from.Stream != nil && in.Length == 0 && !in.Unframed:
 		out.SetLength(0)
 	case from.Stream != nil:
@@ -148,7 +148,7 @@ func (f *flight) lendBody(out, in *fields.RequestHeader) {
 
 // send makes one call, whose answer goes straight into ctx.Response.
 func (f *flight) send(b *backend) error {
-	uri, state := f.request.URI(), msg.Of(&f.request)
+	uri, state := f.request.URI(), msgstate.Of(&f.request)
 	b.setScheme(uri)
 	if f.ownHost {
 		uri.SetHost(b.url.Host)
@@ -184,8 +184,8 @@ func (f *flight) wasSent(err error) bool {
 
 // mayRetry reports whether another backend can be given the request without harm.
 func (f *flight) mayRetry(sent bool) bool {
-	if f.Err() != nil || f.streamed && msg.Of(&f.request).Body.Stream == nil { // the client has taken the stream
+	if f.Err() != nil || f.streamed && msgstate.Of(&f.request).Body.Stream == nil { // the client has taken the stream
 		return false
 	}
-	return !sent || msg.RequestHeadOf(&f.request.Header).IsIdempotent()
+	return !sent || msgstate.RequestHeadOf(&f.request.Header).IsIdempotent()
 }

@@ -8,15 +8,15 @@ import (
 	"sync"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // passInterim sends a backend's 1xx response on. The Server has sent its own 100 if the peer wanted one.
 func (f *flight) passInterim(header *brisk.ResponseHeader) {
-	if h := msg.ResponseHeadOf(header); h.Status != brisk.StatusContinue {
+	if h := msgstate.ResponseHeadOf(header); h.Status != brisk.StatusContinue {
 		dropHopFields(h)
 		h.Fields.Remove(fields.ContentLength)
 		_ = f.exchange.SendInterim(h) // the final response will fail in the same way
@@ -26,7 +26,7 @@ func (f *flight) passInterim(header *brisk.ResponseHeader) {
 // acceptResponse makes the backend's answer, which is in ctx.Response, fit for the peer.
 func (f *flight) acceptResponse() error {
 	resp := &f.ctx.Response
-	h, body := msg.ResponseHeadOf(&resp.Header), &msg.Of(resp).Body
+	h, body := msgstate.ResponseHeadOf(&resp.Header), &msgstate.Of(resp).Body
 	resp.StreamBody, h.NoContentType = false, true
 	if h.Status == brisk.StatusSwitchingProtocols {
 		return f.acceptUpgrade(h, body)
@@ -84,10 +84,10 @@ func (d *download) Read(p []byte) (int, error) {
 	return n, f.backend.blame(err)
 }
 
-// CloseWithError implements msg.Interrupter.
+// CloseWithError implements msgstate.Interrupter.
 func (d *download) CloseWithError(cause error) (err error) {
 	d.once.Do(func() {
-		source := msg.Body{Stream: d.source}
+		source := msgstate.Body{Stream: d.source}
 		err = source.CloseStream(cause)
 		d.flight.end()
 	})
@@ -104,7 +104,7 @@ type savedFields struct {
 }
 
 func saveFields(header *brisk.ResponseHeader) savedFields {
-	h := msg.ResponseHeadOf(header)
+	h := msgstate.ResponseHeadOf(header)
 	saved := savedFields{close: h.Close}
 	if len(h.Fields.All) == 0 {
 		return saved
@@ -120,7 +120,7 @@ func saveFields(header *brisk.ResponseHeader) savedFields {
 
 // restore adds the fields that the header lacks. Cookies and Vary add up, and what describes a body is left out.
 func (s savedFields) restore(header *brisk.ResponseHeader) {
-	h := msg.ResponseHeadOf(header)
+	h := msgstate.ResponseHeadOf(header)
 	h.Close = h.Close || s.close
 	theirs := h.Fields.All
 	for _, f := range s.fields {

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // askedUpgrade returns the protocols to which a request asks to switch, or nil. A switch to HTTP/2
@@ -40,7 +40,7 @@ func upgradeField(h *fields.Header) []byte {
 }
 
 // acceptUpgrade takes the backend's connection out of its 101 response.
-func (f *flight) acceptUpgrade(h *fields.ResponseHeader, body *msg.Body) error {
+func (f *flight) acceptUpgrade(h *fields.ResponseHeader, body *msgstate.Body) error {
 	protocol := mem.String(upgradeField(&h.Header))
 	conn, ok := body.Stream.(backendConn)
 	if !ok || protocol == "" || !fields.HasToken(mem.String(f.upgrade), protocol) {

@@ -4,8 +4,8 @@ import (
 	"io"
 	"sync"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // An upload is the peer's streamed body, as the client reads it on a goroutine of its own.

@@ -14,10 +14,10 @@ import (
 	socks "golang.org/x/net/proxy"
 
 	"github.com/brisk/brisk/client"
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // maxAnswer bounds all that an HTTP proxy says before the tunnel opens.
@@ -60,7 +60,7 @@ func (d *Dialer) tunnel(network string, proxy *url.URL, target string) (net.Conn
 func askHTTP(conn net.Conn, user *url.Userinfo, target string) error {
 	request := "CONNECT " + target + " HTTP/1.1\r\nHost: " + target + "\r\n"
 	if user != nil {
-		request += "Proxy-Authorization: " + msg.BasicCredentials(user) + "\r\n"
+		request += "Proxy-Authorization: " + msgstate.BasicCredentials(user) + "\r\n"
 	}
 	if _, err := io.WriteString(conn, request+"\r\n"); err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // Paths are compared in a canonical form, in which only '/' and '%' within a segment stay escaped.
@@ -59,7 +59,7 @@ func hidesDots(path string) bool {
 }
 
 // decodeValues turns the canonical values of a match into plain text, in place.
-func decodeValues(m *msg.Route) {
+func decodeValues(m *msgstate.Route) {
 	for i, v := range m.Values {
 		value := m.Path[v.Start:v.End]
 		m.Values[i].End = v.Start + len(bytesconv.AppendUnquoted(value[:0], value))

@@ -2,13 +2,13 @@ package router
 
 import (
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // Pattern returns the pattern that the request matched, with the prefixes of its groups, or "" if it
 // matched none. It is still there when Serve has returned, for a log or a metric, and is safe to keep.
 func Pattern(ctx *brisk.RequestCtx) string {
-	if p := msg.Of(&ctx.Request).Route.Pattern.Load(); p != nil {
+	if p := msgstate.Of(&ctx.Request).Route.Pattern.Load(); p != nil {
 		return p.Text
 	}
 	return ""
@@ -20,7 +20,7 @@ func Param(ctx *brisk.RequestCtx, name string) string { return string(ParamBytes
 
 // ParamBytes is Param without the copy. The bytes are valid until the handler returns, or routes the request again.
 func ParamBytes(ctx *brisk.RequestCtx, name string) []byte {
-	m := &msg.Of(&ctx.Request).Route
+	m := &msgstate.Of(&ctx.Request).Route
 	if p := m.Pattern.Load(); p != nil {
 		for i, candidate := range p.Names {
 			if candidate == name {

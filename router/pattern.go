@@ -8,13 +8,13 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // A pattern is the parsed form of "[METHOD ][HOST]/[PATH]".
 type pattern struct {
-	msg.Pattern
+	msgstate.Pattern
 	method, host, path string
 	segments           []segment
 }
@@ -34,7 +34,7 @@ const (
 )
 
 func parsePattern(text string) (*pattern, error) {
-	p := &pattern{Pattern: msg.Pattern{Text: text}}
+	p := &pattern{Pattern: msgstate.Pattern{Text: text}}
 	rest := text
 	if i := strings.IndexAny(text, " \t"); i >= 0 {
 		p.method, rest = text[:i], strings.TrimLeft(text[i:], " \t")

@@ -2,9 +2,9 @@ package router
 
 import (
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // Serve calls the handler of the route that fits the request best, or else answers itself:
@@ -14,7 +14,7 @@ import (
 //   - 404 if no method has one
 //   - 400 for a malformed target, or one whose escapes hide a "." or ".." segment
 func (r *Router) Serve(ctx *brisk.RequestCtx) {
-	uri, state := ctx.URI(), msg.Of(&ctx.Request)
+	uri, state := ctx.URI(), msgstate.Of(&ctx.Request)
 	m, given, normal := &state.Route, uri.PathOriginal(), uri.Path()
 	// A URI shares the two only if there was nothing to decode or clean.
 	if state.URIError != nil || len(given) != len(normal) || &given[0] != &normal[0] {
@@ -38,7 +38,7 @@ func (r *Router) Serve(ctx *brisk.RequestCtx) {
 }
 
 // serveUnusual is Serve for a path that may need cleaning or decoding.
-func (r *Router) serveUnusual(ctx *brisk.RequestCtx, state *msg.State) {
+func (r *Router) serveUnusual(ctx *brisk.RequestCtx, state *msgstate.State) {
 	m, given := &state.Route, mem.String(ctx.URI().PathOriginal())
 	if given == "" {
 		given = "/"
@@ -79,7 +79,7 @@ func statusWithoutPath(ctx *brisk.RequestCtx, target string) int {
 }
 
 // find returns the route for to and leaves its values in m, unless a final slash would find a closer one.
-func (r *Router) find(to *target, m *msg.Route) (rt *route, needsSlash bool) {
+func (r *Router) find(to *target, m *msgstate.Route) (rt *route, needsSlash bool) {
 	routes := &r.tables[forRoutes]
 	rt = routes.match(to, m)
 	if rt != nil && rt.names(m) {
@@ -100,7 +100,7 @@ func (r *Router) redirect(ctx *brisk.RequestCtx, path string) {
 }
 
 // refuse answers a request for which there is no route.
-func (r *Router) refuse(ctx *brisk.RequestCtx, to target, m *msg.Route) {
+func (r *Router) refuse(ctx *brisk.RequestCtx, to target, m *msgstate.Route) {
 	routes, status := &r.tables[forRoutes], brisk.StatusNotFound
 	if allow := routes.allowed(to, m); allow != "" {
 		ctx.Response.Header.Set(brisk.HeaderAllow, allow)
@@ -128,7 +128,7 @@ func (r *Router) refuse(ctx *brisk.RequestCtx, to target, m *msg.Route) {
 }
 
 // fallback counts a group's prefix as under that group, with or without a final slash.
-func (r *Router) fallback(to target, m *msg.Route) *route {
+func (r *Router) fallback(to target, m *msgstate.Route) *route {
 	fallbacks := &r.tables[forFallbacks]
 	if len(fallbacks.routes) > 0 && to.path[len(to.path)-1] != '/' {
 		to.path += "/"
@@ -145,7 +145,7 @@ func (r *Router) answer(ctx *brisk.RequestCtx, status int) {
 
 // setAnswer keeps the fields that outer middleware has set, which ctx.Error would drop.
 func setAnswer(ctx *brisk.RequestCtx, status int) {
-	msg.Of(&ctx.Request).Route.Pattern.Store(nil) // an outer router may have set it
+	msgstate.Of(&ctx.Request).Route.Pattern.Store(nil) // an outer router may have set it
 	ctx.SetStatusCode(status)
 	if status >= brisk.StatusBadRequest {
 		ctx.SuccessString(fields.DefaultResponseType, brisk.StatusMessage(status))

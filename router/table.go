@@ -7,7 +7,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // A route is a pattern with its handlers, which are wrapped in the middleware of the router that holds it.
@@ -78,7 +78,7 @@ type target struct {
 }
 
 // match returns the best route for to, or nil, and leaves its values in m.
-func (t *table) match(to *target, m *msg.Route) *route {
+func (t *table) match(to *target, m *msgstate.Route) *route {
 	m.Values = m.Values[:0]
 	if t.byHost != nil {
 		if rt := t.byHost[withoutPort(to.host)].match(to, m); rt != nil {
@@ -88,7 +88,7 @@ func (t *table) match(to *target, m *msg.Route) *route {
 	return t.anyHost.match(to, m)
 }
 
-func (trees methodTrees) match(to *target, m *msg.Route) *route {
+func (trees methodTrees) match(to *target, m *msgstate.Route) *route {
 	for method := to.method; ; {
 		if root := trees.root(method); root != nil {
 			if rt := root.match(to.path, 0, m); rt != nil {
@@ -107,7 +107,7 @@ func (trees methodTrees) match(to *target, m *msg.Route) *route {
 }
 
 // matchesWithSlash reports whether a route names the path of to with a slash added. It spoils the values in m.
-func (t *table) matchesWithSlash(to target, m *msg.Route) bool {
+func (t *table) matchesWithSlash(to target, m *msgstate.Route) bool {
 	if strings.HasSuffix(to.path, "/") {
 		return false
 	}
@@ -119,7 +119,7 @@ func (t *table) matchesWithSlash(to target, m *msg.Route) bool {
 }
 
 // names reports whether rt, which matched with the values in m, left nothing to an open end.
-func (rt *route) names(m *msg.Route) bool {
+func (rt *route) names(m *msgstate.Route) bool {
 	if rt.segments[len(rt.segments)-1].kind != anyRest {
 		return true
 	}
@@ -128,7 +128,7 @@ func (rt *route) names(m *msg.Route) bool {
 }
 
 // allowed returns the Allow field for the host and path of to, or "" if no method has a route there.
-func (t *table) allowed(to target, m *msg.Route) string {
+func (t *table) allowed(to target, m *msgstate.Route) string {
 	var methods []string
 	for _, tree := range slices.Concat(t.anyHost, t.byHost[withoutPort(to.host)]) {
 		to.method = tree.method

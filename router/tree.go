@@ -3,7 +3,7 @@ package router
 import (
 	"slices"
 
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // fewLiterals is how many literal segments are searched faster in a list than in a map.
@@ -104,7 +104,7 @@ func (n *node) visitNear(segments []segment, visit func(*route)) {
 // match returns the route for path[at:], which is empty or starts with a slash, and adds its values
 // to m. Routes do not conflict, so trying the narrower kinds of segment first finds the most specific.
 // No node is visited twice.
-func (n *node) match(path string, at int, m *msg.Route) *route {
+func (n *node) match(path string, at int, m *msgstate.Route) *route {
 	if at == len(path) {
 		return n.here
 	}
@@ -117,12 +117,12 @@ func (n *node) match(path string, at int, m *msg.Route) *route {
 		return rt
 	}
 	if n.rest != nil {
-		m.Values = append(m.Values, msg.Span{Start: at, End: len(path)})
+		m.Values = append(m.Values, msgstate.Span{Start: at, End: len(path)})
 	}
 	return n.rest
 }
 
-func (n *node) matchSegment(path string, at int, m *msg.Route) *route {
+func (n *node) matchSegment(path string, at int, m *msgstate.Route) *route {
 	first, list := path[at], n.literals
 	if len(list) > fewLiterals {
 		end := segmentEnd(path, at)
@@ -149,7 +149,7 @@ func (n *node) matchSegment(path string, at int, m *msg.Route) *route {
 		return nil
 	}
 	end := segmentEnd(path, at)
-	m.Values = append(m.Values, msg.Span{Start: at, End: end})
+	m.Values = append(m.Values, msgstate.Span{Start: at, End: end})
 	rt := n.wildcard.match(path, end, m)
 	if rt == nil {
 		m.Values = m.Values[:len(m.Values)-1]

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 	"github.com/brisk/brisk/internal/shm"
 )
 
@@ -22,9 +22,9 @@ var errNoLink = errors.New("brisk: this prefork worker has no link to its master
 	"a CommandProducer must pass on os.Environ() as it is during the call")
 
 // master returns nil in a process that is not a worker.
-func master() (*link.Master, error) {
-	m, err := link.Join()
-	if m == nil && err == nil && link.IsChild() {
+func master() (*preforkipc.Master, error) {
+	m, err := preforkipc.Join()
+	if m == nil && err == nil && preforkipc.IsChild() {
 		return nil, errNoLink
 	}
 	return m, err

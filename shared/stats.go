@@ -2,7 +2,7 @@ package shared
 
 import (
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/link"
+	"github.com/brisk/brisk/internal/preforkipc"
 )
 
 // Stats adds up the statistics of the servers in all workers, whether a worker or the master asks.
@@ -15,7 +15,7 @@ func Stats() (brisk.Stats, error) {
 		return brisk.Stats{}, err
 	}
 	if m == nil {
-		return brisk.Stats(link.Sum().Stats()), nil
+		return brisk.Stats(preforkipc.Sum().Stats()), nil
 	}
 	sum, err := m.Sum()
 	return brisk.Stats(sum.Stats()), err

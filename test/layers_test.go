@@ -21,26 +21,26 @@ const (
 // layers lists the module's packages from the top down. A package may import those on its own
 // line and below. A folder stands for the packages inside it too.
 var layers = [][]string{
-	{"cmd", "examples", "test", "internal/gen", "internal/apitest", "internal/storetest", "internal/testwait"},
+	{"cmd", "examples", "test", "internal/dev/gen", "internal/dev/apitest", "internal/dev/storetest", "internal/dev/testwait"},
 	{"middleware", "proxy"},
 	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
-	{".", "internal/link"},
+	{".", "internal/preforkipc"},
 	{"client", "internal/serve", "internal/static"},
 	{"message", "internal/engine"},
-	{"internal/msg"},
-	{"internal/http1", "internal/http2"},
+	{"internal/msgstate"},
+	{"internal/wire/http1", "internal/wire/http2"},
 	{"compress", "reuseport", "memconn"},
 	{"internal/codec"},
-	{"internal/fields"},
+	{"internal/wire/fields"},
 	{"internal/bytesconv", "internal/shm"},
 	{"hook", "internal/certs", "internal/errs", "internal/mem", "internal/nocopy", "internal/positive"},
 }
 
 // keptApart holds what the order of the layers doesn't: the engine knows no HTTP, and the wire formats no sockets.
 var keptApart = map[string][]string{
-	"internal/engine": {"message", "internal/msg", "internal/http1", "internal/http2", "internal/fields"},
-	"internal/http1":  {"reuseport", "memconn"},
-	"internal/http2":  {"reuseport", "memconn"},
+	"internal/engine":     {"message", "internal/msgstate", "internal/wire/http1", "internal/wire/http2", "internal/wire/fields"},
+	"internal/wire/http1": {"reuseport", "memconn"},
+	"internal/wire/http2": {"reuseport", "memconn"},
 }
 
 // layerOf returns the package's line in layers, or -1.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/testwait"
+	"github.com/brisk/brisk/internal/dev/testwait"
 )
 
 // A peer is a client that writes raw bytes, and reads responses with net/http's parser.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 var (

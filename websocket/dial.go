@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 const (
@@ -109,7 +109,7 @@ func (opts *DialOptions) request(target *url.URL, key string) ([]byte, error) {
 		h.Set(extensionsField, offer(opts.CompressionMode).String())
 	}
 	if target.User != nil && len(values(&extra, brisk.HeaderAuthorization)) == 0 {
-		h.Set(brisk.HeaderAuthorization, msg.BasicCredentials(target.User))
+		h.Set(brisk.HeaderAuthorization, msgstate.BasicCredentials(target.User))
 	}
 	for name, value := range extra.All() {
 		if isReserved(string(name)) {
@@ -154,7 +154,7 @@ func (c *Conn) exchange(request []byte, answer *brisk.ResponseHeader) error {
 		return fmt.Errorf("brisk: cannot send a WebSocket handshake: %w", err)
 	}
 	for range maxInterim + 1 {
-		if err := msg.ReadResponseHead(msg.ResponseHeadOf(answer), c.in, positive.Or(c.bufferSize, msg.MaxResponseHead)); err != nil {
+		if err := msgstate.ReadResponseHead(msgstate.ResponseHeadOf(answer), c.in, positive.Or(c.bufferSize, msgstate.MaxResponseHead)); err != nil {
 			return fmt.Errorf("brisk: cannot read the answer to a WebSocket handshake: %w", err)
 		}
 		if status := answer.StatusCode(); status == brisk.StatusSwitchingProtocols {

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/positive"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // The names and bounds of RFC 7692, 7.1.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // The fields of the opening handshake (RFC 6455, 4).

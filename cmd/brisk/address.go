@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // An address is where to listen. An empty host means every interface.

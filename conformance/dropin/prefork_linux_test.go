@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/conformance/scratch"
-	"github.com/brisk/brisk/internal/testwait"
+	"github.com/brisk/brisk/internal/dev/testwait"
 )
 
 const patience = time.Minute

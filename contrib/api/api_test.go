@@ -4,7 +4,7 @@ package api
 import (
 	"testing"
 
-	"github.com/brisk/brisk/internal/apitest"
+	"github.com/brisk/brisk/internal/dev/apitest"
 )
 
 func TestTheExportedAPIIsAsListed(t *testing.T) { apitest.Check(t, "..", "api.txt") }

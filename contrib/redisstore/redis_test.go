@@ -18,8 +18,8 @@ import (
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/brisktest"
 	"github.com/brisk/brisk/contrib/redisstore"
-	"github.com/brisk/brisk/internal/storetest"
-	"github.com/brisk/brisk/internal/testwait"
+	"github.com/brisk/brisk/internal/dev/storetest"
+	"github.com/brisk/brisk/internal/dev/testwait"
 	"github.com/brisk/brisk/middleware"
 )
 

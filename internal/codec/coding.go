@@ -5,7 +5,7 @@ package codec
 import (
 	"errors"
 
-	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // A Coding is a content coding (RFC 9110, 8.4.1).

@@ -3,8 +3,8 @@ package codec
 import (
 	"strings"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // Weights are q-values in thousandths.

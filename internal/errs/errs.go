@@ -32,3 +32,12 @@ var NotHTTP2 = errors.New("the server does not speak HTTP/2")
 
 // Text returns the text of err without the library's name at its start, for use inside another message.
 func Text(err error) string { return strings.TrimPrefix(fmt.Sprint(err), "brisk: ") }
+
+// IsTimeout reports whether err, or an error that it wraps, is a timeout.
+func IsTimeout(err error) bool {
+	timeout, ok := errors.AsType[interface {
+		error
+		Timeout() bool
+	}](err)
+	return ok && timeout.Timeout()
+}

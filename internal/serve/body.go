@@ -6,9 +6,9 @@ import (
 	"os"
 
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 const (
@@ -78,7 +78,7 @@ func (c *conn) readBody() error {
 }
 
 // spillRest completes a body that goes to disk.
-func spillRest(body *msg.Body) error {
+func spillRest(body *msgstate.Body) error {
 	if body.Spool != nil {
 		if err := spill(body); err != nil {
 			return storageError{err}
@@ -92,8 +92,8 @@ func spillRest(body *msg.Body) error {
 func (c *conn) makeRoom(x *Exchange, waiting, size, left int) (err error) {
 	body := &x.requestState.Body
 	have := len(body.Buffer)
-	if body.Spool == nil && size > msg.SpoolThreshold && have >= spoolPiece && c.spools(x) {
-		if body.Spool, err = msg.NewSpool(); err != nil {
+	if body.Spool == nil && size > msgstate.SpoolThreshold && have >= spoolPiece && c.spools(x) {
+		if body.Spool, err = msgstate.NewSpool(); err != nil {
 			return err
 		}
 	}
@@ -109,7 +109,7 @@ func (c *conn) spools(x *Exchange) bool {
 	return !c.config.NoSpooling && len(x.Request.Header.MultipartFormBoundary()) > 0
 }
 
-func spill(body *msg.Body) error {
+func spill(body *msgstate.Body) error {
 	_, err := body.Spool.Write(body.Buffer)
 	body.Buffer = body.Buffer[:0]
 	return err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/engine"
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
 )
 
@@ -203,16 +204,16 @@ func (c *conn) awaitRequest() error {
 			}
 		case err == io.EOF:
 			return errDone
-		case isTimeout(err) && c.phase.Load() == phaseEvicted:
+		case errs.IsTimeout(err) && c.phase.Load() == phaseEvicted:
 			// A read whose deadline has passed fails without looking, and a request may have come in time.
 			if lookedAgain || c.onEngine() {
 				return errDone
 			}
 			lookedAgain = true
 			c.nc.SetReadDeadline(time.Now().Add(lastLook))
-		case isTimeout(err) && c.phase.Load() == phaseNew && c.config.ReadTimeout > 0:
+		case errs.IsTimeout(err) && c.phase.Load() == phaseNew && c.config.ReadTimeout > 0:
 			return c.refuse(err)
-		case isTimeout(err):
+		case errs.IsTimeout(err):
 			return errDone
 		default:
 			return err

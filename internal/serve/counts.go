@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // An item takes some 56 bytes of memory however short its text, and each lookup passes over all of them.
@@ -31,7 +31,7 @@ func (cfg *Config) checkCounts(h *fields.RequestHeader) error {
 }
 
 func (cfg *Config) checkLongHead(h *fields.RequestHeader) error {
-	size, cookies := max(cfg.MaxHeaderBytes, msg.MaxRequestHead), 0
+	size, cookies := max(cfg.MaxHeaderBytes, msgstate.MaxRequestHead), 0
 	for i := range h.Fields.All {
 		if f := &h.Fields.All[i]; f.Kind == fields.Cookie {
 			cookies += countItems(f.Value, ";")

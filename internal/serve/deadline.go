@@ -1,10 +1,10 @@
 package serve
 
 import (
-	"errors"
-	"net"
 	"sync/atomic"
 	"time"
+
+	"github.com/brisk/brisk/internal/errs"
 )
 
 // defaults holds the timeouts of a server that sets none.
@@ -137,7 +137,7 @@ func (c *conn) writeProbe() time.Duration {
 // mayRetryWrite reports whether a write that failed after n bytes was only stopped to be looked at.
 // stalled adds up the time since the last progress.
 func (c *conn) mayRetryWrite(n int, err error, stalled *time.Duration) bool {
-	if !isTimeout(err) || c.limits.WriteTimeout != 0 || !c.writes.forget() {
+	if !errs.IsTimeout(err) || c.limits.WriteTimeout != 0 || !c.writes.forget() {
 		return false
 	}
 	*stalled += c.writeProbe() + slack
@@ -145,9 +145,4 @@ func (c *conn) mayRetryWrite(n int, err error, stalled *time.Duration) bool {
 		*stalled = 0
 	}
 	return *stalled < defaults.stall
-}
-
-func isTimeout(err error) bool {
-	timeout, ok := errors.AsType[net.Error](err)
-	return ok && timeout.Timeout()
 }

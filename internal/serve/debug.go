@@ -3,7 +3,7 @@ package serve
 import (
 	"fmt"
 
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // epitaph is what a briskdebug build panics with when x is used after its end.
@@ -14,5 +14,5 @@ func (x *Exchange) epitaph(app App) string {
 }
 
 func (x *Exchange) retire(epitaph string) {
-	msg.Retire(epitaph, x.Request, x.Response, &x.Request.Header, &x.Response.Header)
+	msgstate.Retire(epitaph, x.Request, x.Response, &x.Request.Header, &x.Response.Header)
 }

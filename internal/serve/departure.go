@@ -9,7 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // The causes with which a request's context is cancelled.
@@ -60,7 +61,7 @@ func (c *conn) watch() {
 		return
 	}
 	if w := c.watcher.Load(); w != nil {
-		if isDone(w.done) && w.n == 0 && !isTimeout(w.err) {
+		if isDone(w.done) && w.n == 0 && !errs.IsTimeout(w.err) {
 			c.notifyDeparture()
 		}
 		return
@@ -79,7 +80,7 @@ func (c *conn) watch() {
 			w.n, w.err = c.nc.Read(w.got[:])
 		}
 		close(w.done)
-		if w.n == 0 && !isTimeout(w.err) {
+		if w.n == 0 && !errs.IsTimeout(w.err) {
 			c.peerLeft()
 		}
 	}()
@@ -146,7 +147,7 @@ func (c *conn) interrupt(cause error) {
 	if c.cancel != nil {
 		c.cancel(cause)
 	}
-	if stream, ok := c.stream.(msg.Interrupter); ok {
+	if stream, ok := c.stream.(msgstate.Interrupter); ok {
 		c.guard(func() { _ = stream.CloseWithError(cause) })
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/message"
 )
 
@@ -29,8 +29,8 @@ type Exchange struct {
 
 	requestHead   *fields.RequestHeader
 	responseHead  *fields.ResponseHeader
-	requestState  *msg.State
-	responseState *msg.State
+	requestState  *msgstate.State
+	responseState *msgstate.State
 
 	nc       net.Conn
 	connID   uint64
@@ -60,8 +60,8 @@ type Exchange struct {
 // Bind gives a new exchange its owner and messages.
 func (x *Exchange) Bind(owner any, req *message.Request, resp *message.Response) {
 	x.Owner, x.Request, x.Response = owner, req, resp
-	x.requestHead, x.requestState = msg.RequestHeadOf(&req.Header), msg.Of(req)
-	x.responseHead, x.responseState = msg.ResponseHeadOf(&resp.Header), msg.Of(resp)
+	x.requestHead, x.requestState = msgstate.RequestHeadOf(&req.Header), msgstate.Of(req)
+	x.responseHead, x.responseState = msgstate.ResponseHeadOf(&resp.Header), msgstate.Of(resp)
 }
 
 // Adopt makes x the exchange of a connection that no Server drives.

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http2"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http2"
 )
 
 // An inbox holds what has arrived of a request's body, at most streamWindow bytes, for any goroutine to read.
@@ -38,7 +38,7 @@ func (s *stream) openInbox() {
 		in = new(inbox)
 	}
 	in.mux, in.stream, in.head, in.err = s.mux, s, &h.Header, nil
-	in.short, in.deadline, in.pinned = h.Length > 0 && h.Length <= msg.MaxShortBody, time.Time{}, false
+	in.short, in.deadline, in.pinned = h.Length > 0 && h.Length <= msgstate.MaxShortBody, time.Time{}, false
 	s.inbox = in
 }
 
@@ -139,7 +139,7 @@ func (in *inbox) Read(p []byte) (int, error) {
 	return in.take(p), nil
 }
 
-// IsShort implements msg.ShortBody.
+// IsShort implements msgstate.ShortBody.
 func (in *inbox) IsShort() bool {
 	in.mux.mu.Lock()
 	defer in.mux.mu.Unlock()

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/brisk/brisk/internal/http2"
+	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/wire/http2"
 )
 
 // pongGrace is how long requests that are on their way are accepted, if the peer does not answer the ping after GOAWAY.
@@ -69,13 +70,13 @@ func (m *mux) close(err error) {
 	c := m.conn
 	m.mu.Lock()
 	_, fault := err.(*http2.ConnError)
-	graceful := err == errDone || isTimeout(err) && m.wait != waitHeader
+	graceful := err == errDone || errs.IsTimeout(err) && m.wait != waitHeader
 	if !graceful {
 		defer time.AfterFunc(lingerTime, func() { bareConn(c.nc).Close() }).Stop() // the peer may not be reading
 	}
 	if fault {
 		c.server.counters.rejectedMalformed.Add(1)
-	} else if graceful || isTimeout(err) {
+	} else if graceful || errs.IsTimeout(err) {
 		m.goAway()
 	}
 	m.stage = closing

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/http2"
+	"github.com/brisk/brisk/internal/wire/http1"
+	"github.com/brisk/brisk/internal/wire/http2"
 )
 
 // The limits of an HTTP/2 connection.

@@ -5,8 +5,9 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/engine"
-	"github.com/brisk/brisk/internal/http2"
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/http2"
 )
 
 // The sizes of the input buffer: at rest, and once a read has filled it. The larger holds any frame.
@@ -175,7 +176,7 @@ func (m *mux) fill() error {
 			paused = true
 		}
 		err := m.readOnce(polling)
-		if err != engine.ErrWouldBlock && (paused || !isTimeout(err)) { // before a pause the deadline may be stale
+		if err != engine.ErrWouldBlock && (paused || !errs.IsTimeout(err)) { // before a pause the deadline may be stale
 			return err
 		}
 		if err := m.pause(); err != nil {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/brisk/brisk/internal/http2"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/http2"
 	"github.com/brisk/brisk/message"
 )
 
@@ -89,7 +89,7 @@ func (s *stream) sendHead(end bool) error {
 }
 
 // sendStream sends a response whose body is a stream.
-func (s *stream) sendStream(body *msg.Body, end bool) (err error) {
+func (s *stream) sendStream(body *msgstate.Body, end bool) (err error) {
 	m, h := s.mux, s.x.responseHead
 	events, prompt := h.IsEventStream(), s.x.headGoesAlone()
 	if events {
@@ -127,7 +127,7 @@ func (s *stream) sendStream(body *msg.Body, end bool) (err error) {
 		_ = body.CloseStream(err) // the response is past changing
 	}()
 	if err == nil {
-		if err = msg.Pour((*streamSink)(s), body.Stream, h.Length); err != nil {
+		if err = msgstate.Pour((*streamSink)(s), body.Stream, h.Length); err != nil {
 			err = streamError{err}
 		}
 		poured = true

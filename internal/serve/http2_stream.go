@@ -7,10 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http2"
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http2"
 	"github.com/brisk/brisk/message"
 )
 
@@ -239,7 +240,7 @@ func (s *stream) reset(err error) {
 	code := http2.InternalError
 	if fault, ok := err.(*http2.StreamError); ok {
 		code = fault.Code
-	} else if isTimeout(err) || err == ErrShuttingDown {
+	} else if errs.IsTimeout(err) || err == ErrShuttingDown {
 		code = http2.Cancel
 	}
 	s.mux.wire.Reset(&s.wire, code)
@@ -268,7 +269,7 @@ func (s *stream) interrupt(cause error) {
 		return
 	}
 	s.cause = cause
-	if source, ok := s.source.(msg.Interrupter); ok {
+	if source, ok := s.source.(msgstate.Interrupter); ok {
 		c := s.mux.conn
 		s.interrupts.Go(func() { c.guard(func() { _ = source.CloseWithError(cause) }) })
 	}

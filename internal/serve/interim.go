@@ -1,9 +1,9 @@
 package serve
 
 import (
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 	"github.com/brisk/brisk/message"
 )
 
@@ -61,7 +61,7 @@ func isLink(f fields.Field) bool { return f.Is(message.HeaderLink) }
 
 func appendHints(dst []byte, resp *message.Response) []byte {
 	start := len(dst)
-	for _, f := range msg.ResponseHeadOf(&resp.Header).Fields.All {
+	for _, f := range msgstate.ResponseHeadOf(&resp.Header).Fields.All {
 		if isLink(f) {
 			if len(dst) == start {
 				dst = append(dst, http1.StatusLine(message.StatusEarlyHints)...)

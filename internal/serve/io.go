@@ -4,6 +4,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
 )
 
@@ -19,7 +20,7 @@ func (c *conn) read(p []byte) (int, error) {
 	if w := c.watcher.Load(); w != nil {
 		n, err := w.Read(p)
 		c.watcher.Store(nil)
-		if n > 0 || !isTimeout(err) {
+		if n > 0 || !errs.IsTimeout(err) {
 			return n, err
 		}
 	}

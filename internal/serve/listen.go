@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/engine"
+	"github.com/brisk/brisk/internal/errs"
 )
 
 const (
@@ -191,5 +192,5 @@ func isTemporary(err error) bool {
 	if errors.As(err, &temporary) && temporary.Temporary() {
 		return true
 	}
-	return isTimeout(err) || errors.Is(err, syscall.ENOBUFS) || errors.Is(err, syscall.ENOMEM)
+	return errs.IsTimeout(err) || errors.Is(err, syscall.ENOBUFS) || errors.Is(err, syscall.ENOMEM)
 }

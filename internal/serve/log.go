@@ -24,7 +24,7 @@ func (c *conn) logFault(what string, err error) {
 	case !c.accepted && what == "connection":
 	case inStream || inStorage:
 		c.log(slog.LevelError, "cannot finish a request", err)
-	case isDisconnect(err) || isTimeout(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || err == ErrPerIPConnLimit:
+	case isDisconnect(err) || errs.IsTimeout(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || err == ErrPerIPConnLimit:
 		if c.config.LogAllErrors {
 			c.log(slog.LevelInfo, what+" lost", err)
 		}

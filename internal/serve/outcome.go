@@ -5,7 +5,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/brisk/brisk/internal/fields"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // keptRequestLine is the most text that a Watch keeps room for between requests.

@@ -6,8 +6,8 @@ import (
 	"net"
 
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/http2"
+	"github.com/brisk/brisk/internal/wire/http1"
+	"github.com/brisk/brisk/internal/wire/http2"
 	"github.com/brisk/brisk/message"
 )
 
@@ -30,7 +30,7 @@ func (c *conn) refuse(err error) error {
 // setRefusal sets the response to a request that is refused for *why, which it gives the shape
 // that App.HandleError expects. It reports false if nobody is left to tell.
 func (c *conn) setRefusal(x *Exchange, why *error) bool {
-	if _, shaped := (*why).(*net.OpError); !shaped && isTimeout(*why) {
+	if _, shaped := (*why).(*net.OpError); !shaped && errs.IsTimeout(*why) {
 		*why = &net.OpError{Op: "read", Net: "tcp", Source: c.nc.LocalAddr(), Addr: c.nc.RemoteAddr(), Err: *why}
 	}
 	if syntax, ok := (*why).(*http1.Error); ok && c.config.SecureErrors {
@@ -76,7 +76,7 @@ func (c *conn) countRefusal(err error) (status int, reason string) {
 	case err == message.ErrGetOnly:
 		count.rejectedMethod.Add(1)
 		return message.StatusBadRequest, "Bad request: only GET and HEAD are served"
-	case isTimeout(err):
+	case errs.IsTimeout(err):
 		count.rejectedTimeout.Add(1)
 		return message.StatusRequestTimeout, "Request timeout"
 	case isDisconnect(err):

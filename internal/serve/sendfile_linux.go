@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 )
 
 // leastSendFile is the size below which a copy, which shares a write with the header, is cheaper.
@@ -18,7 +18,7 @@ func (c *conn) sendFile(stream io.Reader, length int64) (sent bool, err error) {
 	if !c.plain || length < leastSendFile {
 		return false, nil
 	}
-	file, start, size := msg.SectionOf(stream)
+	file, start, size := msgstate.SectionOf(stream)
 	if file == nil || size < length {
 		return false, nil
 	}
@@ -39,7 +39,7 @@ func (c *conn) sendFile(stream io.Reader, length int64) (sent bool, err error) {
 	}
 	c.work.request.bodyBytes += offset - start
 	if err == io.EOF {
-		err = streamError{msg.ShortStream(int(start + length - offset))}
+		err = streamError{msgstate.ShortStream(int(start + length - offset))}
 	}
 	return err != errCannotSplice, err
 }

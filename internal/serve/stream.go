@@ -1,9 +1,9 @@
 package serve
 
 import (
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/http1"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // A streamError is a failure of the handler's stream, and not of the connection.
@@ -18,7 +18,7 @@ func (x *Exchange) headGoesAlone() bool {
 }
 
 // sendStream sends a streamed body after its header, which is in the output buffer.
-func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) {
+func (c *conn) sendStream(h *fields.ResponseHeader, body *msgstate.Body) (err error) {
 	events := h.IsEventStream()
 	if events {
 		body.MakeInterruptible()
@@ -55,7 +55,7 @@ func (c *conn) sendStream(h *fields.ResponseHeader, body *msg.Body) (err error) 
 			return err
 		}
 	}
-	if err := msg.Pour((*bodySink)(c), body.Stream, h.Length); err != nil {
+	if err := msgstate.Pour((*bodySink)(c), body.Stream, h.Length); err != nil {
 		if c.failed {
 			return err
 		}

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brisk/brisk/internal/fields"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // The most of a streamed body that is read and dropped to keep its connection open, and the time for that.
@@ -32,7 +32,7 @@ type bodyStream struct {
 	short atomic.Bool
 }
 
-// IsShort implements msg.ShortBody.
+// IsShort implements msgstate.ShortBody.
 func (s *bodyStream) IsShort() bool { return s.short.Load() }
 
 // offerStream gives the request a stream for its body, if it declares one.
@@ -46,7 +46,7 @@ func (c *conn) offerStream() error {
 		return nil
 	}
 	w.request.upload = &bodyStream{conn: c, work: w}
-	w.request.upload.short.Store(h.Length > 0 && h.Length <= msg.MaxShortBody)
+	w.request.upload.short.Store(h.Length > 0 && h.Length <= msgstate.MaxShortBody)
 	body.Stream = w.request.upload
 	c.uploading.Store(true)
 	c.armBody()

@@ -1,8 +1,8 @@
 package serve
 
 import (
-	"github.com/brisk/brisk/internal/http1"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // keptBuffer is the largest buffer that stays with a workspace, and what a busy input buffer grows to unasked.

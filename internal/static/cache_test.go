@@ -16,7 +16,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/message"
 )
 
@@ -184,8 +184,8 @@ func TestLargeFilesShareADescriptorAndFailIfTheyShrink(t *testing.T) {
 	defer part.Reset()
 	must(t, h.Serve(request(), &whole, []byte("/f"), nil))
 	must(t, h.Serve(request("Range: bytes=10-19"), &part, []byte("/f"), nil))
-	first, _, _ := msg.Of(&whole).Body.Stream.(msg.FileSection).FileSection()
-	second, offset, length := msg.Of(&part).Body.Stream.(msg.FileSection).FileSection()
+	first, _, _ := msgstate.Of(&whole).Body.Stream.(msgstate.FileSection).FileSection()
+	second, offset, length := msgstate.Of(&part).Body.Stream.(msgstate.FileSection).FileSection()
 	if first != second || offset != 10 || length != 10 {
 		t.Errorf("shared: %v; %d bytes at %d", first == second, length, offset)
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/codec"
-	"github.com/brisk/brisk/internal/fields"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/msg"
+	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/message"
 )
 
@@ -24,7 +24,7 @@ type conditions struct {
 func readConditions(req *message.Request, config *Config) (c conditions) {
 	c.head = req.Header.IsHead()
 	c.safe = c.head || req.Header.IsGet()
-	all := msg.RequestHeadOf(&req.Header).Fields.All
+	all := msgstate.RequestHeadOf(&req.Header).Fields.All
 	for i := range all {
 		switch f, value := &all[i], all[i].Value; {
 		case f.Kind != fields.Other:
@@ -126,7 +126,7 @@ func (h *Handler) respond(resp *message.Response, f *file, asked *conditions) er
 }
 
 func (h *Handler) describe(header *message.ResponseHeader, f *file) {
-	if len(msg.ResponseHeadOf(header).Fields.First(fields.ContentType)) == 0 {
+	if len(msgstate.ResponseHeadOf(header).Fields.First(fields.ContentType)) == 0 {
 		header.SetContentType(f.contentType)
 	}
 	if f.coding != codec.Identity {
@@ -144,7 +144,7 @@ func (h *Handler) describe(header *message.ResponseHeader, f *file) {
 // identify sets the fields by which caches tell f from other versions of it.
 func identify(header *message.ResponseHeader, f *file) {
 	if f.varies {
-		msg.ResponseHeadOf(header).VaryByEncoding()
+		msgstate.ResponseHeadOf(header).VaryByEncoding()
 	}
 	if f.etag != "" {
 		header.Set(message.HeaderETag, f.etag)
@@ -175,6 +175,6 @@ func answerBadRange(resp *message.Response, f *file) {
 
 // startAnew empties a response, but keeps the settings that its server gave it.
 func startAnew(resp *message.Response) {
-	msg.ResponseHeadOf(&resp.Header).Clear()
+	msgstate.ResponseHeadOf(&resp.Header).Clear()
 	resp.ResetBody()
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/http1"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
 // A cause is a kind of failure. It has advice if the request never got to an HTTP server.

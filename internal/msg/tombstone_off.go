@@ -1,9 +1,0 @@
-//go:build !briskdebug
-
-package msg
-
-// A tombstone is nothing without the briskdebug build tag.
-type tombstone struct{}
-
-func (tombstone) check()        {}
-func (tombstone) retire(string) {}

@@ -1,0 +1,62 @@
+package preforkipc
+
+import (
+	"errors"
+	"net"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/shm"
+)
+
+func TestOnlyTheSecretOpensALink(t *testing.T) {
+	heard := make(chan State, 100)
+	w, err := Invite(Host{
+		Welcome: Welcome{Index: 3, Beat: time.Minute},
+		Heard:   func(state State) { heard <- state },
+		Memory:  func(shm.Spec) (*os.File, error) { return nil, errors.New("none left") },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, path, _ := strings.Cut(w.Invitation(), " ")
+	stalling, err := net.Dial("unix", path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stalling.Close()
+	if _, err := dial("guess " + path); err == nil {
+		t.Error("a wrong secret was welcomed")
+	}
+
+	m, err := dial(w.Invitation())
+	if err != nil || m.Index != 3 {
+		t.Fatalf("got %+v, %v", m, err)
+	}
+	if _, err := m.Memory(shm.Spec{}); err == nil || err.Error() != "none left" {
+		t.Errorf("asking for memory gave %v", err)
+	}
+	for m.Report(Serving); <-heard != Serving; {
+	}
+	w.Drain(Limits{Idle: 5})
+	if <-m.Ordered; m.Order.Idle != 5 {
+		t.Errorf("the order is %+v", m.Order)
+	}
+	w.Close()
+	<-m.Gone
+	if _, err := m.Sum(); err != errMasterGone {
+		t.Errorf("asking a dead master gave %v", err)
+	}
+}
+
+func TestEveryGaugeIsAFieldOfStats(t *testing.T) {
+	for _, name := range gauges {
+		if _, ok := reflect.TypeFor[serve.Stats]().FieldByName(name); !ok {
+			t.Errorf("there is no field %s", name)
+		}
+	}
+}

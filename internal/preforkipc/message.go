@@ -1,0 +1,130 @@
+// Package preforkipc connects a prefork master with each of its workers, by a local socket.
+//
+// The link carries heartbeats, orders, statistics and descriptors, and its end tells a worker that
+// the master has died. A worker finds it through the environment, so it needs no descriptor beyond
+// those that a CommandProducer knows of. The package imports only serve, shm and the standard library.
+package preforkipc
+
+import (
+	"bufio"
+	"encoding/json"
+	"net"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/brisk/brisk/internal/shm"
+)
+
+// maxMessage limits one message, in bytes.
+const maxMessage = 64 << 10
+
+// A State is how far a worker has come. The values cross between binaries, so they never change.
+type State int32
+
+// The states, in the order that a worker passes through them.
+const (
+	Silent    State = iota // it has not reported
+	Starting               // the program runs
+	Listening              // the serve function has been called
+	Serving                // connections are being accepted
+	Draining
+	Drained
+)
+
+// Limits bounds a drain.
+type Limits struct {
+	// Idle is how long a keep-alive connection is left open for a request that may be on its way.
+	Idle time.Duration
+	// Total is how long the worker has until it is killed.
+	Total time.Duration
+}
+
+// A Welcome is the master's first message.
+type Welcome struct {
+	Index int
+	// Address is the network and address that the master was asked to serve.
+	Address string
+	// Inherited tells that the listener is descriptor 3.
+	Inherited bool
+	Beat      time.Duration
+	// Stop applies to a signal, and to the master's death.
+	Stop Limits
+}
+
+// A message is one line of JSON, or an empty one. Master and worker may be different builds, so fields are
+// only ever added, and each side ignores those that it doesn't know.
+type message struct {
+	// From the worker. Every message is a heartbeat.
+	Secret  string    `json:",omitempty"`
+	State   State     `json:",omitempty"`
+	Figures *Figures  `json:",omitempty"` // also the answer to WantSum
+	Memory  *shm.Spec `json:",omitempty"`
+	WantSum bool      `json:",omitempty"`
+
+	// From the master.
+	Welcome     *Welcome `json:",omitempty"`
+	Drain       *Limits  `json:",omitempty"`
+	WantFigures bool     `json:",omitempty"` // repeated in the answer
+	Error       string   `json:",omitempty"`
+
+	// Call pairs a worker's question with its answer.
+	Call    int  `json:",omitempty"`
+	HasFile bool `json:",omitempty"`
+	file    *os.File
+}
+
+// A conn may be sent to by many goroutines, and received from by one.
+type conn struct {
+	socket  *net.UnixConn
+	sending sync.Mutex
+	lines   *bufio.Scanner
+	files   []*os.File // received, and waiting for their messages
+	// takesFiles is set in a worker. A master takes none, so a stranger cannot fill its table.
+	takesFiles bool
+}
+
+func newConn(socket *net.UnixConn) *conn {
+	c := &conn{socket: socket}
+	c.lines = bufio.NewScanner(c)
+	c.lines.Buffer(nil, maxMessage)
+	return c
+}
+
+// send passes a copy of file's descriptor with m, unless file is nil.
+func (c *conn) send(m message, file syscall.Conn) error {
+	m.HasFile = file != nil
+	line, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	line = append(line, '\n')
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	if file != nil {
+		if err := c.writeWithFile(line[:1], file); err != nil {
+			return err
+		}
+		line = line[1:]
+	}
+	_, err = c.socket.Write(line)
+	return err
+}
+
+func (c *conn) receive() (m message, err error) {
+	if !c.lines.Scan() {
+		if err = c.lines.Err(); err == nil {
+			err = net.ErrClosed
+		}
+		return m, err
+	}
+	if len(c.lines.Bytes()) == 0 {
+		return m, nil // a heartbeat
+	}
+	err = json.Unmarshal(c.lines.Bytes(), &m)
+	if m.HasFile && len(c.files) > 0 {
+		m.file, c.files = c.files[0], c.files[1:]
+	}
+	return m, err
+}
