@@ -38,6 +38,7 @@ func docPages(t *testing.T) map[string]string {
 }
 
 func TestGoBlocksInTheDocsCompile(t *testing.T) {
+	t.Parallel()
 	var blocks []string
 	pages := docPages(t)
 	for _, name := range slices.Sorted(maps.Keys(pages)) { // a fixed order suits the build cache
@@ -62,6 +63,7 @@ func TestGoBlocksInTheDocsCompile(t *testing.T) {
 }
 
 func TestABrokenDocBlockIsReportedByPageAndLine(t *testing.T) {
+	t.Parallel()
 	const page = "```go\npackage example\nimport \"embed\"\n//go:embed static index.html\nvar files embed.FS\n```\n" +
 		"```sh\nnot go\n```\n" +
 		"- a list\n  ```go\n  package example\n  var _ = missing\n  ```\n"

@@ -32,27 +32,29 @@ func stdEcho(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestProxyAnswers502AndLogsWhy(t *testing.T) {
-	t.Parallel()
-	for backend, cause := range map[string]string{
-		"down":                               "connection refused",
-		cannedBackend(t, ""):                 "without answering",
-		cannedBackend(t, "nonsense\r\n\r\n"): "reading the response header",
-	} {
-		s := engineTCP.proxyWith(t, proxy.Config{Backends: []string{backend}, Dial: dialUnlessDown})
-		s.ask(get("/page")).is(502, "Bad Gateway")
-		s.log.await(t, `502 for GET "/page": "backend http://`+backend)
-		s.log.await(t, cause)
-	}
+	eachTransport(t, func(t *testing.T, tr transport) {
+		for backend, cause := range map[string]string{
+			"down":                               "connection refused",
+			cannedBackend(t, ""):                 "without answering",
+			cannedBackend(t, "nonsense\r\n\r\n"): "reading the response header",
+		} {
+			s := tr.proxyWith(t, proxy.Config{Backends: []string{backend}, Dial: dialUnlessDown})
+			s.ask(get("/page")).is(502, "Bad Gateway")
+			s.log.await(t, `502 for GET "/page": "backend http://`+backend)
+			s.log.await(t, cause)
+		}
+	})
 }
 
 func TestProxyLogsToTheServerByDefault(t *testing.T) {
-	t.Parallel()
-	p, err := proxy.New(proxy.Config{Backends: []string{cannedBackend(t, "")}})
-	must(t, err)
-	defer p.Close()
-	s := engineTCP.handle(t, p.Handle)
-	s.ask(get("/")).is(502, "Bad Gateway")
-	s.log.await(t, "without answering")
+	eachTransport(t, func(t *testing.T, tr transport) {
+		p, err := proxy.New(proxy.Config{Backends: []string{cannedBackend(t, "")}})
+		must(t, err)
+		defer p.Close()
+		s := tr.handle(t, p.Handle)
+		s.ask(get("/")).is(502, "Bad Gateway")
+		s.log.await(t, "without answering")
+	})
 }
 
 // stallingBackend reports when a request arrives and when it is cancelled. For /stream it first sends a part of the body.
@@ -75,14 +77,15 @@ func stall(arrived, cancelled chan<- struct{}) http.HandlerFunc {
 }
 
 func TestProxyAnswers504ToASilentBackend(t *testing.T) {
-	t.Parallel()
-	url, arrived, cancelled := stallingBackend(t)
-	s := engineTCP.proxyWith(t, proxy.Config{Backends: []string{url}, Timeout: 50 * time.Millisecond})
-	for _, request := range []string{get("/"), post("/", strings.Repeat("a", 100_000))} {
-		s.ask(request).is(504, "Gateway Timeout")
-	}
-	s.log.await(t, "no answer within 50ms")
-	eventually(t, "what arrived is cancelled", func() bool { return len(cancelled) == len(arrived) })
+	eachTransport(t, func(t *testing.T, tr transport) {
+		url, arrived, cancelled := stallingBackend(t)
+		s := tr.proxyWith(t, proxy.Config{Backends: []string{url}, Timeout: 50 * time.Millisecond})
+		for _, request := range []string{get("/"), post("/", strings.Repeat("a", 100_000))} {
+			s.ask(request).is(504, "Gateway Timeout")
+		}
+		s.log.await(t, "no answer within 50ms")
+		eventually(t, "what arrived is cancelled", func() bool { return len(cancelled) == len(arrived) })
+	})
 }
 
 func TestProxyDoesNotTimeASlowPeer(t *testing.T) {
@@ -95,12 +98,13 @@ func TestProxyDoesNotTimeASlowPeer(t *testing.T) {
 }
 
 func TestProxyAnswers503WhenEveryConnectionIsBusy(t *testing.T) {
-	t.Parallel()
-	url, arrived, _ := stallingBackend(t)
-	s := engineTCP.proxyWith(t, proxy.Config{Backends: []string{url}, MaxConns: 1})
-	defer s.dial().send(get("/")).vanish()
-	receive(t, arrived)
-	s.ask(get("/")).is(503, "Service Unavailable")
+	eachTransport(t, func(t *testing.T, tr transport) {
+		url, arrived, _ := stallingBackend(t)
+		s := tr.proxyWith(t, proxy.Config{Backends: []string{url}, MaxConns: 1})
+		defer s.dial().send(get("/")).vanish()
+		receive(t, arrived)
+		s.ask(get("/")).is(503, "Service Unavailable")
+	})
 }
 
 func TestProxyCancelsTheBackendWhenThePeerLeaves(t *testing.T) {
@@ -155,96 +159,100 @@ func TestServerTellsAResetFromAHalfClose(t *testing.T) {
 }
 
 func TestProxyKeepsStreamingToAHalfClosedPeer(t *testing.T) {
-	t.Parallel()
-	const pieces = 150
-	p := engineTCP.proxyTo(t, stdBackend(t, func(w http.ResponseWriter, _ *http.Request) {
-		for range pieces {
-			io.WriteString(w, ".")
-			w.(http.Flusher).Flush()
-			time.Sleep(10 * time.Millisecond)
-		}
-	})).dial().send(get("/"))
-	p.closeWrite()
-	p.reply().is(200, strings.Repeat(".", pieces))
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+		const pieces = 150
+		p := tr.proxyTo(t, stdBackend(t, func(w http.ResponseWriter, _ *http.Request) {
+			for range pieces {
+				io.WriteString(w, ".")
+				w.(http.Flusher).Flush()
+				time.Sleep(10 * time.Millisecond)
+			}
+		})).dial().send(get("/"))
+		p.closeWrite()
+		p.reply().is(200, strings.Repeat(".", pieces))
+	})
 }
 
 func TestProxyRetriesOnlyWhatIsSafe(t *testing.T) {
-	t.Parallel()
-	sound, crashing := stdBackend(t, stdEcho), cannedBackend(t, "")
-	large := strings.Repeat("a", 100_000)
-	put := func(body string) string { return "PUT" + strings.TrimPrefix(post("/", body), "POST") }
-	for _, c := range []struct {
-		name, other, request string
-		failures             int
-	}{
-		{"unsent POST", "down", post("/", "a"), 0},
-		{"unsent stream", "down", post("/", large), 0},
-		{"sent GET", crashing, get("/"), 0},
-		{"sent PUT", crashing, put(large[:60_000]), 0},
-		{"sent POST", crashing, post("/", "a"), 1},
-		{"sent stream", crashing, put(large), 1},
-	} {
-		s := engineTCP.proxyWith(t, proxy.Config{Backends: []string{sound, c.other}, Dial: dialUnlessDown})
-		_, body, _ := strings.Cut(c.request, "\r\n\r\n")
-		failures := 0
-		for range 2 {
-			if r := s.ask(c.request); r.StatusCode == 502 {
-				failures++
-			} else {
-				r.is(200, body)
+	eachTransport(t, func(t *testing.T, tr transport) {
+		sound, crashing := stdBackend(t, stdEcho), cannedBackend(t, "")
+		large := strings.Repeat("a", 100_000)
+		put := func(body string) string { return "PUT" + strings.TrimPrefix(post("/", body), "POST") }
+		for _, c := range []struct {
+			name, other, request string
+			failures             int
+		}{
+			{"unsent POST", "down", post("/", "a"), 0},
+			{"unsent stream", "down", post("/", large), 0},
+			{"sent GET", crashing, get("/"), 0},
+			{"sent PUT", crashing, put(large[:60_000]), 0},
+			{"sent POST", crashing, post("/", "a"), 1},
+			{"sent stream", crashing, put(large), 1},
+		} {
+			s := tr.proxyWith(t, proxy.Config{Backends: []string{sound, c.other}, Dial: dialUnlessDown})
+			_, body, _ := strings.Cut(c.request, "\r\n\r\n")
+			failures := 0
+			for range 2 {
+				if r := s.ask(c.request); r.StatusCode == 502 {
+					failures++
+				} else {
+					r.is(200, body)
+				}
 			}
+			equal(t, c.name, failures, c.failures)
 		}
-		equal(t, c.name, failures, c.failures)
-	}
+	})
 }
 
 func TestProxyLeavesOutAFailingBackendForAWhile(t *testing.T) {
-	t.Parallel()
-	var broken atomic.Bool
-	var calls atomic.Int32
-	flaky := stdBackend(t, func(w http.ResponseWriter, _ *http.Request) {
-		if calls.Add(1); broken.Load() {
-			panic(http.ErrAbortHandler)
+	eachTransport(t, func(t *testing.T, tr transport) {
+		var broken atomic.Bool
+		var calls atomic.Int32
+		flaky := stdBackend(t, func(w http.ResponseWriter, _ *http.Request) {
+			if calls.Add(1); broken.Load() {
+				panic(http.ErrAbortHandler)
+			}
+		})
+		backends := []string{stdBackend(t, stdEcho), flaky}
+		broken.Store(true)
+		s := tr.proxyWith(t, proxy.Config{Backends: backends, HealthInterval: time.Hour})
+		for range 20 {
+			s.ask(post("/", ""))
 		}
-	})
-	backends := []string{stdBackend(t, stdEcho), flaky}
-	broken.Store(true)
-	s := engineTCP.proxyWith(t, proxy.Config{Backends: backends, HealthInterval: time.Hour})
-	for range 20 {
-		s.ask(post("/", ""))
-	}
-	equal(t, "calls", calls.Load(), 3)
-	s.log.await(t, flaky+" is down")
+		equal(t, "calls", calls.Load(), 3)
+		s.log.await(t, flaky+" is down")
 
-	s = engineTCP.proxyWith(t, proxy.Config{Backends: backends, HealthInterval: 10 * time.Millisecond})
-	askUntil := func(text string) {
-		eventually(t, text, func() bool { s.ask(get("/")).is(200, ""); return strings.Contains(s.log.String(), text) })
-	}
-	askUntil(flaky + " is down")
-	broken.Store(false)
-	askUntil(flaky + " is up")
+		s = tr.proxyWith(t, proxy.Config{Backends: backends, HealthInterval: 10 * time.Millisecond})
+		askUntil := func(text string) {
+			eventually(t, text, func() bool { s.ask(get("/")).is(200, ""); return strings.Contains(s.log.String(), text) })
+		}
+		askUntil(flaky + " is down")
+		broken.Store(false)
+		askUntil(flaky + " is up")
+	})
 }
 
 func TestProxyChecksHealth(t *testing.T) {
-	t.Parallel()
-	var healthy atomic.Bool
-	ailing := stdBackend(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/healthz" && !healthy.Load() {
-			w.WriteHeader(503)
+	eachTransport(t, func(t *testing.T, tr transport) {
+		var healthy atomic.Bool
+		ailing := stdBackend(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/healthz" && !healthy.Load() {
+				w.WriteHeader(503)
+			}
+			io.WriteString(w, "ailing")
+		})
+		s := tr.proxyWith(t, proxy.Config{Backends: []string{ailing, stdBackend(t, stdEcho)}, HealthPath: "/healthz", HealthInterval: time.Hour})
+		s.log.await(t, ailing+` is down: "/healthz answered 503"`)
+		for range 4 {
+			s.ask(get("/")).is(200, "")
 		}
-		io.WriteString(w, "ailing")
-	})
-	s := engineTCP.proxyWith(t, proxy.Config{Backends: []string{ailing, stdBackend(t, stdEcho)}, HealthPath: "/healthz", HealthInterval: time.Hour})
-	s.log.await(t, ailing+` is down: "/healthz answered 503"`)
-	for range 4 {
-		s.ask(get("/")).is(200, "")
-	}
 
-	s = engineTCP.proxyWith(t, proxy.Config{Backends: []string{ailing}, HealthPath: "/healthz", HealthInterval: 100 * time.Millisecond})
-	s.log.await(t, ailing+" is down")
-	s.ask(get("/")).is(200, "ailing") // for want of a better one
-	healthy.Store(true)
-	s.log.await(t, ailing+" is up")
+		s = tr.proxyWith(t, proxy.Config{Backends: []string{ailing}, HealthPath: "/healthz", HealthInterval: 100 * time.Millisecond})
+		s.log.await(t, ailing+" is down")
+		s.ask(get("/")).is(200, "ailing") // for want of a better one
+		healthy.Store(true)
+		s.log.await(t, ailing+" is up")
+	})
 }
 
 func TestProxyLosesNoRequestWhenABackendDies(t *testing.T) {
@@ -292,20 +300,21 @@ func TestProxyLosesNoRequestWhenABackendDies(t *testing.T) {
 
 // The timer that a quick request has set rings too early for the next one.
 func TestProxyTimesEachRequestFromItsOwnStart(t *testing.T) {
-	t.Parallel()
-	const timeout = 300 * time.Millisecond
-	backend := stdBackend(t, func(_ http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/silent" {
-			<-r.Context().Done()
+	eachTransport(t, func(t *testing.T, tr transport) {
+		const timeout = 300 * time.Millisecond
+		backend := stdBackend(t, func(_ http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/silent" {
+				<-r.Context().Done()
+			}
+		})
+		p := tr.proxyWith(t, proxy.Config{Backends: []string{backend}, Timeout: timeout}).dial()
+		for range 2 {
+			p.send(get("/")).reply()
+			start := time.Now()
+			p.send(get("/silent")).reply().is(504, "Gateway Timeout")
+			if waited := time.Since(start); waited < timeout {
+				t.Errorf("it gave up after %v", waited)
+			}
 		}
 	})
-	p := engineTCP.proxyWith(t, proxy.Config{Backends: []string{backend}, Timeout: timeout}).dial()
-	for range 2 {
-		p.send(get("/")).reply()
-		start := time.Now()
-		p.send(get("/silent")).reply().is(504, "Gateway Timeout")
-		if waited := time.Since(start); waited < timeout {
-			t.Errorf("it gave up after %v", waited)
-		}
-	}
 }

@@ -2,6 +2,7 @@ package test
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -93,84 +94,106 @@ func describeRequest(w http.ResponseWriter, r *http.Request) {
 
 const forwardedHere = "|X-Forwarded-For=127.0.0.1|X-Forwarded-Host=example.test|X-Forwarded-Proto=http"
 
-func TestProxyPassesTheTargetAsItCame(t *testing.T) {
-	t.Parallel()
-	looksAtThePath := &brisk.Server{Handler: func(ctx *brisk.RequestCtx) { ctx.Path(); ctx.QueryArgs() }}
-	s := engineTCP.gateway(t, looksAtThePath, proxy.Config{Backends: []string{stdBackend(t, describeRequest)}})
-	for _, target := range []string{"/a%2Fb//c", "//a/./../b", "/?", "/a?b=%zz;c&&d=+", "/%41|{}", "/a?x=http://b/c"} {
-		s.ask(get(target)).is(200, target+" example.test"+forwardedHere)
+// forwarded is how describeRequest shows the fields that a proxy on tr adds to a request for example.test.
+func (tr transport) forwarded() string {
+	switch {
+	case tr.socket:
+		return strings.TrimPrefix(forwardedHere, "|X-Forwarded-For=127.0.0.1")
+	case tr.tls:
+		return forwardedHere + "s"
 	}
-	s.ask(get("http://user@other.test?q")).is(200, "/?q other.test"+strings.Replace(forwardedHere, "example", "other", 1))
+	return forwardedHere
+}
+
+func TestProxyPassesTheTargetAsItCame(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		looksAtThePath := &brisk.Server{Handler: func(ctx *brisk.RequestCtx) { ctx.Path(); ctx.QueryArgs() }}
+		s := tr.gateway(t, looksAtThePath, proxy.Config{Backends: []string{stdBackend(t, describeRequest)}})
+		for _, target := range []string{"/a%2Fb//c", "//a/./../b", "/?", "/a?b=%zz;c&&d=+", "/%41|{}", "/a?x=http://b/c"} {
+			s.ask(get(target)).is(200, target+" example.test"+tr.forwarded())
+		}
+		if !tr.http2 { // which has no absolute form
+			s.ask(get("http://user@other.test?q")).is(200, "/?q other.test"+strings.Replace(tr.forwarded(), "example", "other", 1))
+		}
+	})
 }
 
 func TestProxyRemovesHopByHopFields(t *testing.T) {
-	t.Parallel()
-	engineTCP.proxyTo(t, stdBackend(t, describeRequest)).ask(get("/",
-		"Connection: x-private, X-Forwarded-For, host", "Connection: upgrade", "X-Private: 1", "Keep-Alive: 5", "Proxy-Connection: a",
-		"Proxy-Authorization: b", "TE: gzip, trailers", "Upgrade: h2c", "HTTP2-Settings: c", "Cookie: a=1", "Kept: yes",
-	)).is(200, "/ example.test|Cookie=a=1|Kept=yes|Te=trailers"+forwardedHere)
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+		tr.proxyTo(t, stdBackend(t, describeRequest)).ask(get("/",
+			"Connection: x-private, X-Forwarded-For, host", "Connection: upgrade", "X-Private: 1", "Keep-Alive: 5", "Proxy-Connection: a",
+			"Proxy-Authorization: b", "TE: gzip, trailers", "Upgrade: h2c", "HTTP2-Settings: c", "Cookie: a=1", "Kept: yes",
+		)).is(200, "/ example.test|Cookie=a=1|Kept=yes|Te=trailers"+tr.forwarded())
 
-	p := engineTCP.proxyTo(t, cannedBackend(t, "HTTP/1.0 299 Fine\r\nConnection: close, x-private\r\nX-Private: 1\r\nKeep-Alive: 5\r\n"+
-		"Proxy-Authenticate: a\r\nUpgrade: b\r\nDate: then\r\nServer: theirs\r\nSet-Cookie: a=1\r\nSet-Cookie: b=2\r\n\r\nto the end")).dial()
-	for range 2 {
-		r := p.send(get("/")).reply().is(299, "to the end")
-		equal(t, "head", fmt.Sprint(r.Proto, " ", r.Status, r.Header, r.Close), "HTTP/1.1 299 Finemap[Date:[then] Server:[theirs] Set-Cookie:[a=1 b=2]] false")
-	}
+		p := tr.proxyTo(t, cannedBackend(t, "HTTP/1.0 299 Fine\r\nConnection: close, x-private\r\nX-Private: 1\r\nKeep-Alive: 5\r\n"+
+			"Proxy-Authenticate: a\r\nUpgrade: b\r\nDate: then\r\nServer: theirs\r\nSet-Cookie: a=1\r\nSet-Cookie: b=2\r\n\r\nto the end")).dial()
+		for range 2 {
+			r := p.send(get("/")).reply().is(299, "to the end")
+			equal(t, "head", fmt.Sprint(r.Proto, " ", r.Status, r.Header, r.Close), "HTTP/1.1 299 Finemap[Date:[then] Server:[theirs] Set-Cookie:[a=1 b=2]] false")
+		}
+	})
 }
 
 func TestProxyBelievesOnlyTrustedPeers(t *testing.T) {
-	t.Parallel()
-	backends := []string{stdBackend(t, describeRequest)}
-	claims := get("/", "X-Forwarded-For: 192.0.2.1", "x-forwarded-for: 192.0.2.2", "X-Forwarded-Proto: https", "X-Forwarded-Port: 1",
-		"X_Forwarded_Host: a", "Forwarded: for=b", "X-Real-IP: c")
-	trusting := func(network string) proxy.Config {
-		return proxy.Config{Backends: backends, TrustedProxies: []netip.Prefix{netip.MustParsePrefix(network)}}
-	}
-	engineTCP.proxyWith(t, trusting("10.0.0.0/8")).ask(claims).is(200, "/ example.test"+forwardedHere)
-	engineTLS.proxyTo(t, backends...).ask(claims).is(200, "/ example.test"+forwardedHere+"s")
-	engineUnix.proxyTo(t, backends...).ask(claims).is(200, "/ example.test|X-Forwarded-Host=example.test|X-Forwarded-Proto=http")
-	engineTCP.proxyWith(t, trusting("127.0.0.0/8")).ask(claims).is(200, "/ example.test|Forwarded=for=b|X-Forwarded-For=192.0.2.1, 192.0.2.2, 127.0.0.1"+
-		"|X-Forwarded-Host=example.test|X-Forwarded-Port=1|X-Forwarded-Proto=https|X-Real-Ip=c|X_forwarded_host=a")
+	eachTransport(t, func(t *testing.T, tr transport) {
+		backends := []string{stdBackend(t, describeRequest)}
+		claims := get("/", "X-Forwarded-For: 192.0.2.1", "x-forwarded-for: 192.0.2.2", "X-Forwarded-Proto: https", "X-Forwarded-Port: 1",
+			"X_Forwarded_Host: a", "Forwarded: for=b", "X-Real-IP: c")
+		trusting := func(network string) proxy.Config {
+			return proxy.Config{Backends: backends, TrustedProxies: []netip.Prefix{netip.MustParsePrefix(network)}}
+		}
+		tr.proxyWith(t, trusting("10.0.0.0/8")).ask(claims).is(200, "/ example.test"+tr.forwarded())
+		tr.proxyTo(t, backends...).ask(claims).is(200, "/ example.test"+tr.forwarded())
+		if tr.socket {
+			return // its peer has no address to trust
+		}
+		tr.proxyWith(t, trusting("127.0.0.0/8")).ask(claims).is(200, "/ example.test|Forwarded=for=b|X-Forwarded-For=192.0.2.1, 192.0.2.2, 127.0.0.1"+
+			"|X-Forwarded-Host=example.test|X-Forwarded-Port=1|X-Forwarded-Proto=https|X-Real-Ip=c|X_forwarded_host=a")
+	})
 }
 
 func TestProxyCanSendTheBackendsOwnHost(t *testing.T) {
-	t.Parallel()
-	url := stdBackend(t, describeRequest)
-	own := "/ " + strings.TrimPrefix(url, "http://")
-	engineTCP.proxyWith(t, proxy.Config{Backends: []string{url}, UseBackendHost: true}).ask(get("/")).is(200, own+forwardedHere)
-	engineTCP.proxyTo(t, url).ask("GET / HTTP/1.0\r\n\r\n").is(200, own+"|X-Forwarded-For=127.0.0.1|X-Forwarded-Proto=http")
+	eachTransport(t, func(t *testing.T, tr transport) {
+		url := stdBackend(t, describeRequest)
+		own := "/ " + strings.TrimPrefix(url, "http://")
+		tr.proxyWith(t, proxy.Config{Backends: []string{url}, UseBackendHost: true}).ask(get("/")).is(200, own+tr.forwarded())
+		if !tr.http2 {
+			tr.proxyTo(t, url).ask("GET / HTTP/1.0\r\n\r\n").is(200, own+strings.Replace(tr.forwarded(), "|X-Forwarded-Host=example.test", "", 1))
+		}
+	})
 }
 
 func TestProxyHooksAndMiddleware(t *testing.T) {
-	t.Parallel()
-	refused := errors.New("not for you")
-	middleware := func(ctx *brisk.RequestCtx) {
-		ctx.Request.Header.Cookie("a")
-		ctx.Response.Header.Set("X-Early", "kept")
-		ctx.Response.Header.Set("X-Both", "ours")
-	}
-	s := engineTCP.gateway(t, &brisk.Server{Handler: middleware}, proxy.Config{
-		Backends: []string{stdBackend(t, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("X-Both", "theirs")
-			describeRequest(w, r)
-		})},
-		ModifyRequest: func(ctx *brisk.RequestCtx, req *brisk.Request) {
-			req.SetRequestURI(strings.TrimPrefix(string(ctx.RequestURI()), "/api"))
-			req.Header.Set("A", "changed")
-		},
-		ModifyResponse: func(ctx *brisk.RequestCtx) error {
-			if string(ctx.Path()) == "/api/secret" {
-				return refused
-			}
-			ctx.Response.SetBodyString(fmt.Sprintf("%s, was %s", ctx.Response.Body(), ctx.Request.Header.Peek("A")))
-			return nil
-		},
-		ErrorHandler: func(ctx *brisk.RequestCtx, err error) { fmt.Fprint(ctx, " ", errors.Is(err, refused)) },
+	eachTransport(t, func(t *testing.T, tr transport) {
+		refused := errors.New("not for you")
+		middleware := func(ctx *brisk.RequestCtx) {
+			ctx.Request.Header.Cookie("a")
+			ctx.Response.Header.Set("X-Early", "kept")
+			ctx.Response.Header.Set("X-Both", "ours")
+		}
+		s := tr.gateway(t, &brisk.Server{Handler: middleware}, proxy.Config{
+			Backends: []string{stdBackend(t, func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("X-Both", "theirs")
+				describeRequest(w, r)
+			})},
+			ModifyRequest: func(ctx *brisk.RequestCtx, req *brisk.Request) {
+				req.SetRequestURI(strings.TrimPrefix(string(ctx.RequestURI()), "/api"))
+				req.Header.Set("A", "changed")
+			},
+			ModifyResponse: func(ctx *brisk.RequestCtx) error {
+				if string(ctx.Path()) == "/api/secret" {
+					return refused
+				}
+				ctx.Response.SetBodyString(fmt.Sprintf("%s, was %s", ctx.Response.Body(), ctx.Request.Header.Peek("A")))
+				return nil
+			},
+			ErrorHandler: func(ctx *brisk.RequestCtx, err error) { fmt.Fprint(ctx, " ", errors.Is(err, refused)) },
+		})
+		s.ask(get("/api/a%2Fb", "A: sent", "Cookie: a=1; b=2")).is(200, "/a%2Fb example.test|A=changed|Cookie=a=1; b=2"+tr.forwarded()+", was sent").
+			has("X-Early", "kept").has("X-Both", "theirs")
+		s.ask(get("/api/secret")).is(502, "Bad Gateway true").has("X-Early", "kept").has("X-Both", "ours")
+		s.log.await(t, "not for you")
 	})
-	s.ask(get("/api/a%2Fb", "A: sent", "Cookie: a=1; b=2")).is(200, "/a%2Fb example.test|A=changed|Cookie=a=1; b=2"+forwardedHere+", was sent").
-		has("X-Early", "kept").has("X-Both", "theirs")
-	s.ask(get("/api/secret")).is(502, "Bad Gateway true").has("X-Early", "kept").has("X-Both", "ours")
-	s.log.await(t, "not for you")
 }
 
 func echoWithTrailers(w http.ResponseWriter, r *http.Request) {
@@ -196,12 +219,15 @@ func TestProxyPassesTrailersAndInterimResponses(t *testing.T) {
 }
 
 func TestProxyPassesAny1xxButNotToHTTP10(t *testing.T) {
-	t.Parallel()
-	s := engineTCP.proxyTo(t, cannedBackend(t, "HTTP/1.1 102 Processing\r\nA: b\r\n\r\nHTTP/1.1 204 No Content\r\n\r\n"))
-	p := s.dial().send(get("/"))
-	p.reply().is(102, "").has("A", "b")
-	p.reply().is(204, "").has("A", "")
-	s.ask("GET / HTTP/1.0\r\n\r\n").is(204, "")
+	eachTransport(t, func(t *testing.T, tr transport) {
+		s := tr.proxyTo(t, cannedBackend(t, "HTTP/1.1 102 Processing\r\nA: b\r\n\r\nHTTP/1.1 204 No Content\r\n\r\n"))
+		p := s.dial().send(get("/"))
+		p.reply().is(102, "").has("A", "b")
+		p.reply().is(204, "").has("A", "")
+		if !tr.http2 {
+			s.ask("GET / HTTP/1.0\r\n\r\n").is(204, "")
+		}
+	})
 }
 
 // echoAtOnce sends back each piece of the body as it comes.
@@ -250,29 +276,36 @@ func TestProxyPassesAnEarlyAnswerToAnUpload(t *testing.T) {
 }
 
 func TestProxyNeverCompletesAResponseThatWasCutShort(t *testing.T) {
-	t.Parallel()
-	for _, rest := range []string{"Content-Length: 9\r\n\r\npart", "Transfer-Encoding: chunked\r\n\r\n4\r\npart\r\n"} {
-		backend := cannedBackend(t, "HTTP/1.1 200 OK\r\n"+rest)
-		s := engineTCP.proxyTo(t, backend)
-		_, err := io.ReadAll(s.dial().send(get("/")).header("GET").Body)
-		equal(t, "error", err, io.ErrUnexpectedEOF)
-		s.log.await(t, backend+": unexpected EOF")
-	}
+	eachTransport(t, func(t *testing.T, tr transport) {
+		for _, rest := range []string{"Content-Length: 9\r\n\r\npart", "Transfer-Encoding: chunked\r\n\r\n4\r\npart\r\n"} {
+			backend := cannedBackend(t, "HTTP/1.1 200 OK\r\n"+rest)
+			s := tr.proxyTo(t, backend)
+			p := s.dial().send(get("/"))
+			_, err := io.ReadAll(p.header("GET").Body)
+			p.Close()
+			equal(t, "error", err, io.ErrUnexpectedEOF)
+			s.log.await(t, backend+": unexpected EOF")
+		}
+	})
 }
 
 func TestProxyEndsAnEventStreamAtShutdown(t *testing.T) {
-	t.Parallel()
-	s := engineTCP.proxyTo(t, stdBackend(t, func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/event-stream")
-		io.WriteString(w, "data: 1\n\n")
-		w.(http.Flusher).Flush()
-		<-r.Context().Done()
-	}))
-	events := s.dial().send(get("/")).header("GET").Body
-	expectText(t, events, "data: 1\n\n")
-	must(t, s.Shutdown())
-	_, err := io.ReadAll(events)
-	must(t, err)
+	eachTransport(t, func(t *testing.T, tr transport) {
+		s := tr.proxyTo(t, stdBackend(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			io.WriteString(w, "data: 1\n\n")
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		}))
+		p := s.dial().send(get("/"))
+		events := p.header("GET").Body
+		expectText(t, events, "data: 1\n\n")
+		result := s.shutDown(context.Background())
+		_, err := io.ReadAll(events)
+		must(t, err)
+		p.Close()
+		must(t, receive(t, result))
+	})
 }
 
 const switchingToEcho = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: echo\r\nX-Accept: yes\r\n\r\n"
@@ -295,47 +328,49 @@ func TestProxyTunnelsAnUpgrade(t *testing.T) {
 }
 
 func TestProxyClosesATunnelThatItCannotKeep(t *testing.T) {
-	t.Parallel()
-	closed := make(chan error, 1)
-	backend := rawBackend(t, func(p *peer, _ *http.Request) {
-		_, err := io.Copy(io.Discard, p.send(switchingToEcho).in)
-		closed <- err
-	})
-	upgrade := get("/", "Connection: upgrade", "Upgrade: echo")
-	s := engineTCP.proxyTo(t, backend)
-	for _, request := range []string{get("/"), get("/", "Connection: upgrade", "Upgrade: other")} {
-		s.ask(request).is(502, "Bad Gateway")
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+		closed := make(chan error, 1)
+		backend := rawBackend(t, func(p *peer, _ *http.Request) {
+			_, err := io.Copy(io.Discard, p.send(switchingToEcho).in)
+			closed <- err
+		})
+		upgrade := get("/", "Connection: upgrade", "Upgrade: echo")
+		s := tr.proxyTo(t, backend)
+		for _, request := range []string{get("/"), get("/", "Connection: upgrade", "Upgrade: other")} {
+			s.ask(request).is(502, "Bad Gateway")
+			must(t, receive(t, closed))
+		}
+		p := s.dial().send(upgrade)
+		p.reply().is(101, "")
+		p.vanish()
 		must(t, receive(t, closed))
-	}
-	p := s.dial().send(upgrade)
-	p.reply().is(101, "")
-	p.vanish()
-	must(t, receive(t, closed))
 
-	refuse := func(ctx *brisk.RequestCtx) error { ctx.NotFound(); return nil }
-	engineTCP.proxyWith(t, proxy.Config{Backends: []string{backend}, ModifyResponse: refuse}).ask(upgrade).is(404, "404 Page not found")
-	must(t, receive(t, closed))
+		refuse := func(ctx *brisk.RequestCtx) error { ctx.NotFound(); return nil }
+		tr.proxyWith(t, proxy.Config{Backends: []string{backend}, ModifyResponse: refuse}).ask(upgrade).is(404, "404 Page not found")
+		must(t, receive(t, closed))
 
-	p = s.dial().send(upgrade)
-	p.reply().is(101, "")
-	s.ask("CONNECT example.test:443 HTTP/1.1\r\nHost: example.test:443\r\n\r\n").is(501, "Not Implemented")
-	go func() { io.Copy(io.Discard, p.in); p.Close() }()
-	must(t, s.Shutdown())
-	must(t, receive(t, closed))
+		p = s.dial().send(upgrade)
+		p.reply().is(101, "")
+		s.ask("CONNECT example.test:443 HTTP/1.1\r\nHost: example.test:443\r\n\r\n").is(501, "Not Implemented")
+		go func() { io.Copy(io.Discard, p.in); p.Close() }()
+		must(t, s.Shutdown())
+		must(t, receive(t, closed))
+	})
 }
 
 func TestProxyPassesOnCookiesThatMiddlewareHasRead(t *testing.T) {
-	t.Parallel()
-	const sent = `a="b c"; prefs={"x":1};d=e`
-	middleware := func(ctx *brisk.RequestCtx) {
-		ctx.Request.Header.Cookie("a")
-		if name := ctx.QueryArgs().Peek("drop"); name != nil {
-			ctx.Request.Header.DelCookieBytes(name)
+	eachTransport(t, func(t *testing.T, tr transport) {
+		const sent = `a="b c"; prefs={"x":1};d=e`
+		middleware := func(ctx *brisk.RequestCtx) {
+			ctx.Request.Header.Cookie("a")
+			if name := ctx.QueryArgs().Peek("drop"); name != nil {
+				ctx.Request.Header.DelCookieBytes(name)
+			}
 		}
-	}
-	backend := stdBackend(t, func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.Header.Get("Cookie")) })
-	p := engineTCP.gateway(t, &brisk.Server{Handler: middleware}, proxy.Config{Backends: []string{backend}}).dial()
-	p.send(get("/", "Cookie: "+sent)).reply().is(200, sent)
-	p.send(get("/?drop=a", "Cookie: a=b; d=e")).reply().is(200, "d=e")
-	p.send(get("/")).reply().is(200, "")
+		backend := stdBackend(t, func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.Header.Get("Cookie")) })
+		p := tr.gateway(t, &brisk.Server{Handler: middleware}, proxy.Config{Backends: []string{backend}}).dial()
+		p.send(get("/", "Cookie: "+sent)).reply().is(200, sent)
+		p.send(get("/?drop=a", "Cookie: a=b; d=e")).reply().is(200, "d=e")
+		p.send(get("/")).reply().is(200, "")
+	})
 }

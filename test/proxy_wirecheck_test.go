@@ -14,25 +14,26 @@ import (
 )
 
 func TestWireCasesThroughTheProxy(t *testing.T) {
-	t.Parallel()
-	cases, err := wireCases()
-	must(t, err)
-	for _, stream := range []bool{false, true} {
-		var players sync.WaitGroup
-		for _, c := range cases {
-			var completed logBook // a byte for each request that the backend has read to its end
-			s := engineTCP.gateway(t, &brisk.Server{StreamRequestBody: stream}, proxy.Config{Backends: []string{stdBackend(t, stdWireEcho(&completed))}})
-			players.Go(func() {
-				if stream && c.Name == "length-10g" { // a streamed body has no limit, so this is one that stops short
-					c.HalfClose, c.Expect = true, []wireOutcome{{[]wireResponse{{Status: []string{"400"}}}, "closed"}}
-				}
-				if err := c.playThrough(s, &completed); err != nil {
-					t.Errorf("%s, StreamRequestBody %v: %v", c.Name, stream, err)
-				}
-			})
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+		cases, err := wireCases()
+		must(t, err)
+		for _, stream := range []bool{false, true} {
+			var players sync.WaitGroup
+			for _, c := range cases {
+				var completed logBook // a byte for each request that the backend has read to its end
+				s := tr.gateway(t, &brisk.Server{StreamRequestBody: stream}, proxy.Config{Backends: []string{stdBackend(t, stdWireEcho(&completed))}})
+				players.Go(func() {
+					if stream && c.Name == "length-10g" { // a streamed body has no limit, so this is one that stops short
+						c.HalfClose, c.Expect = true, []wireOutcome{{[]wireResponse{{Status: []string{"400"}}}, "closed"}}
+					}
+					if err := c.playThrough(s, &completed); err != nil {
+						t.Errorf("%s, StreamRequestBody %v: %v", c.Name, stream, err)
+					}
+				})
+			}
+			players.Wait()
 		}
-		players.Wait()
-	}
+	})
 }
 
 // playThrough also checks that the backend got as many whole requests as the peer got successes.

@@ -96,10 +96,7 @@ func TestWireCases(t *testing.T) {
 }
 
 func TestWireCasesSentOneByteAtATime(t *testing.T) {
-	t.Parallel()
-	for _, tr := range []transport{engineTCP, portableTCP} {
-		t.Run(tr.name, func(t *testing.T) { playWireCases(t, tr.handle(t, wireEcho), true) })
-	}
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) { playWireCases(t, tr.handle(t, wireEcho), true) })
 }
 
 // A socket may join bytes that were sent apart, and this cannot.
