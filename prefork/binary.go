@@ -38,13 +38,13 @@ func sameFile(a, b string) bool {
 }
 
 // A binary is the program of one generation. On Linux it is held open, so that a worker that crashes
-// is replaced by its like, and not by a release that is half deployed or has just failed a reload.
+// is replaced by the same program, and not by a release that is half deployed or has just failed a reload.
 type binary struct {
 	path string
 	held *os.File // may be nil
 }
 
-// holdBinary takes the file at path, or the one that this process runs.
+// holdBinary opens the file at path, or the one that this process runs.
 func holdBinary(path string, running bool) *binary {
 	b := &binary{path: path}
 	if runtime.GOOS == "linux" {
@@ -56,7 +56,7 @@ func holdBinary(path string, running bool) *binary {
 	return b
 }
 
-// name prefers the path, after which the process is named.
+// name returns what to execute: the path while that is still the same file, since the process is named after it.
 func (b *binary) name() string {
 	self, err := os.Readlink("/proc/self") // not Getpid: /proc may belong to another PID namespace
 	if b.held == nil || err != nil {

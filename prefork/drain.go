@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"slices"
 	"time"
 
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/preforkipc"
 	"github.com/brisk/brisk/internal/serve"
 )
@@ -15,41 +18,52 @@ import (
 // A worker looks for its server at growing intervals.
 const firstServerPoll, maxServerPoll = time.Millisecond, 100 * time.Millisecond
 
-// work waits for a reason to end, and meanwhile for the server to appear.
-func (s *workerRun) work() error {
-	look, foreign := time.After(0), time.After(s.intervals().foreignReady)
+// serveUntilStopped reports when the servers are accepting, waits for a reason to stop, and drains them.
+func (s *workerRun) serveUntilStopped() error {
+	poll, foreign := time.After(0), time.After(s.intervals().foreignReady)
 	for pause := firstServerPoll; ; {
 		select {
-		case <-look:
+		case <-poll:
 			if s.findServers() {
 				foreign = nil
 				s.report(preforkipc.Serving)
 			} else {
-				look, pause = time.After(pause), min(2*pause, maxServerPoll)
+				poll, pause = time.After(pause), min(2*pause, maxServerPoll)
 			}
 		case <-foreign:
 			s.report(preforkipc.Serving)
 		case <-s.signals:
 			return s.drain(s.stop)
-		case <-s.ordered:
-			return s.drain(s.master.Order)
+		case <-s.drainRequested:
+			return s.drain(s.master.DrainLimits)
 		case <-s.orphaned:
 			return s.drain(s.stop)
 		case err := <-s.returned:
-			if len(s.signals) == 0 {
-				return err
+			if len(s.signals) > 0 { // the program caught the signal too, and began a shutdown of its own
+				s.returned <- err
+				return s.drain(s.stop)
 			}
-			s.returned <- err // the program caught the signal too, and began a shutdown of its own
-			return s.drain(s.stop)
+			if err != nil { // the master learns only the exit status
+				s.logf("worker %d (pid %d) cannot serve: %s", Index(), os.Getpid(), errs.Text(err))
+			}
+			return err
 		}
 	}
 }
 
-func (s *workerRun) findServers() bool {
-	if now := serve.Serving(s.listener.Addr()); len(now) > 0 {
-		s.servers = now
+// findServers adds to s.servers, and reports whether every listener has one.
+func (s *workerRun) findServers() (all bool) {
+	all = true
+	for _, ln := range s.listeners {
+		servers := serve.Serving(ln.Addr())
+		all = all && len(servers) > 0
+		for _, server := range servers {
+			if !slices.Contains(s.servers, server) {
+				s.servers = append(s.servers, server)
+			}
+		}
 	}
-	return len(s.servers) > 0
+	return all
 }
 
 func (s *workerRun) drain(limits preforkipc.Limits) error {
@@ -59,7 +73,7 @@ func (s *workerRun) drain(limits preforkipc.Limits) error {
 	go func() {
 		select {
 		case <-s.orphaned:
-			time.AfterFunc(s.stop.Total/10*7, cancel) // leaves time for OnMasterDeath before exitWithin strikes
+			time.AfterFunc(s.stop.Total/10*7, cancel) // leaves time for OnMasterDeath before exitWithin ends the process
 		case <-ctx.Done():
 		}
 	}()
@@ -73,19 +87,21 @@ func (s *workerRun) drain(limits preforkipc.Limits) error {
 		go func() { drained <- server.Shutdown(ctx, limits.Idle) }()
 	}
 	if len(s.servers) == 0 {
-		s.listener.Close()
+		s.closeListeners()
 	}
 	var err error
 	for range s.servers {
 		err = cmp.Or(err, <-drained)
 	}
-	select {
-	case served := <-s.returned:
-		if !errors.Is(served, net.ErrClosed) {
-			err = cmp.Or(err, served)
+	for range s.listeners {
+		select {
+		case served := <-s.returned:
+			if !errors.Is(served, net.ErrClosed) {
+				err = cmp.Or(err, served)
+			}
+		case <-ctx.Done():
+			err = ctx.Err()
 		}
-	case <-ctx.Done():
-		err = ctx.Err()
 	}
 	if err != nil {
 		return fmt.Errorf("brisk: prefork worker did not drain cleanly: %w", err)

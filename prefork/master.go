@@ -18,7 +18,8 @@ import (
 // pipeWait is how long a CommandProducer's pipes may outlast their worker, whose children may hold them.
 const pipeWait = time.Second
 
-// A master is the real system beneath a supervisor.
+// A master implements system with real processes and sockets. Its fields belong to the supervisor's
+// goroutine, apart from Prefork and sockets, which the workers' connections use too.
 type master struct {
 	*Prefork
 	address  string
@@ -41,16 +42,16 @@ func (p *Prefork) runMaster(addr string) error {
 		return err
 	}
 	defer sockets.close()
-	defer reapOrphans(p.intervals().beat)()
+	defer reapOrphans(p.intervals().heartbeat)()
 
 	m := &master{Prefork: p, address: p.address(addr), sockets: sockets, binaries: map[int]*binary{}}
 	defer m.closeBinaries(0)
 	return newSupervisor(p, size, system{
 		start:         m.start,
 		prepare:       m.prepare,
-		settle:        m.settle,
-		steer:         m.steer,
-		announce:      m.announce,
+		keepOnly:      m.keepOnly,
+		route:         m.route,
+		notify:        m.notify,
 		stopListening: sockets.close,
 		signals:       signals,
 	}).run()
@@ -69,7 +70,7 @@ func (m *master) prepare(generation int) (err error) {
 	return nil
 }
 
-func (m *master) settle(generation int) {
+func (m *master) keepOnly(generation int) {
 	m.closeBinaries(generation)
 	shm.Owned.Settle(generation)
 }
@@ -83,28 +84,32 @@ func (m *master) closeBinaries(except int) {
 	}
 }
 
-func (m *master) steer(indexes []int) {
-	if err := m.sockets.steer(indexes); err != nil {
+func (m *master) route(indexes []int) {
+	if err := m.sockets.route(indexes); err != nil {
 		m.logf("some new connections will wait for a worker that is being replaced: %v", err)
 	}
 }
 
-func (m *master) announce(state serviceState) {
-	if err := notifyServiceManager(state); err != nil {
+func (m *master) notify(states ...serviceState) {
+	if err := notifyServiceManager(states); err != nil {
 		m.logf("cannot notify the service manager: %v", err)
 	}
 }
 
 func (m *master) start(w *worker) (process, error) {
 	t := m.intervals()
-	host := preforkipc.Host{
-		Welcome: preforkipc.Welcome{Index: w.index, Address: m.address, Inherited: !m.Reuseport, Beat: t.beat, Stop: t.stop},
-		Heard:   w.heard,
-		Memory:  func(spec shm.Spec) (*os.File, error) { return m.memory(spec, w.generation) },
+	config := preforkipc.WorkerConfig{
+		Setup: preforkipc.Setup{
+			Index: w.index, Address: m.address, Inherited: !m.Reuseport, ExtraListeners: len(m.sockets.extra),
+			Heartbeat: t.heartbeat, Stop: t.stop,
+		},
+		OnMessage:     w.onMessage,
+		ExtraListener: m.sockets.extraAt,
+		Memory:        func(spec shm.Spec) (*os.File, error) { return m.memory(spec, w.generation) },
 	}
 	var files []*os.File
 	if m.Reuseport {
-		host.Listener = func() syscall.Conn { return m.sockets.of(w.index) }
+		config.Listener = func() syscall.Conn { return m.sockets.of(w.index) }
 	} else {
 		file, err := inheritable(m.sockets.of(w.index))
 		if err != nil {
@@ -113,21 +118,21 @@ func (m *master) start(w *worker) (process, error) {
 		defer file.Close()
 		files = []*os.File{file}
 	}
-	line, err := preforkipc.Invite(host)
+	ipc, err := preforkipc.Listen(config)
 	if err != nil {
 		return nil, err
 	}
 	var cmd *exec.Cmd
 	if m.CommandProducer != nil {
-		cmd, err = m.produce(files, line.Invitation())
+		cmd, err = m.produce(files, ipc.Endpoint())
 	} else {
-		cmd, err = execute(m.binaries[w.generation].name(), files, line.Invitation())
+		cmd, err = execute(m.binaries[w.generation].name(), files, ipc.Endpoint())
 	}
 	if err != nil {
-		line.Close()
+		ipc.Close()
 		return nil, err
 	}
-	return &child{cmd, line, t.stop}, nil
+	return &child{cmd, ipc, t.stop}, nil
 }
 
 func (m *master) memory(spec shm.Spec, generation int) (*os.File, error) {
@@ -138,7 +143,7 @@ func (m *master) memory(spec shm.Spec, generation int) (*os.File, error) {
 	return file, err
 }
 
-func execute(path string, files []*os.File, invitation string) (*exec.Cmd, error) {
+func execute(path string, files []*os.File, endpoint string) (*exec.Cmd, error) {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(serviceVariables, name)
@@ -146,7 +151,7 @@ func execute(path string, files []*os.File, invitation string) (*exec.Cmd, error
 	cmd := &exec.Cmd{
 		Path:       path,
 		Args:       os.Args,
-		Env:        append(env, preforkipc.ChildVariable+"=1", preforkipc.Variable+"="+invitation),
+		Env:        append(env, preforkipc.ChildVariable+"=1", preforkipc.EndpointVariable+"="+endpoint),
 		Stdout:     os.Stdout,
 		Stderr:     os.Stderr,
 		ExtraFiles: files,
@@ -157,16 +162,16 @@ func execute(path string, files []*os.File, invitation string) (*exec.Cmd, error
 	return cmd, nil
 }
 
-// producing guards preforkipc.Variable in this process's environment, the only way to reach a CommandProducer's child.
+// producing guards preforkipc.EndpointVariable in this process's environment, the only way to reach a CommandProducer's child.
 var producing sync.Mutex
 
-func (m *master) produce(files []*os.File, invitation string) (*exec.Cmd, error) {
+func (m *master) produce(files []*os.File, endpoint string) (*exec.Cmd, error) {
 	producing.Lock()
 	defer producing.Unlock()
-	if err := os.Setenv(preforkipc.Variable, invitation); err != nil {
+	if err := os.Setenv(preforkipc.EndpointVariable, endpoint); err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.Unsetenv(preforkipc.Variable) }()
+	defer func() { _ = os.Unsetenv(preforkipc.EndpointVariable) }()
 
 	cmd, err := m.CommandProducer(files)
 	started := cmd != nil && cmd.Process != nil
@@ -191,22 +196,22 @@ func (m *master) produce(files []*os.File, invitation string) (*exec.Cmd, error)
 // A child is a real process. A signal fails only if it has ended, which wait reports.
 type child struct {
 	cmd  *exec.Cmd
-	link *preforkipc.Worker
+	ipc  *preforkipc.Worker
 	stop preforkipc.Limits
 }
 
-func (c *child) pid() int                            { return c.cmd.Process.Pid }
-func (c *child) order(limits preforkipc.Limits) bool { return c.link.Drain(limits) }
-func (c *child) kill()                               { _ = c.cmd.Process.Kill() }
+func (c *child) pid() int                                   { return c.cmd.Process.Pid }
+func (c *child) requestDrain(limits preforkipc.Limits) bool { return c.ipc.Drain(limits) }
+func (c *child) kill()                                      { _ = c.cmd.Process.Kill() }
 
 func (c *child) terminate() {
-	if c.cmd.Process.Signal(syscall.SIGTERM) != nil && !c.order(c.stop) { // Windows has no such signal
+	if c.cmd.Process.Signal(syscall.SIGTERM) != nil && !c.requestDrain(c.stop) { // Windows has no such signal
 		c.kill()
 	}
 }
 
 func (c *child) wait() string {
-	defer c.link.Close()
+	defer c.ipc.Close()
 	if err := c.cmd.Wait(); err != nil {
 		return err.Error()
 	}

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// reapOrphans does the duty of PID 1, which inherits the children of workers that die.
-// It takes only zombies that linger, to leave those alone that some exec.Cmd is waiting for.
+// reapOrphans reaps the children of dead workers, which the master inherits if it is PID 1.
+// It takes only processes that have been zombies for linger, to leave alone those that an exec.Cmd waits for.
 func reapOrphans(linger time.Duration) (stop func()) {
 	if os.Getpid() != 1 {
 		return func() {}

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// pin keeps this process on the index-th of the cores that it may use, counting round.
+// pin keeps this process on the index-th of the cores that it may use, wrapping around.
 func pin(index int) error {
 	var allowed, one unix.CPUSet
 	if err := unix.SchedGetaffinity(0, &allowed); err != nil {

@@ -24,7 +24,8 @@ import (
 )
 
 var (
-	// ErrOverRecovery is returned when more than RecoverThreshold workers in a row have crashed at their start.
+	// ErrOverRecovery is returned when more than RecoverThreshold workers in a row have crashed at their start,
+	// and no other is serving.
 	ErrOverRecovery = errors.New("brisk: prefork workers keep crashing as they start")
 	// ErrOnlyReuseportOnWindows is returned on Windows, where workers inherit no listener, unless Reuseport is set.
 	ErrOnlyReuseportOnWindows = errors.New("brisk: prefork needs Reuseport on Windows")
@@ -48,6 +49,7 @@ type Prefork struct {
 	Logger Logger
 
 	// ServeFunc serves a worker's listener for ListenAndServe. Whichever [brisk.Server] it uses is drained.
+	// If systemd passes several sockets, it is called for each, concurrently.
 	ServeFunc func(ln net.Listener) error
 	// ServeTLSFunc does the same for ListenAndServeTLS.
 	ServeTLSFunc func(ln net.Listener, certFile, keyFile string) error
@@ -66,7 +68,8 @@ type Prefork struct {
 	PinWorkers bool
 
 	// RecoverThreshold is how many workers in a row may exit before they have been up for a second.
-	// One more ends the service with ErrOverRecovery. Exits of workers that had been up longer don't count.
+	// One more ends the service with ErrOverRecovery, unless it has started and another worker still serves:
+	// then the master keeps trying. Exits of workers that had been up longer don't count.
 	RecoverThreshold int
 	// RecoverInterval is the least time from a worker's exit to its replacement.
 	RecoverInterval time.Duration
@@ -115,7 +118,7 @@ func IsChild() bool { return preforkipc.IsChild() }
 
 // Index returns this worker's number, from 0 up to one less than Workers. A replacement has the number
 // of the worker that it replaces, so during a reload two have the same. Outside a worker, and in one
-// that has no link to its master (see CommandProducer), it returns -1.
+// that is not connected to its master (see CommandProducer), it returns -1.
 func Index() int {
 	if master, _ := preforkipc.Join(); master != nil {
 		return master.Index

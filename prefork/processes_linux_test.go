@@ -244,8 +244,8 @@ func TestConnectionsSpreadEvenly(t *testing.T) {
 	})
 }
 
-// expectSteering steers group in each way in turn, and checks which of its sockets get connections.
-func expectSteering(t *testing.T, group *sockets, cases ...steering) {
+// expectRouting routes group in each way in turn, and checks which of its sockets get connections.
+func expectRouting(t *testing.T, group *sockets, cases ...routing) {
 	accepted := make(chan int)
 	for index, ln := range group.list {
 		go func() {
@@ -256,7 +256,7 @@ func expectSteering(t *testing.T, group *sockets, cases ...steering) {
 		}()
 	}
 	for _, c := range cases {
-		check(group.steer(c.to))
+		check(group.route(c.to))
 		reached := map[int]bool{}
 		for range 100 {
 			conn := must(net.Dial("tcp", group.list[0].Addr().String()))
@@ -265,22 +265,22 @@ func expectSteering(t *testing.T, group *sockets, cases ...steering) {
 			conn.Close()
 		}
 		if got := slices.Sorted(maps.Keys(reached)); !slices.Equal(got, c.want) {
-			t.Errorf("steering to %v reached %v", c.to, got)
+			t.Errorf("routing to %v reached %v", c.to, got)
 		}
 	}
 }
 
-type steering struct{ to, want []int }
+type routing struct{ to, want []int }
 
-func TestSteeringAvoidsASocketUntilItIsLifted(t *testing.T) {
+func TestRoutingAvoidsASocketUntilItIsLifted(t *testing.T) {
 	eachMode(t, func(t *testing.T, p program) {
 		group := must((&Prefork{Reuseport: p.Reuseport}).openSockets("127.0.0.1:0", 3))
 		defer group.close()
-		expectSteering(t, group, steering{[]int{0, 2}, []int{0, 2}}, steering{[]int{1}, []int{1}}, steering{nil, []int{0, 1, 2}})
+		expectRouting(t, group, routing{[]int{0, 2}, []int{0, 2}}, routing{[]int{1}, []int{1}}, routing{nil, []int{0, 1, 2}})
 	})
 }
 
-func TestSteeringNeverPicksTheWrongSocketOfASharedPort(t *testing.T) {
+func TestRoutingNeverPicksTheWrongSocketOfASharedPort(t *testing.T) {
 	open := func(addr string) *sockets {
 		group := must((&Prefork{Reuseport: true}).openSockets(addr, 3))
 		t.Cleanup(group.close)
@@ -288,12 +288,12 @@ func TestSteeringNeverPicksTheWrongSocketOfASharedPort(t *testing.T) {
 	}
 	first := open("127.0.0.1:0")
 	open(first.list[0].Addr().String()).close()
-	expectSteering(t, first, steering{[]int{0}, []int{0}})
+	expectRouting(t, first, routing{[]int{0}, []int{0}})
 
 	first = open("127.0.0.1:0")
 	second := open(first.list[0].Addr().String())
 	first.close() // which puts the last socket in the first place
-	expectSteering(t, second, steering{[]int{0}, []int{0, 1, 2}})
+	expectRouting(t, second, routing{[]int{0}, []int{0, 1, 2}})
 }
 
 func TestWithoutReuseportThePortIsNotShared(t *testing.T) {
@@ -361,18 +361,21 @@ func TestAChildThatBindsItsOwnSocketGetsEveryConnection(t *testing.T) {
 	}
 }
 
-func TestSystemdPassesTheSocketAndHearsTheState(t *testing.T) {
+func TestSystemdPassesItsSocketsAndHearsTheState(t *testing.T) {
 	eachMode(t, func(t *testing.T, p program) {
 		p.Activated = true
 		s := prepare(t, p)
-		ln := must(net.Listen("tcp4", "127.0.0.1:0"))
-		defer ln.Close()
-		file := must(inheritable(ln.(socket)))
-		defer file.Close()
+		var addrs []string
+		for range 3 {
+			ln := must(net.Listen("tcp4", "127.0.0.1:0"))
+			defer ln.Close()
+			file := must(inheritable(ln.(socket)))
+			defer file.Close()
+			addrs, s.cmd.ExtraFiles = append(addrs, ln.Addr().String()), append(s.cmd.ExtraFiles, file)
+		}
 		manager := must(net.ListenPacket("unixgram", "")) // the kernel chooses a name
 		defer manager.Close()
-		s.cmd.ExtraFiles = []*os.File{file}
-		s.cmd.Env = append(s.cmd.Env, "LISTEN_FDS=1", "NOTIFY_SOCKET="+manager.LocalAddr().String())
+		s.cmd.Env = append(s.cmd.Env, "LISTEN_FDS=3", "NOTIFY_SOCKET="+manager.LocalAddr().String())
 		check(s.launch())
 		hear := func(want string) {
 			t.Helper()
@@ -386,12 +389,52 @@ func TestSystemdPassesTheSocketAndHearsTheState(t *testing.T) {
 		s.signal(syscall.SIGHUP)
 		hear("RELOADING=1\nMONOTONIC_USEC=")
 		hear("READY=1")
-		if s.get("/"); s.addr != ln.Addr().String() {
-			t.Errorf("it serves %s, not %s", s.addr, ln.Addr())
+		s.await("worker returned <nil>", s.Workers)
+		for _, s.addr = range addrs {
+			s.get("/")
 		}
+		s.deploy("exit 3")
+		s.signal(syscall.SIGHUP)
+		hear("RELOADING=1")
+		hear("READY=1\nSTATUS=Reload failed")
 		s.signal(syscall.SIGTERM)
 		hear("STOPPING=1")
 	})
+}
+
+func TestActivatedSocketsAreChosenByPort(t *testing.T) {
+	onePort, twoPorts := map[int][]int{80: {3, 4}}, map[int][]int{80: {3, 5}, 443: {4}}
+	for _, c := range []struct {
+		passed    map[int][]int
+		addr      string
+		someTaken bool
+		want      []int
+	}{
+		{onePort, ":80", false, []int{3, 4}},
+		{onePort, "localhost:8080", false, []int{3, 4}},
+		{onePort, "localhost:8080", true, nil},
+		{twoPorts, ":http", true, []int{3, 5}},
+		{twoPorts, ":8080", false, nil},
+		{twoPorts, ":0", false, []int{3, 4, 5}},
+	} {
+		if got := chooseActivated(c.passed, c.addr, c.someTaken); !slices.Equal(got, c.want) {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
+func TestACrashWhileTheKeyIsBrokenCostsOneWorker(t *testing.T) {
+	t.Parallel()
+	s := start(t, program{Serve: "key first", Threshold: 1})
+	clients := s.connectToAll()
+	pids, key := slices.Collect(maps.Keys(clients)), must(os.ReadFile(s.Dir+"/key"))
+	s.write("key", "half")
+	s.signalWorker(pids[0], syscall.SIGKILL)
+	s.await("the others go on serving", 2)
+	s.await("cannot serve: cannot use the certificate and key", 1)
+	s.expect("/", pids[1])
+	s.write("key", string(key))
+	s.connectToAll()
 }
 
 func TestErrorsAtTheStartLeaveNoProcess(t *testing.T) {

@@ -32,6 +32,7 @@ const programVariable = "PREFORK_TEST_PROGRAM"
 type program struct {
 	Reuseport, Pin bool
 	Workers        int
+	Threshold      int
 	Producer       string // "linked" or "unlinked"
 	Serve          string // "framework", "net/http", "embed", "key first" or "certificate first"
 	Dir, Addr      string
@@ -72,7 +73,7 @@ func must[T any](value T, err error) T {
 func (p program) run() error {
 	server := &brisk.Server{Handler: p.handler(), H2C: true}
 	pre := New(server)
-	pre.Reuseport, pre.PinWorkers, pre.Workers, pre.RecoverThreshold = p.Reuseport, p.Pin, p.Workers, 20
+	pre.Reuseport, pre.PinWorkers, pre.Workers, pre.RecoverThreshold = p.Reuseport, p.Pin, p.Workers, cmp.Or(p.Threshold, 20)
 	pre.timing, pre.ShutdownGracePeriod = p.timing(), p.Grace
 	pre.OnChildSpawn = func(pid int) error { fmt.Println("spawned", pid); return nil }
 	pre.OnChildRecover = func(old, pid int) { fmt.Println("recovered", old, pid) }
@@ -90,14 +91,14 @@ func (p program) run() error {
 // timing makes what a test waits for short, and what it must not run into long.
 func (p program) timing() timing {
 	t := defaultTiming
-	t.beat, t.stable, t.maxBackOff = 100*time.Millisecond, 20*time.Millisecond, 20*time.Millisecond
-	t.lateBeats, t.frozenBeats = 1000, 1000
-	t.stop, t.retire = preforkipc.Limits{Idle: 100 * time.Millisecond, Total: patience}, preforkipc.Limits{Idle: patience / 2, Total: patience}
+	t.heartbeat, t.stable, t.maxBackOff = 100*time.Millisecond, 20*time.Millisecond, 20*time.Millisecond
+	t.lateAfter, t.frozenAfter = 1000, 1000
+	t.stop, t.reload = preforkipc.Limits{Idle: 100 * time.Millisecond, Total: patience}, preforkipc.Limits{Idle: patience / 2, Total: patience}
 	if p.FrozenBeats > 0 {
-		t.frozenBeats = p.FrozenBeats
+		t.frozenAfter = p.FrozenBeats
 	}
 	if p.Serve == "net/http" {
-		t.foreignReady, t.retire.Idle = 50*time.Millisecond, 50*time.Millisecond
+		t.foreignReady, t.reload.Idle = 50*time.Millisecond, 50*time.Millisecond
 	}
 	return t
 }
@@ -163,7 +164,7 @@ func (p program) answer(path string) (any, bool) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	case "/busy":
-		spin(time.Duration(p.FrozenBeats) * p.timing().beat * 5 / 4)
+		spin(time.Duration(p.FrozenBeats) * p.timing().heartbeat * 5 / 4)
 	case "/release":
 		return os.Getenv("RELEASE"), true
 	case "/index":

@@ -10,42 +10,63 @@ import (
 
 func (s *supervisor) exited(w *worker, how string, lived time.Duration) {
 	s.workers = slices.DeleteFunc(s.workers, func(other *worker) bool { return other == w })
-	w.stopDeadline()
-	if w.dismissed {
+	w.stopKillTimer()
+	if w.stopping {
 		return
 	}
-	what := fmt.Sprintf("worker %d (pid %d) ended after %v: %s", w.index, w.pid(), lived.Round(time.Millisecond), how)
-	switch {
-	case w.generation != s.generation:
-		s.abandonReload("new " + what)
-	case s.stayedUp(w, lived):
-		s.settings.logf("%s", what)
-		s.crashes = 0
+	what := fmt.Sprintf("%v ended after %v: %s", w, lived.Round(time.Millisecond), how)
+	if w.generation != s.generation {
+		s.failReload("new " + what)
+		return
+	}
+	s.settings.logf("%s", what)
+	if s.stayedUp(w, lived) {
+		s.failedStarts = 0
 		s.replace(w)
-	default:
-		s.settings.logf("%s", what)
+	} else {
 		s.failedToStart(w)
 	}
 }
 
+// anyServing reports whether the service has started, and a worker still accepts connections.
+// Then no failure to start another ends it: the cause may be a file that only a start reads.
+func (s *supervisor) anyServing() bool {
+	return s.up && slices.ContainsFunc(s.workers, func(w *worker) bool { return !w.stopping && s.ready(w) })
+}
+
 func (s *supervisor) failedToStart(w *worker) {
-	s.crashes++
-	if s.crashes > s.settings.RecoverThreshold {
-		s.settings.logf("stopping: %d workers in a row failed to start, and RecoverThreshold is %d", s.crashes, s.settings.RecoverThreshold)
-		s.stop(ErrOverRecovery)
-		return
+	s.failedStarts++
+	if threshold := s.settings.RecoverThreshold; s.failedStarts > threshold {
+		if !s.anyServing() {
+			s.settings.logf("stopping: %d workers in a row failed to start, and RecoverThreshold is %d", s.failedStarts, threshold)
+			s.stop(ErrOverRecovery)
+			return
+		}
+		s.settings.logf("%d workers in a row failed to start: the others go on serving, and the next try is in %v", s.failedStarts, s.backOff())
 	}
 	s.replace(w)
 }
 
+// backOff returns the wait before a replacement.
+func (s *supervisor) backOff() time.Duration {
+	if s.failedStarts == 0 {
+		return s.settings.RecoverInterval
+	}
+	limit := s.timing.maxBackOff
+	if s.failedStarts > s.settings.RecoverThreshold {
+		limit = s.timing.maxRetry
+	}
+	return max(s.settings.RecoverInterval, min(s.timing.firstBackOff<<min(s.failedStarts-1, 16), limit))
+}
+
 func (s *supervisor) replace(old *worker) {
-	s.after(max(s.settings.RecoverInterval, s.timing.backOff(s.crashes)), func() {
-		if s.stopping || old.generation != s.generation { // a reload has filled the place
+	s.after(s.backOff(), func() {
+		if s.stopping || old.generation != s.generation { // a reload has replaced it
 			return
 		}
-		w := &worker{index: old.index, generation: old.generation, unreported: old.unreported}
+		w := &worker{index: old.index, generation: old.generation, startTimeouts: old.startTimeouts}
 		switch err := s.start(w); {
-		case err != nil && s.settings.CommandProducer != nil:
+		case err != nil && s.settings.CommandProducer != nil && !s.anyServing():
 			s.stop(err)
 		case err != nil: // the system may be short of memory or processes for a moment
 			s.settings.logf("cannot replace worker %d: %v", old.index, err)
@@ -56,26 +77,27 @@ func (s *supervisor) replace(old *worker) {
 	})
 }
 
-func (s *supervisor) lookForFrozen() {
+// checkHeartbeats kills and replaces the workers that have frozen.
+func (s *supervisor) checkHeartbeats() {
 	for _, w := range s.workers {
-		silence, limit := int(w.silence.Add(1)), s.timing.frozenBeats
-		reported := w.reached() > preforkipc.Silent
-		if !reported {
+		missed, limit := int(w.missed.Add(1)), s.timing.frozenAfter
+		connected := w.state() > preforkipc.Unknown
+		if !connected {
 			// It may only be slow to initialise, so each successor is given twice as long.
-			limit <<= min(w.unreported, 10)
+			limit <<= min(w.startTimeouts, 10)
 		}
-		if silence < limit || w.dismissed || !reported && s.settings.CommandProducer != nil {
+		if missed < limit || w.stopping || !connected && s.settings.CommandProducer != nil {
 			continue
 		}
 		w.kill()
-		w.dismissed = true // so that its place is filled even if the kernel is slow to end it
-		what := fmt.Sprintf("worker %d (pid %d) has sent no heartbeat for %v", w.index, w.pid(), time.Duration(silence-1)*s.timing.beat)
+		w.stopping = true // it is replaced now, since the kernel may be slow to end it
+		what := fmt.Sprintf("%v has sent no heartbeat for %v", w, time.Duration(missed-1)*s.timing.heartbeat)
 		if w.generation != s.generation {
-			s.abandonReload("new " + what)
+			s.failReload("new " + what)
 			continue
 		}
-		if !reported {
-			w.unreported++
+		if !connected {
+			w.startTimeouts++
 		}
 		s.settings.logf("%s: replacing it", what)
 		s.replace(w)

@@ -5,60 +5,62 @@ import (
 	"time"
 )
 
-// A reload starts a new generation of workers beside the one that serves. The old one is retired only
-// when all the new workers are ready and have stayed up, so that a bad binary costs no service.
+// A reload starts a new generation of workers beside the one that serves. The old one is drained only
+// when all the new workers are ready and have stayed up, so that a bad binary interrupts nothing.
 type reload struct {
-	wanted   bool // SIGHUP has come since the last one began
-	trial    int  // the generation being tried, or zero
-	last     int  // the highest generation so far
-	deadline *time.Timer
+	wanted    bool // SIGHUP has come since the last one began
+	candidate int  // the generation being tried, or zero
+	last      int  // the highest generation so far
+	deadline  *time.Timer
+	failure   string // why the last one failed, if it did
 }
 
-func (s *supervisor) reviewReload() {
-	if s.reload.trial != 0 && s.all(s.reload.trial, func(w *worker) bool { return w.stable && s.ready(w) }) {
-		s.generation, s.crashes, s.up = s.reload.trial, 0, true
+func (s *supervisor) updateReload() {
+	if s.reload.candidate != 0 && s.all(s.reload.candidate, func(w *worker) bool { return w.stable && s.ready(w) }) {
+		s.generation, s.failedStarts, s.up = s.reload.candidate, 0, true
 		s.endReload()
 		s.settings.logf("reloaded: the old workers are draining")
 	}
-	if s.reload.wanted && s.reload.trial == 0 {
+	if s.reload.wanted && s.reload.candidate == 0 {
 		s.beginReload()
 	}
 }
 
 func (s *supervisor) beginReload() {
-	trial, wait := s.reload.last+1, s.timing.reloadWait+2*s.slowestStart
-	s.reload = reload{trial: trial, last: trial}
+	candidate, wait := s.reload.last+1, s.timing.reloadWait+2*s.slowestStart
+	s.reload = reload{candidate: candidate, last: candidate}
 	s.reload.deadline = s.after(wait, func() {
-		if s.reload.trial == trial && !s.stopping {
-			s.abandonReload(fmt.Sprintf("the new workers were not ready in %v", wait.Round(time.Second)))
+		if s.reload.candidate == candidate && !s.stopping {
+			s.failReload(fmt.Sprintf("the new workers were not ready in %v", wait.Round(time.Second)))
 		}
 	})
-	s.system.announce(serviceReloading)
-	s.system.settle(s.generation)
-	err := s.system.prepare(trial)
+	s.notify(serviceReloading)
+	s.system.keepOnly(s.generation)
+	err := s.system.prepare(candidate)
 	for index := 0; index < s.size && err == nil && !s.stopping; index++ {
-		err = s.start(&worker{index: index, generation: trial})
+		err = s.start(&worker{index: index, generation: candidate})
 	}
 	if err != nil {
-		s.abandonReload(err.Error())
+		s.failReload(err.Error())
 	}
 }
 
-func (s *supervisor) abandonReload(reason string) {
+func (s *supervisor) failReload(reason string) {
+	s.reload.failure = reason
 	s.endReload()
 	s.settings.logf("reload failed, and the old workers go on serving: %s", reason)
 }
 
 func (s *supervisor) endReload() {
-	s.reload.trial = 0
+	s.reload.candidate = 0
 	s.reload.deadline.Stop()
 	for _, w := range s.workers {
-		if w.generation != s.generation && !w.dismissed {
-			s.retire(w)
+		if w.generation != s.generation && !w.stopping {
+			s.drainForReload(w)
 		}
 	}
-	s.system.settle(s.generation)
+	s.system.keepOnly(s.generation)
 	if s.up {
-		s.system.announce(serviceReady)
+		s.notify(serviceReady)
 	}
 }

@@ -33,9 +33,9 @@ func (f *fake) wait() string {
 	return "the fake's end"
 }
 
-func (f *fake) order(preforkipc.Limits) bool { f.receive("order", false); return true }
-func (f *fake) terminate()                   { f.receive("terminate", false) }
-func (f *fake) kill()                        { f.receive("kill", true) }
+func (f *fake) requestDrain(preforkipc.Limits) bool { f.receive("order", false); return true }
+func (f *fake) terminate()                          { f.receive("terminate", false) }
+func (f *fake) kill()                               { f.receive("kill", true) }
 
 func (f *fake) receive(what string, fatal bool) {
 	f.mu.Lock()
@@ -56,10 +56,10 @@ func (f *fake) alive() bool {
 }
 
 func (f *fake) beat() {
-	for ; f.alive(); time.Sleep(defaultTiming.beat) {
+	for ; f.alive(); time.Sleep(defaultTiming.heartbeat) {
 		f.mu.Lock()
 		if !f.frozen && !f.neverBeat {
-			f.worker.heard(preforkipc.Silent)
+			f.worker.onMessage(preforkipc.Unknown)
 		}
 		f.mu.Unlock()
 	}
@@ -72,14 +72,14 @@ type simulation struct {
 	signals chan os.Signal
 	result  chan error
 
-	mu      sync.Mutex
-	born    func(*fake) error
-	fakes   []*fake // by pid
-	notes   []string
-	steered []int
+	mu     sync.Mutex
+	born   func(*fake) error
+	fakes  []*fake // by pid
+	notes  []string
+	routed []int
 }
 
-func serves(f *fake) error { f.worker.heard(preforkipc.Serving); return nil }
+func serves(f *fake) error { f.worker.onMessage(preforkipc.Serving); return nil }
 func dies(f *fake) error   { close(f.ended); return nil }
 func silent(f *fake) error { f.neverBeat = true; return nil }
 
@@ -103,9 +103,9 @@ func (s *simulation) run(workers int) {
 	supervisor := newSupervisor(&s.Prefork, workers, system{
 		start:         s.start,
 		prepare:       func(int) error { return nil },
-		settle:        func(generation int) { s.note("settle %d", generation) },
-		steer:         func(indexes []int) { s.with(func() { s.steered = indexes }) },
-		announce:      func(state serviceState) { s.note("%s", state) },
+		keepOnly:      func(generation int) { s.note("keep only %d", generation) },
+		route:         func(indexes []int) { s.with(func() { s.routed = indexes }) },
+		notify:        func(states ...serviceState) { s.note("%s", states) },
 		stopListening: func() { s.note("stop listening") },
 		signals:       s.signals,
 	})
@@ -184,10 +184,10 @@ func (s *simulation) expectResult(want error) {
 	s.expectAlive()
 }
 
-func (s *simulation) expectSteered(want ...int) {
+func (s *simulation) expectRouted(want ...int) {
 	s.t.Helper()
-	if !slices.Equal(s.steered, want) {
-		s.t.Fatalf("connections go to %v, want %v", s.steered, want)
+	if !slices.Equal(s.routed, want) {
+		s.t.Fatalf("connections go to %v, want %v", s.routed, want)
 	}
 }
 

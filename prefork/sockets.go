@@ -14,29 +14,35 @@ type socket interface {
 	syscall.Conn
 }
 
-// sockets outlive the workers, so that no queued connection is reset when one of those goes.
-// There is one for each worker, or one for all, or none if the workers must bind their own.
+// sockets are the master's listeners. They outlive the workers, so that no queued connection is reset
+// when one exits. Any goroutine may call of, extraAt, route and close; the other methods need mu.
 type sockets struct {
-	mu      sync.Mutex
-	list    []socket
-	steered bool
-	// displaced means that another program listened on the port first. Steering goes by a socket's
-	// place on the port, which is then unknown, and changes when that program leaves.
-	displaced bool
-	// openLate, if set, opens them when the first worker asks.
+	// extra holds the service manager's sockets after the first. Every worker serves all. The slice never changes.
+	extra []socket
+
+	mu sync.Mutex // guards the fields below; no lock is taken under it
+	// list has one socket for each worker, or one for all, or none if the workers must bind their own.
+	list   []socket
+	routed bool // a routing program is attached
+	// orderUnknown means that another program listened on the port first. Routing picks a socket by its
+	// position among those on the port, which is then unknown, and changes when that program exits.
+	orderUnknown bool
+	// openLate, if set, opens list when the first worker asks.
 	openLate func() error
 }
 
 func (p *Prefork) openSockets(addr string, workers int) (*sockets, error) {
 	s := new(sockets)
-	activated, err := activatedSocket(addr)
+	activated, err := activatedSockets(addr)
 	switch {
 	case err != nil:
-	case activated != nil:
-		p.logf("serving %v, from the service manager", activated.Addr())
-		s.list = []socket{activated}
+	case len(activated) > 0:
+		for _, socket := range activated {
+			p.logf("serving %v, from the service manager", socket.Addr())
+		}
+		s.list, s.extra = activated[:1], activated[1:]
 	case runtime.GOOS == "linux" && p.Reuseport && p.CommandProducer != nil:
-		// Such children may bind their own, and then nobody would accept what the kernel gave to ours.
+		// Such children may bind their own, and then no process would accept the connections that the kernel gave to ours.
 		s.openLate = func() error { return s.openGroup(p.network(), addr, workers, true) }
 		_, err = net.ResolveTCPAddr(p.network(), addr)
 	case runtime.GOOS == "linux":
@@ -78,8 +84,19 @@ func (s *sockets) of(index int) syscall.Conn {
 	return s.list[index%len(s.list)]
 }
 
+// extraAt returns one of extra, or nil.
+func (s *sockets) extraAt(n int) syscall.Conn {
+	if n < 0 || n >= len(s.extra) {
+		return nil
+	}
+	return s.extra[n]
+}
+
 func (s *sockets) close() {
-	_ = s.steer(nil) // another program may go on with the port
+	for _, socket := range s.extra {
+		socket.Close()
+	}
+	_ = s.route(nil) // another program may go on with the port
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.openLate = nil

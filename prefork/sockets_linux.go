@@ -34,7 +34,7 @@ func (s *sockets) openGroup(network, addr string, n int, public bool) error {
 			addr = bound.String() // a name may resolve differently next time
 		}
 	}
-	s.displaced = public && countListeners(s.list[0].Addr().(*net.TCPAddr).Port) != n
+	s.orderUnknown = public && countListeners(s.list[0].Addr().(*net.TCPAddr).Port) != n
 	return nil
 }
 
@@ -64,7 +64,7 @@ func countListeners(port int) (n int) {
 // addExclusive binds the first socket as a plain one, which fails if the port is taken. Only then is it shared.
 func (s *sockets) addExclusive(network, addr string, more bool) error {
 	var config net.ListenConfig
-	config.SetMultipathTCP(false) // its sockets cannot be steered
+	config.SetMultipathTCP(false) // its sockets cannot be routed
 	first := len(s.list) == 0
 	if !first {
 		config.Control = func(_, _ string, raw syscall.RawConn) error { return control(raw, sharePort) }
@@ -92,24 +92,24 @@ func control(raw syscall.RawConn, setOption func(fd int) error) (err error) {
 	return os.NewSyscallError("setsockopt", err)
 }
 
-// steer sends new connections only to the sockets with these indexes, or to all if there are none.
-func (s *sockets) steer(indexes []int) error {
+// route sends new connections only to the sockets with these indexes, or to all if there are none.
+func (s *sockets) route(indexes []int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.list) < 2 || s.displaced || len(indexes) == 0 && !s.steered {
+	if len(s.list) < 2 || s.orderUnknown || len(indexes) == 0 && !s.routed {
 		return nil
 	}
-	s.steered = len(indexes) > 0
-	program := steeringProgram(indexes)
+	s.routed = len(indexes) > 0
+	program := routingProgram(indexes)
 	return s.controlFirst(func(fd int) error {
 		return unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_REUSEPORT_CBPF,
 			&unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]})
 	})
 }
 
-// steeringProgram returns classic BPF that picks one of indexes at random. The kernel numbers a
+// routingProgram returns classic BPF that picks one of indexes at random. The kernel numbers a
 // port's sockets in the order that they began to listen, and falls back on its hash for any other result.
-func steeringProgram(indexes []int) (program []unix.SockFilter) {
+func routingProgram(indexes []int) (program []unix.SockFilter) {
 	const random, fallBack = 0xfffff000 + 56, 0xffffffff // SKF_AD_OFF + SKF_AD_RANDOM
 	if len(indexes) > 0 {
 		program = []unix.SockFilter{

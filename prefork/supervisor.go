@@ -1,6 +1,7 @@
 package prefork
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -12,16 +13,16 @@ import (
 
 // A system is all that the supervisor asks of the OS. Tests replace it.
 type system struct {
-	// start starts a process for w, which reports through w.heard.
+	// start starts a process for w, whose messages go to w.onMessage.
 	start func(w *worker) (process, error)
-	// prepare takes the binary that is on disk now for a new generation.
+	// prepare opens the binary that is on disk now, for a new generation.
 	prepare func(generation int) error
-	// settle lets go of what belongs to any other generation.
-	settle func(generation int)
-	// steer sends new connections to the workers with these indexes, or to all if there are none.
-	steer func(indexes []int)
-	// announce tells the service manager.
-	announce func(serviceState)
+	// keepOnly releases the binaries and shared memory of every other generation.
+	keepOnly func(generation int)
+	// route sends new connections to the workers with these indexes, or to all if there are none.
+	route func(indexes []int)
+	// notify sends lines to the service manager.
+	notify func(...serviceState)
 	// stopListening closes the master's sockets.
 	stopListening func()
 	signals       <-chan os.Signal
@@ -32,66 +33,73 @@ type process interface {
 	pid() int
 	// wait reaps the process and says how it ended.
 	wait() string
-	// order asks for a drain over the link, and reports whether there is one.
-	order(preforkipc.Limits) bool
+	// requestDrain reports false if the worker is not connected to the master.
+	requestDrain(preforkipc.Limits) bool
 	// terminate sends SIGTERM, or does what comes nearest.
 	terminate()
 	kill()
 }
 
-// A worker is the supervisor's record of a process.
+// A worker is the supervisor's record of a process. Its fields belong to the supervisor's goroutine,
+// apart from the last group.
 type worker struct {
 	process
-	index, generation int
-	started           time.Time
-	// unreported counts the predecessors that were killed before their first report.
-	unreported int
+	index int
+	// generation counts reloads: the workers that one reload starts, and their replacements, have the same.
+	generation int
+	started    time.Time
+	// startTimeouts counts its predecessors that were killed before they had connected.
+	startTimeouts int
 
-	served     bool // it has been seen ready
-	stable     bool // it has stayed up
-	dismissed  bool // it has been told to go, so its exit needs no answer
-	terminated bool
-	deadline   *time.Timer // kills it
+	wasReady   bool
+	stable     bool // it has passed timing.stable
+	stopping   bool // it has been told to exit, and is not replaced when it does
+	terminated bool // it has been sent SIGTERM
+	killTimer  *time.Timer
 
-	// The link writes these, so that it never waits for the supervisor, which may be in a hook.
-	state   atomic.Int32
-	silence atomic.Int32 // looks since the last news
-	changed chan<- struct{}
+	// onMessage uses these on the connection's goroutine. It must not wait for the supervisor, which may be in a hook.
+	reported     atomic.Int32 // the latest preforkipc.State
+	missed       atomic.Int32 // heartbeat checks since the last message
+	stateChanged chan<- struct{}
 }
 
-func (w *worker) reached() preforkipc.State { return preforkipc.State(w.state.Load()) }
+func (w *worker) String() string { return fmt.Sprintf("worker %d (pid %d)", w.index, w.pid()) }
 
-func (w *worker) heard(state preforkipc.State) {
-	w.silence.Store(0)
-	if state > w.reached() {
-		w.state.Store(int32(state))
+func (w *worker) state() preforkipc.State { return preforkipc.State(w.reported.Load()) }
+
+func (w *worker) onMessage(state preforkipc.State) {
+	w.missed.Store(0)
+	if state > w.state() {
+		w.reported.Store(int32(state))
 		select {
-		case w.changed <- struct{}{}:
+		case w.stateChanged <- struct{}{}:
 		default:
 		}
 	}
 }
 
-// A supervisor is the master's logic. One goroutine runs it: whatever happens elsewhere is posted to that.
+// A supervisor decides when workers start and stop. It has no lock: its fields belong to the goroutine
+// that calls run. Other goroutines may call only post, which has that one run a function.
 type supervisor struct {
 	settings *Prefork
 	timing   timing
 	system   system
 	size     int
 
-	events  chan func()
-	changed chan struct{}
-	done    chan struct{}
+	events       chan func()
+	stateChanged chan struct{}
+	done         chan struct{}
 
-	workers    []*worker // every process that has not been reaped
-	generation int       // the one that serves
-	reload     reload
-	crashes    int // failures to start, in a row
+	workers      []*worker // every process that has not been reaped
+	generation   int       // the one that serves
+	reload       reload
+	failedStarts int // in a row
 
-	linked       bool // some worker has reported, so the others are expected to
+	anyConnected bool // some worker has connected, so the others are expected to
 	up           bool // the first workers have all been ready
 	slowestStart time.Duration
-	steered      []int
+	routed       []int        // the last argument of system.route
+	status       serviceState // as the service manager last got it
 
 	stopping bool
 	result   error
@@ -101,15 +109,15 @@ func newSupervisor(p *Prefork, size int, system system) *supervisor {
 	return &supervisor{
 		settings: p, timing: p.intervals(), system: system, size: size,
 		generation: 1, reload: reload{last: 1},
-		events: make(chan func()), changed: make(chan struct{}, 1), done: make(chan struct{}),
+		events: make(chan func()), stateChanged: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 }
 
 // run returns when the service has stopped and every worker has been reaped.
 func (s *supervisor) run() error {
 	defer close(s.done)
-	looks := time.NewTicker(s.timing.beat)
-	defer looks.Stop()
+	checks := time.NewTicker(s.timing.heartbeat)
+	defer checks.Stop()
 	if err := s.startFirstWorkers(); err != nil {
 		s.stop(err)
 	}
@@ -117,9 +125,9 @@ func (s *supervisor) run() error {
 		select {
 		case event := <-s.events:
 			event()
-		case <-s.changed:
-		case <-looks.C:
-			s.lookForFrozen()
+		case <-s.stateChanged:
+		case <-checks.C:
+			s.checkHeartbeats()
 		case signal := <-s.system.signals:
 			if signal == syscall.SIGHUP {
 				s.reload.wanted = true
@@ -127,7 +135,7 @@ func (s *supervisor) run() error {
 				s.stop(nil)
 			}
 		}
-		s.review()
+		s.update()
 	}
 	return s.result
 }
@@ -163,7 +171,7 @@ func (s *supervisor) startFirstWorkers() error {
 
 // start returns the error of a process that could not start. An error from OnChildSpawn stops the service.
 func (s *supervisor) start(w *worker) (err error) {
-	w.changed = s.changed
+	w.stateChanged = s.stateChanged
 	if w.process, err = s.system.start(w); err != nil {
 		return err
 	}
@@ -174,7 +182,7 @@ func (s *supervisor) start(w *worker) (err error) {
 		lived := time.Since(w.started)
 		s.post(func() { s.exited(w, how, lived) })
 	}()
-	s.after(s.timing.stable, func() {}) // for the review that follows
+	s.after(s.timing.stable, func() {}) // so that update runs then
 	if s.settings.OnChildSpawn != nil {
 		if err := s.settings.OnChildSpawn(w.pid()); err != nil {
 			s.stop(err)
@@ -183,81 +191,87 @@ func (s *supervisor) start(w *worker) (err error) {
 	return nil
 }
 
-// review draws the conclusions from the workers' states. It follows every event.
-func (s *supervisor) review() {
+// update acts on the workers' states. It runs after every event.
+func (s *supervisor) update() {
 	if s.stopping {
 		return
 	}
 	for _, w := range s.workers {
-		s.reviewWorker(w)
+		s.updateWorker(w)
 	}
 	if !s.up && s.all(s.generation, s.ready) {
 		s.up = true
-		s.system.announce(serviceReady)
+		s.notify(serviceReady)
 	}
-	s.reviewReload()
-	if !s.stopping {
-		s.steer()
+	s.updateReload()
+	if s.stopping {
+		return
+	}
+	s.updateRouting()
+	if s.up && s.status != s.currentStatus() {
+		s.notify()
 	}
 }
 
-func (s *supervisor) reviewWorker(w *worker) {
-	s.linked = s.linked || w.reached() > preforkipc.Silent
-	if w.dismissed {
-		if w.reached() == preforkipc.Drained {
+func (s *supervisor) updateWorker(w *worker) {
+	s.anyConnected = s.anyConnected || w.state() > preforkipc.Unknown
+	if w.stopping {
+		if w.state() == preforkipc.Drained {
 			w.terminateOnce() // its main function may be waiting for a signal
 		}
 		return
 	}
-	if w.reached() == preforkipc.Drained && !w.terminated { // it has stopped serving unasked, and its exit will call for another
+	if w.state() == preforkipc.Drained && !w.terminated { // it has stopped serving unasked, and is replaced when it exits
 		w.terminateOnce()
 		s.killAfter(w, s.timing.stop.Total)
 	}
 	age := time.Since(w.started)
-	if !w.served && s.ready(w) {
-		w.served, s.slowestStart = true, max(s.slowestStart, age)
+	if !w.wasReady && s.ready(w) {
+		w.wasReady, s.slowestStart = true, max(s.slowestStart, age)
 	}
 	if !w.stable && s.stayedUp(w, age) {
 		w.stable = true
 		if w.generation == s.generation {
-			s.crashes = 0
+			s.failedStarts = 0
 		}
 	}
 }
 
-// mute reports whether w is a CommandProducer's child of which no report is expected.
-func (s *supervisor) mute(w *worker) bool {
-	return w.reached() == preforkipc.Silent && s.settings.CommandProducer != nil && !s.linked
+// unmonitored reports whether w is a CommandProducer's child that is not expected to connect.
+func (s *supervisor) unmonitored(w *worker) bool {
+	return w.state() == preforkipc.Unknown && s.settings.CommandProducer != nil && !s.anyConnected
 }
 
+// ready reports whether w accepts connections, as far as the master can tell.
 func (s *supervisor) ready(w *worker) bool {
-	return w.reached() == preforkipc.Serving || s.mute(w) && time.Since(w.started) >= s.timing.stable
+	return w.state() == preforkipc.Serving || s.unmonitored(w) && time.Since(w.started) >= s.timing.stable
 }
 
-// stayedUp is false if our own program never gets as far as serving, however long it takes to fail.
+// stayedUp reports whether w's start succeeded. Without a CommandProducer it must have
+// called its serve function, so that a program which takes long to fail still counts as failing.
 func (s *supervisor) stayedUp(w *worker, age time.Duration) bool {
-	return age >= s.timing.stable && (w.reached() >= preforkipc.Listening || s.settings.CommandProducer != nil)
+	return age >= s.timing.stable && (w.state() >= preforkipc.Listening || s.settings.CommandProducer != nil)
 }
 
 // all reports whether a generation is complete, and every worker of it passes the test.
 func (s *supervisor) all(generation int, test func(*worker) bool) bool {
 	n := 0
 	for _, w := range s.workers {
-		if w.generation == generation && !w.dismissed && test(w) {
+		if w.generation == generation && !w.stopping && test(w) {
 			n++
 		}
 	}
 	return n == s.size
 }
 
-// steer keeps new connections away from sockets that nobody is accepting on. At the start they are
-// spread over all, or the first worker to be ready would get every early connection.
-func (s *supervisor) steer() {
+// updateRouting keeps new connections away from sockets on which no worker accepts. At the start they
+// are spread over all, or the first worker to be ready would get every early connection.
+func (s *supervisor) updateRouting() {
 	var indexes []int
 	for _, w := range s.workers {
-		awaited := !s.up && w.reached() < preforkipc.Serving
-		serving := s.ready(w) && (s.mute(w) || int(w.silence.Load()) < s.timing.lateBeats)
-		if !w.dismissed && (awaited || serving) {
+		starting := !s.up && w.state() < preforkipc.Serving
+		serving := s.ready(w) && (s.unmonitored(w) || int(w.missed.Load()) < s.timing.lateAfter)
+		if !w.stopping && (starting || serving) {
 			indexes = append(indexes, w.index)
 		}
 	}
@@ -266,8 +280,8 @@ func (s *supervisor) steer() {
 	if len(indexes) == s.size {
 		indexes = nil
 	}
-	if !slices.Equal(indexes, s.steered) {
-		s.steered = indexes
-		s.system.steer(indexes)
+	if !slices.Equal(indexes, s.routed) {
+		s.routed = indexes
+		s.system.route(indexes)
 	}
 }

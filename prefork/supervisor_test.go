@@ -2,6 +2,7 @@ package prefork
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"syscall"
 	"testing"
@@ -79,7 +80,7 @@ func TestAProgramThatCannotStartEndsTheService(t *testing.T) {
 func TestFailingSlowlyIsStillFailingToStart(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		s.born = func(f *fake) error {
-			f.worker.heard(preforkipc.Starting)
+			f.worker.onMessage(preforkipc.Starting)
 			time.AfterFunc(3*time.Second, f.kill)
 			return nil
 		}
@@ -109,10 +110,10 @@ func TestRecoverIntervalRunsForEachWorkerAndYieldsToAStop(t *testing.T) {
 		s.fakes[1].kill()
 		s.pass(time.Minute - 1)
 		s.expectAlive(2)
-		s.expectSteered(2)
+		s.expectRouted(2)
 		s.pass(1)
 		s.expectAlive(2, 3, 4)
-		s.expectSteered()
+		s.expectRouted()
 		s.fakes[2].kill()
 		s.pass(0)
 		s.send(syscall.SIGTERM)
@@ -126,13 +127,13 @@ func TestAFrozenWorkerIsReplacedWithin15Seconds(t *testing.T) {
 		s.pass(time.Hour + time.Millisecond)
 		s.with(func() { s.fakes[0].frozen = true })
 		s.pass(4 * time.Second)
-		s.expectSteered(1)
+		s.expectRouted(1)
 		s.pass(5 * time.Second)
 		s.expectAlive(0, 1)
 		s.pass(6*time.Second - 1)
 		s.expectAlive(1, 2)
 		s.expect("no heartbeat", "recover 0 2")
-		s.expectSteered()
+		s.expectRouted()
 	})
 }
 
@@ -156,7 +157,7 @@ func TestAProducersChildNeedNotReport(t *testing.T) {
 		s.run(2)
 		s.pass(time.Hour)
 		s.expectAlive(0, 1)
-		s.expectSteered()
+		s.expectRouted()
 		s.send(syscall.SIGHUP)
 		s.pass(time.Second)
 		s.expectAlive(2, 3)
@@ -181,17 +182,17 @@ func TestAWorkerThatWillNotGoIsKilledAfterTheGracePeriod(t *testing.T) {
 func TestOldWorkersDrainOnlyWhenAllNewOnesAreReady(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		s.run(2)
-		s.born = func(f *fake) error { f.worker.heard(preforkipc.Listening); return nil }
+		s.born = func(f *fake) error { f.worker.onMessage(preforkipc.Listening); return nil }
 		s.send(syscall.SIGHUP)
-		s.fakes[2].worker.heard(preforkipc.Serving)
+		s.fakes[2].worker.onMessage(preforkipc.Serving)
 		s.pass(30 * time.Second)
 		s.expectAlive(0, 1, 2, 3)
 		s.with(func() { s.fakes[0].deaf = true })
-		s.fakes[3].worker.heard(preforkipc.Serving)
+		s.fakes[3].worker.onMessage(preforkipc.Serving)
 		s.pass(time.Minute)
 		s.expectAlive(0, 2, 3)
-		s.expect("RELOADING=1", "settle 2", "READY=1", "reloaded")
-		s.fakes[0].worker.heard(preforkipc.Drained)
+		s.expect("RELOADING=1", "keep only 2", "READY=1", "reloaded")
+		s.fakes[0].worker.onMessage(preforkipc.Drained)
 		s.pass(5 * time.Minute)
 		if got := s.fakes[0].got; !slices.Equal(got, []string{"order", "terminate", "kill"}) {
 			t.Errorf("the old worker got %v", got)
@@ -208,7 +209,7 @@ func TestAFailedReloadLeavesTheOldWorkersServing(t *testing.T) {
 			return serves(f)
 		},
 		"no heartbeat": silent,
-		"not ready":    func(f *fake) error { f.worker.heard(preforkipc.Starting); return nil },
+		"not ready":    func(f *fake) error { f.worker.onMessage(preforkipc.Starting); return nil },
 	} {
 		simulate(t, func(s *simulation) {
 			s.run(2)
@@ -218,11 +219,12 @@ func TestAFailedReloadLeavesTheOldWorkersServing(t *testing.T) {
 				s.pass(2 * time.Minute)
 				s.expectAlive(0, 1)
 			}
-			s.expect("RELOADING=1", "settle 1", "READY=1", "reload failed", reason)
+			s.expect("RELOADING=1", "keep only 1", "READY=1 STATUS=Reload failed", reason, "reload failed", reason)
 			s.born = serves
 			s.send(syscall.SIGHUP)
 			s.pass(time.Second)
 			s.expectAlive(len(s.fakes)-2, len(s.fakes)-1)
+			s.expect("Reload failed", "[READY=1 STATUS=Serving]")
 		})
 	}
 }
@@ -245,8 +247,49 @@ func TestAWorkerThatStopsServingButStaysAliveIsReplaced(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		s.run(2)
 		s.pass(time.Hour)
-		s.with(func() { s.fakes[0].worker.heard(preforkipc.Drained) })
+		s.with(func() { s.fakes[0].worker.onMessage(preforkipc.Drained) })
 		s.pass(time.Second)
 		s.expectAlive(1, 2)
+	})
+}
+
+func TestHealthyWorkersOutliveReplacementsThatCannotStart(t *testing.T) {
+	for name, born := range map[string]func(*fake) error{"exits": dies, "cannot be started": func(*fake) error { return errRefused }} {
+		for _, producer := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, ", producer ", producer), func(t *testing.T) {
+				simulate(t, func(s *simulation) {
+					if producer {
+						s.useProducer()
+					}
+					s.run(2)
+					s.pass(2 * time.Second)
+					s.born = born
+					s.fakes[0].kill()
+					s.pass(10 * time.Minute)
+					s.expectAlive(1)
+					s.expectRouted(1)
+					s.expect("STATUS=Serving with too few workers", "the others go on serving, and the next try is in 5s")
+
+					s.with(func() { s.born = serves })
+					s.pass(6 * time.Second)
+					s.expectAlive(1, len(s.fakes)-1)
+					s.expectRouted()
+					s.expect("too few workers", "[STATUS=Serving]")
+				})
+			})
+		}
+	}
+}
+
+func TestTheServiceEndsWhenItsLastWorkerCannotBeReplaced(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.run(2)
+		s.pass(2 * time.Second)
+		s.born = dies
+		s.fakes[0].kill()
+		s.pass(time.Minute)
+		s.fakes[1].kill()
+		s.pass(10 * time.Second)
+		s.expectResult(ErrOverRecovery)
 	})
 }

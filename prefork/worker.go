@@ -44,22 +44,22 @@ func init() {
 	}()
 }
 
-// exitWithin does for an orphan what its master would have done at the end of the grace period.
+// exitWithin ends a worker shortly before its grace period does, since it has no master left to kill it.
 func exitWithin(grace time.Duration) { time.AfterFunc(grace/10*9, func() { os.Exit(1) }) }
 
-// A workerRun is one call of ListenAndServe in a worker.
+// A workerRun is one call of ListenAndServe in a worker. Its fields belong to the calling goroutine.
 type workerRun struct {
 	*Prefork
-	master   *preforkipc.Master // nil if there is no link
-	primary  bool               // it serves the address that the master supervises it for
-	stop     preforkipc.Limits
-	listener net.Listener
-	servers  []*serve.Server
+	master    *preforkipc.Master // nil if the worker is not connected
+	primary   bool               // it serves the master's address, so its state is reported
+	stop      preforkipc.Limits
+	listeners []net.Listener
+	servers   []*serve.Server
 
-	signals  chan os.Signal
-	ordered  <-chan struct{}
-	orphaned <-chan struct{}
-	returned chan error // from the serve function
+	signals        chan os.Signal
+	drainRequested <-chan struct{}
+	orphaned       <-chan struct{}
+	returned       chan error // gets the result of each call of the serve function
 }
 
 func (p *Prefork) runWorker(addr string, serveFunc func(net.Listener) error) error {
@@ -67,28 +67,31 @@ func (p *Prefork) runWorker(addr string, serveFunc func(net.Listener) error) err
 	if err != nil {
 		return err
 	}
-	s := &workerRun{Prefork: p, master: master, signals: make(chan os.Signal, 1), returned: make(chan error, 1)}
+	s := &workerRun{Prefork: p, master: master, signals: make(chan os.Signal, 1)}
 	signal.Notify(s.signals, syscall.SIGTERM, syscall.SIGINT)
 	if master != nil {
 		// The signals stay caught, since the master's SIGTERM may come while main is cleaning up.
-		s.stop, s.ordered, s.orphaned = master.Stop, master.Ordered, master.Gone
+		s.stop, s.drainRequested, s.orphaned = master.Stop, master.DrainRequested, master.Gone
 	} else {
 		defer signal.Stop(s.signals)
 		s.stop = p.intervals().stop
 		defer s.watchParent()()
 	}
-	if err := s.takeCore(); err != nil {
+	if err := s.limitToOneCore(); err != nil {
 		return fmt.Errorf("brisk: prefork cannot pin a worker: %w", err)
 	}
-	if s.listener, err = s.listen(addr); err != nil {
+	defer s.closeListeners()
+	if err := s.openListeners(addr); err != nil {
 		return fmt.Errorf("brisk: prefork worker cannot listen: %w", err)
 	}
-	defer s.listener.Close()
 
 	s.report(preforkipc.Listening)
 	defer s.report(preforkipc.Drained)
-	go func() { s.returned <- serveFunc(s.listener) }()
-	err = s.work()
+	s.returned = make(chan error, len(s.listeners))
+	for _, ln := range s.listeners {
+		go func() { s.returned <- serveFunc(ln) }()
+	}
+	err = s.serveUntilStopped()
 	select {
 	case <-s.orphaned:
 		if p.OnMasterDeath != nil {
@@ -111,15 +114,40 @@ func (s *workerRun) watchParent() (stop func()) {
 	return func() { close(cancel) }
 }
 
-func (s *workerRun) takeCore() error {
+func (s *workerRun) limitToOneCore() error {
 	runtime.GOMAXPROCS(1)
 	switch {
 	case !s.PinWorkers:
 		return nil
 	case s.master == nil:
-		return errors.New("it has no link to its master, so it does not know its index")
+		return errors.New("it is not connected to its master, so it does not know its index")
 	}
 	return pin(s.master.Index)
+}
+
+func (s *workerRun) openListeners(addr string) error {
+	ln, err := s.listen(addr)
+	if err != nil {
+		return err
+	}
+	s.listeners = append(s.listeners, ln)
+	for n := 0; s.primary && n < s.master.ExtraListeners; n++ {
+		file, err := s.master.ExtraListener(n)
+		if err == nil {
+			ln, err = listenerOf(file)
+		}
+		if err != nil {
+			return err
+		}
+		s.listeners = append(s.listeners, ln)
+	}
+	return nil
+}
+
+func (s *workerRun) closeListeners() {
+	for _, ln := range s.listeners {
+		ln.Close()
+	}
 }
 
 func (s *workerRun) listen(addr string) (net.Listener, error) {

@@ -8,7 +8,8 @@ import (
 // Stats adds up the statistics of the servers in all workers, whether a worker or the master asks.
 // Totals include workers that have gone, less up to a second's worth for one that crashed. A worker
 // that takes over half a second to answer counts with its last report. Without prefork, Stats covers
-// the servers of this process that are accepting connections. It works on Windows too.
+// the servers of this process. One that stops stays in the totals, provided that it was accepting
+// connections at an earlier call, so totals never fall. It works on Windows too.
 func Stats() (brisk.Stats, error) {
 	m, err := master()
 	if err != nil {

@@ -11,4 +11,4 @@ func (c *conn) writeWithFile([]byte, syscall.Conn) error { return errors.ErrUnsu
 
 func (c *conn) Read(p []byte) (int, error) { return c.socket.Read(p) }
 
-func (c *conn) beat() { _, _ = c.socket.Write([]byte{'\n'}) }
+func (c *conn) sendHeartbeat() { _, _ = c.socket.Write([]byte{'\n'}) }

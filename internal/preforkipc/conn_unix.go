@@ -21,7 +21,7 @@ func (c *conn) writeWithFile(p []byte, file syscall.Conn) error {
 	return err
 }
 
-// Read sets aside the descriptors that come with the bytes.
+// Read appends to c.files the descriptors that come with the bytes.
 func (c *conn) Read(p []byte) (int, error) {
 	if !c.takesFiles {
 		return c.socket.Read(p)
@@ -44,9 +44,9 @@ func (c *conn) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// beat takes no lock, since a holder could be waiting behind busy handlers. It cannot split a
+// sendHeartbeat takes no lock, since its holder could be queued behind busy handlers. It cannot split a
 // worker's message, which is small enough to be written whole. If it fails, the master isn't reading.
-func (c *conn) beat() {
+func (c *conn) sendHeartbeat() {
 	if raw, err := c.socket.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { _, _ = syscall.Write(int(fd), []byte{'\n'}) })
 	}

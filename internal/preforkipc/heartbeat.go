@@ -5,14 +5,14 @@ import (
 	"time"
 )
 
-// The timers of a heartbeat are spread over this many beats.
+// The timers of a heartbeat are spread over heartbeatSpan intervals.
 const heartbeatTimers, heartbeatSpan = 64, 8
 
-// startHeartbeat beats for as long as the scheduler runs at all, however long its queue is.
+// startHeartbeat sends heartbeats for as long as the scheduler runs at all, however long its queue is.
 //
 // A timer's goroutine goes to the front of that queue, but may be pushed to the back by the next timer,
 // and behind hundreds of computing handlers it would wait for many seconds. So there are many timers,
-// and whichever gets to run beats and sets them all again. In a worker with time to spare that is the first.
+// and whichever runs first sends the heartbeat and resets them all.
 func startHeartbeat(c *conn, interval time.Duration) {
 	var timers [heartbeatTimers]*time.Timer
 	resetAll := func() {
@@ -23,7 +23,7 @@ func startHeartbeat(c *conn, interval time.Duration) {
 	for i := range timers {
 		timers[i] = time.AfterFunc(math.MaxInt64, func() {
 			resetAll()
-			c.beat()
+			c.sendHeartbeat()
 		})
 	}
 	resetAll()

@@ -13,27 +13,27 @@ import (
 	"github.com/brisk/brisk/internal/shm"
 )
 
-func TestOnlyTheSecretOpensALink(t *testing.T) {
+func TestOnlyTheSecretOpensAConnection(t *testing.T) {
 	heard := make(chan State, 100)
-	w, err := Invite(Host{
-		Welcome: Welcome{Index: 3, Beat: time.Minute},
-		Heard:   func(state State) { heard <- state },
-		Memory:  func(shm.Spec) (*os.File, error) { return nil, errors.New("none left") },
+	w, err := Listen(WorkerConfig{
+		Setup:     Setup{Index: 3, Heartbeat: time.Minute},
+		OnMessage: func(state State) { heard <- state },
+		Memory:    func(shm.Spec) (*os.File, error) { return nil, errors.New("none left") },
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, path, _ := strings.Cut(w.Invitation(), " ")
+	_, path, _ := strings.Cut(w.Endpoint(), " ")
 	stalling, err := net.Dial("unix", path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer stalling.Close()
 	if _, err := dial("guess " + path); err == nil {
-		t.Error("a wrong secret was welcomed")
+		t.Error("a wrong secret was accepted")
 	}
 
-	m, err := dial(w.Invitation())
+	m, err := dial(w.Endpoint())
 	if err != nil || m.Index != 3 {
 		t.Fatalf("got %+v, %v", m, err)
 	}
@@ -43,8 +43,8 @@ func TestOnlyTheSecretOpensALink(t *testing.T) {
 	for m.Report(Serving); <-heard != Serving; {
 	}
 	w.Drain(Limits{Idle: 5})
-	if <-m.Ordered; m.Order.Idle != 5 {
-		t.Errorf("the order is %+v", m.Order)
+	if <-m.DrainRequested; m.DrainLimits.Idle != 5 {
+		t.Errorf("the order is %+v", m.DrainLimits)
 	}
 	w.Close()
 	<-m.Gone

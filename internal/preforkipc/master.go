@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/brisk/brisk/internal/serve"
 	"github.com/brisk/brisk/internal/shm"
 )
 
@@ -28,44 +26,46 @@ var (
 // IsChild reports whether this process was started as a worker.
 func IsChild() bool { return os.Getenv(ChildVariable) == "1" }
 
-// A Master is the worker's end of a link.
+// A Master is the worker's end of a connection. Any goroutine may call its methods.
+//
+// The exported fields don't change, apart from DrainLimits. Lock order: reporting, then either
+// ownServers.mu or conn.sending.
 type Master struct {
-	Welcome
-	// Listener came with the welcome, or is nil.
+	Setup
+	// Listener came with Setup, or is nil.
 	Listener *os.File
-	// Ordered is closed when the master orders a drain. Order is set by then.
-	Ordered chan struct{}
-	Order   Limits
+	// DrainRequested is closed when the master asks for a drain. Read DrainLimits only after that.
+	DrainRequested chan struct{}
+	DrainLimits    Limits
 	// Gone is closed when the master has died.
 	Gone chan struct{}
 
 	conn *conn
-	// reporting guards servers, and keeps reports in the order of their figures.
+	// reporting is held from reading figures to sending them, so that the master never gets older ones later.
 	reporting sync.Mutex
-	servers   []*serve.Server // all that have been seen accepting
 
-	turn    chan struct{} // held for the length of a call
+	calling chan struct{} // a lock with a timeout: it allows one call at a time, and guards calls
 	calls   int
-	answers chan message
+	answers chan message // from receiveAll to the call in progress
 }
 
-// Join returns the link to this process's master, or nil if it was given no invitation.
+// Join returns the connection to this process's master, or nil if EndpointVariable is not set.
 // The first call connects, and starts the heartbeat.
 var Join = sync.OnceValues(func() (*Master, error) {
-	invitation := os.Getenv(Variable)
-	if invitation == "" || !IsChild() {
+	endpoint := os.Getenv(EndpointVariable)
+	if endpoint == "" || !IsChild() {
 		return nil, nil
 	}
-	_ = os.Unsetenv(Variable) // it is not for this process's children
-	m, err := dial(invitation)
+	_ = os.Unsetenv(EndpointVariable) // it is not for this process's children
+	m, err := dial(endpoint)
 	if err != nil {
 		return nil, fmt.Errorf("brisk: cannot reach the prefork master: %w", err)
 	}
 	return m, nil
 })
 
-func dial(invitation string) (*Master, error) {
-	secret, path, _ := strings.Cut(invitation, " ")
+func dial(endpoint string) (*Master, error) {
+	secret, path, _ := strings.Cut(endpoint, " ")
 	socket, err := net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: path})
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func dial(invitation string) (*Master, error) {
 	if err = c.send(message{Secret: secret}, nil); err == nil {
 		first, err = c.receive()
 	}
-	if err == nil && (first.Welcome == nil || first.Welcome.Beat <= 0) {
+	if err == nil && (first.Setup == nil || first.Setup.Heartbeat <= 0) {
 		err = errNoAnswer
 	}
 	if err != nil {
@@ -86,26 +86,26 @@ func dial(invitation string) (*Master, error) {
 	}
 	socket.SetDeadline(time.Time{})
 	m := &Master{
-		Welcome: *first.Welcome, Listener: first.file, conn: c,
-		Ordered: make(chan struct{}), Gone: make(chan struct{}),
-		turn: make(chan struct{}, 1), answers: make(chan message, 1),
+		Setup: *first.Setup, Listener: first.file, conn: c,
+		DrainRequested: make(chan struct{}), Gone: make(chan struct{}),
+		calling: make(chan struct{}, 1), answers: make(chan message, 1),
 	}
-	go m.listen()
-	startHeartbeat(c, m.Beat)
+	go m.receiveAll()
+	startHeartbeat(c, m.Heartbeat)
 	go m.keepReporting()
 	return m, nil
 }
 
-func (m *Master) listen() {
+func (m *Master) receiveAll() {
 	defer close(m.Gone)
-	for ordered := false; ; {
+	for draining := false; ; {
 		received, err := m.conn.receive()
 		switch {
 		case err != nil:
 			return
-		case received.Drain != nil && !ordered:
-			m.Order, ordered = *received.Drain, true
-			close(m.Ordered)
+		case received.Drain != nil && !draining:
+			m.DrainLimits, draining = *received.Drain, true
+			close(m.DrainRequested)
 		case received.WantFigures:
 			m.report(message{WantFigures: true})
 		case received.Call != 0:
@@ -126,27 +126,22 @@ func (m message) discard() {
 	}
 }
 
-// keepReporting limits what a crash takes out of the totals.
+// keepReporting sends the figures once an interval, so that a crash loses few counts.
 func (m *Master) keepReporting() {
 	for m.report(message{}) {
-		time.Sleep(m.Beat)
+		time.Sleep(m.Heartbeat)
 	}
 }
 
-// report sends news together with the figures.
-func (m *Master) report(news message) bool {
+// report sends update with the current figures, and reports whether it could.
+func (m *Master) report(update message) bool {
 	m.reporting.Lock()
 	defer m.reporting.Unlock()
-	for _, server := range serve.Accepting() {
-		if !slices.Contains(m.servers, server) {
-			m.servers = append(m.servers, server)
-		}
-	}
-	news.Figures = new(figuresOf(m.servers))
-	return m.conn.send(news, nil) == nil
+	update.Figures = new(ownServers.figures())
+	return m.conn.send(update, nil) == nil
 }
 
-// Report tells the master of a new state at once. If the master doesn't read, it waits no longer than a beat.
+// Report tells the master of a new state at once. If the master doesn't read, it waits no longer than one heartbeat interval.
 func (m *Master) Report(state State) {
 	sent := make(chan struct{})
 	go func() {
@@ -155,15 +150,24 @@ func (m *Master) Report(state State) {
 	}()
 	select {
 	case <-sent:
-	case <-time.After(m.Beat):
+	case <-time.After(m.Heartbeat):
 	}
 }
 
 // Memory returns the file of a region of shared memory.
 func (m *Master) Memory(spec shm.Spec) (*os.File, error) {
-	answer, err := m.call(message{Memory: &spec})
+	return m.callForFile("shared memory", message{Memory: &spec})
+}
+
+// ExtraListener returns the nth of the sockets that Setup counts, from 0.
+func (m *Master) ExtraListener(n int) (*os.File, error) {
+	return m.callForFile("a listener", message{WantListener: &n})
+}
+
+func (m *Master) callForFile(what string, request message) (*os.File, error) {
+	answer, err := m.call(request)
 	if err == nil && answer.file == nil {
-		err = errors.New("brisk: shared memory did not arrive: the worker may be out of descriptors")
+		err = fmt.Errorf("brisk: %s did not arrive: the worker may be out of descriptors", what)
 	}
 	return answer.file, err
 }
@@ -177,21 +181,21 @@ func (m *Master) Sum() (Figures, error) {
 	return *answer.Figures, nil
 }
 
-func (m *Master) call(question message) (message, error) {
-	late := time.After(answerWait)
+func (m *Master) call(request message) (message, error) {
+	timeout := time.After(answerWait)
 	select {
-	case m.turn <- struct{}{}:
-		defer func() { <-m.turn }()
-	case <-late:
+	case m.calling <- struct{}{}:
+		defer func() { <-m.calling }()
+	case <-timeout:
 		return message{}, errNoAnswer
 	}
 	m.calls++
-	question.Call = m.calls
-	go func() { _ = m.conn.send(question, nil) }() // a failure shows as Gone
+	request.Call = m.calls
+	go func() { _ = m.conn.send(request, nil) }() // a failure shows as Gone
 	for {
 		select {
 		case answer := <-m.answers:
-			if answer.Call != question.Call {
+			if answer.Call != request.Call {
 				answer.discard()
 				continue
 			}
@@ -201,7 +205,7 @@ func (m *Master) call(question message) (message, error) {
 			return answer, nil
 		case <-m.Gone:
 			return message{}, errMasterGone
-		case <-late:
+		case <-timeout:
 			return message{}, errNoAnswer
 		}
 	}

@@ -1,8 +1,10 @@
-// Package preforkipc connects a prefork master with each of its workers, by a local socket.
+// Package preforkipc connects a prefork master with each of its workers, by a Unix socket.
 //
-// The link carries heartbeats, orders, statistics and descriptors, and its end tells a worker that
-// the master has died. A worker finds it through the environment, so it needs no descriptor beyond
-// those that a CommandProducer knows of. The package imports only serve, shm and the standard library.
+// The connection carries heartbeats, drain requests, statistics and descriptors, and a worker knows
+// by its end that the master has died. A worker finds the socket through the environment, so it inherits
+// no descriptor beyond those that a CommandProducer knows of.
+//
+// The package imports only serve, shm and the standard library.
 package preforkipc
 
 import (
@@ -20,12 +22,12 @@ import (
 // maxMessage limits one message, in bytes.
 const maxMessage = 64 << 10
 
-// A State is how far a worker has come. The values cross between binaries, so they never change.
+// A State is a stage of a worker's life. The values are sent between builds, so they never change.
 type State int32
 
 // The states, in the order that a worker passes through them.
 const (
-	Silent    State = iota // it has not reported
+	Unknown   State = iota // the worker has not connected, or a message names no state
 	Starting               // the program runs
 	Listening              // the serve function has been called
 	Serving                // connections are being accepted
@@ -33,7 +35,7 @@ const (
 	Drained
 )
 
-// Limits bounds a drain.
+// Limits bounds a drain. Each counts from its start.
 type Limits struct {
 	// Idle is how long a keep-alive connection is left open for a request that may be on its way.
 	Idle time.Duration
@@ -41,47 +43,52 @@ type Limits struct {
 	Total time.Duration
 }
 
-// A Welcome is the master's first message.
-type Welcome struct {
+// Setup is what the master tells a worker in its first message.
+type Setup struct {
 	Index int
 	// Address is the network and address that the master was asked to serve.
 	Address string
 	// Inherited tells that the listener is descriptor 3.
 	Inherited bool
-	Beat      time.Duration
-	// Stop applies to a signal, and to the master's death.
+	// ExtraListeners is how many more the worker should ask for, with [Master.ExtraListener].
+	ExtraListeners int           `json:",omitempty"`
+	Heartbeat      time.Duration `json:"Beat"`
+	// Stop bounds the drain after a signal, or after the master's death.
 	Stop Limits
 }
 
-// A message is one line of JSON, or an empty one. Master and worker may be different builds, so fields are
-// only ever added, and each side ignores those that it doesn't know.
+// A message is one line of JSON, or an empty line. Master and worker may be different builds, so
+// names in the JSON never change, and each side ignores those that it doesn't know.
 type message struct {
-	// From the worker. Every message is a heartbeat.
-	Secret  string    `json:",omitempty"`
-	State   State     `json:",omitempty"`
-	Figures *Figures  `json:",omitempty"` // also the answer to WantSum
-	Memory  *shm.Spec `json:",omitempty"`
-	WantSum bool      `json:",omitempty"`
+	// From the worker. Every message counts as a heartbeat.
+	Secret       string    `json:",omitempty"`
+	State        State     `json:",omitempty"`
+	Figures      *Figures  `json:",omitempty"` // also the answer to WantSum
+	Memory       *shm.Spec `json:",omitempty"`
+	WantSum      bool      `json:",omitempty"`
+	WantListener *int      `json:",omitempty"`
 
 	// From the master.
-	Welcome     *Welcome `json:",omitempty"`
-	Drain       *Limits  `json:",omitempty"`
-	WantFigures bool     `json:",omitempty"` // repeated in the answer
-	Error       string   `json:",omitempty"`
+	Setup       *Setup  `json:"Welcome,omitempty"`
+	Drain       *Limits `json:",omitempty"`
+	WantFigures bool    `json:",omitempty"` // repeated in the answer
+	Error       string  `json:",omitempty"`
 
-	// Call pairs a worker's question with its answer.
+	// Call pairs a worker's request with its answer.
 	Call    int  `json:",omitempty"`
 	HasFile bool `json:",omitempty"`
 	file    *os.File
 }
 
-// A conn may be sent to by many goroutines, and received from by one.
+// A conn sends and receives messages. Any goroutine may send; only one may receive.
 type conn struct {
 	socket  *net.UnixConn
-	sending sync.Mutex
-	lines   *bufio.Scanner
-	files   []*os.File // received, and waiting for their messages
-	// takesFiles is set in a worker. A master takes none, so a stranger cannot fill its table.
+	sending sync.Mutex // held while a message is written; no lock is taken under it
+
+	// These belong to the goroutine that receives.
+	lines *bufio.Scanner
+	files []*os.File // received ahead of their messages
+	// takesFiles is set in a worker. A master takes none, so that no process can use up its descriptors.
 	takesFiles bool
 }
 

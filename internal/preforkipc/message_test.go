@@ -26,3 +26,18 @@ func FuzzMessages(f *testing.F) {
 		}
 	})
 }
+
+// Masters and workers of every release read these names.
+func TestNamesOnTheWireStayTheSame(t *testing.T) {
+	const released = `{"Secret":"s","State":3,"Figures":{"Totals":{"Requests":1},"Gauges":{"IdleConns":2}},` +
+		`"Memory":{"Name":"n","Layout":"l","Size":8},"WantSum":true,` +
+		`"Welcome":{"Index":1,"Address":"tcp4 :80","Inherited":true,"Beat":5,"Stop":{"Idle":1,"Total":2}},` +
+		`"Drain":{"Idle":3,"Total":4},"WantFigures":true,"Error":"e","Call":7,"HasFile":true}`
+	var m message
+	if err := json.Unmarshal([]byte(released), &m); err != nil {
+		t.Fatal(err)
+	}
+	if again, err := json.Marshal(m); string(again) != released {
+		t.Errorf("got %s, %v", again, err)
+	}
+}

@@ -21,17 +21,17 @@ func must(t *testing.T, err error) {
 
 func TestAStaleAnswerIsDiscardedWithItsFile(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // the collector would close the file too
-	welcomed := make(chan State, 100)
-	w, err := Invite(Host{
-		Welcome: Welcome{Beat: time.Minute},
-		Heard:   func(state State) { welcomed <- state },
-		Memory:  func(shm.Spec) (*os.File, error) { return nil, os.ErrNotExist },
+	connected := make(chan State, 100)
+	w, err := Listen(WorkerConfig{
+		Setup:     Setup{Heartbeat: time.Minute},
+		OnMessage: func(state State) { connected <- state },
+		Memory:    func(shm.Spec) (*os.File, error) { return nil, os.ErrNotExist },
 	})
 	must(t, err)
 	defer w.Close()
-	m, err := dial(w.Invitation())
+	m, err := dial(w.Endpoint())
 	must(t, err)
-	<-welcomed
+	<-connected
 
 	// answerLate answers a call that has given up. What it returns waits until the worker has closed the file.
 	answerLate := func(call int) (awaitClose func()) {

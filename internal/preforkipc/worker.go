@@ -12,62 +12,65 @@ import (
 // readAfterExit is how long the master goes on reading from a worker that has exited.
 const readAfterExit = time.Second
 
-// A Host is what the master offers one worker. Its functions are called on the link's goroutine.
-type Host struct {
-	Welcome Welcome
-	// Listener, if it is set, gives a socket to pass with the welcome, or nil.
+// A WorkerConfig is what the master provides to one worker.
+// Its functions are called one at a time, on the connection's goroutine.
+type WorkerConfig struct {
+	Setup Setup
+	// Listener, if it is set, returns a socket to send with Setup, or nil.
 	Listener func() syscall.Conn
-	// Heard is called for each message, with Silent if it names no state. It must not block.
-	Heard  func(State)
-	Memory func(shm.Spec) (*os.File, error)
+	// ExtraListener returns one of the sockets that Setup counts, or nil if it has been closed.
+	ExtraListener func(n int) syscall.Conn
+	// OnMessage is called for each message from the worker. It must not block.
+	OnMessage func(State)
+	Memory    func(shm.Spec) (*os.File, error)
 }
 
-// A Worker is the master's end of a link.
+// A Worker is the master's end of a connection. Any goroutine may call its methods.
 type Worker struct {
-	invitation *invitation
-	host       Host
-	conn       atomic.Pointer[conn] // set once the worker has been welcomed
-	closed     chan struct{}
+	endpoint *endpoint
+	config   WorkerConfig
+	conn     atomic.Pointer[conn] // nil until Setup has been sent
+	closed   chan struct{}
 }
 
-// Invite opens a link for a worker that is about to start.
-func Invite(host Host) (*Worker, error) {
-	invitation, err := invite()
+// Listen opens a socket for a worker that is about to start.
+func Listen(config WorkerConfig) (*Worker, error) {
+	endpoint, err := newEndpoint()
 	if err != nil {
 		return nil, err
 	}
-	w := &Worker{invitation: invitation, host: host, closed: make(chan struct{})}
-	workers.invited.Store(true)
+	w := &Worker{endpoint: endpoint, config: config, closed: make(chan struct{})}
+	workers.isMaster.Store(true)
 	go w.run()
 	return w, nil
 }
 
-// Invitation returns what Variable must be set to in the worker.
-func (w *Worker) Invitation() string { return w.invitation.String() }
+// Endpoint returns the value for the worker's EndpointVariable.
+func (w *Worker) Endpoint() string { return w.endpoint.String() }
 
-// Drain orders the worker to finish, and reports whether the order could be sent.
+// Drain asks the worker to drain, and reports whether the request could be sent. A worker follows only the first.
 func (w *Worker) Drain(limits Limits) bool {
 	c := w.conn.Load()
 	return c != nil && c.send(message{Drain: &limits}, nil) == nil
 }
 
-// Close is called once, after the worker has exited.
+// Close must be called once, after the worker has exited.
 func (w *Worker) Close() {
 	close(w.closed)
-	w.invitation.listener.Close() // now, so that no socket file outlives the master
+	w.endpoint.listener.Close() // now, so that no socket file outlives the master
 }
 
 func (w *Worker) run() {
-	c := w.invitation.await(w.closed)
+	c := w.endpoint.await(w.closed)
 	if c == nil {
 		return
 	}
 	defer c.socket.Close()
 	var listener syscall.Conn
-	if w.host.Listener != nil {
-		listener = w.host.Listener()
+	if w.config.Listener != nil {
+		listener = w.config.Listener()
 	}
-	if c.send(message{Welcome: &w.host.Welcome}, listener) != nil {
+	if c.send(message{Setup: &w.config.Setup}, listener) != nil {
 		return
 	}
 	w.conn.Store(c)
@@ -75,37 +78,41 @@ func (w *Worker) run() {
 		<-w.closed
 		c.socket.SetReadDeadline(time.Now().Add(readAfterExit))
 	}()
-	account := workers.join(c)
-	defer workers.leave(account)
-	w.host.Heard(Starting)
+	entry := workers.add(c)
+	defer workers.remove(entry)
+	w.config.OnMessage(Starting)
 	for {
 		m, err := c.receive()
 		if err != nil {
 			return
 		}
 		if m.Figures != nil {
-			workers.record(account, *m.Figures, m.WantFigures)
+			workers.record(entry, *m.Figures, m.WantFigures)
 		}
-		w.host.Heard(m.State)
+		w.config.OnMessage(m.State)
 		w.answer(c, m)
 	}
 }
 
 // answer ignores a failed write: the next read fails too.
-func (w *Worker) answer(c *conn, question message) {
-	switch {
-	case question.Memory != nil:
-		file, err := w.host.Memory(*question.Memory)
+func (w *Worker) answer(c *conn, request message) {
+	sendFile := func(file syscall.Conn, err error) {
 		if err == nil {
-			err = c.send(message{Call: question.Call}, file)
+			err = c.send(message{Call: request.Call}, file)
 		}
 		if err != nil {
-			_ = c.send(message{Call: question.Call, Error: err.Error()}, nil)
+			_ = c.send(message{Call: request.Call, Error: err.Error()}, nil)
 		}
-	case question.WantSum:
+	}
+	switch {
+	case request.Memory != nil:
+		sendFile(w.config.Memory(*request.Memory))
+	case request.WantListener != nil:
+		sendFile(w.config.ExtraListener(*request.WantListener), nil)
+	case request.WantSum:
 		go func() { // the sum needs this worker's figures too
 			sum := Sum()
-			_ = c.send(message{Call: question.Call, Figures: &sum}, nil)
+			_ = c.send(message{Call: request.Call, Figures: &sum}, nil)
 		}()
 	}
 }
