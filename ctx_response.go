@@ -3,6 +3,7 @@ package brisk
 import (
 	"io"
 
+	"github.com/brisk/brisk/internal/location"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
@@ -89,8 +90,8 @@ func (ctx *RequestCtx) NotModified() {
 	ctx.SetStatusCode(StatusNotModified)
 }
 
-// Redirect sets Location to uri, made absolute against the request's URI. A uri such as
-// "mailto:a@example.com" is sent as it is. Any status but 301, 302, 303, 307 and 308 becomes 302.
+// Redirect sets Location to uri, made absolute against the request's URI. Its path keeps its escapes, and
+// a uri such as "mailto:a@example.com" is sent as it is. Any status but 301, 302, 303, 307 and 308 becomes 302.
 func (ctx *RequestCtx) Redirect(uri string, statusCode int) {
 	ctx.RedirectBytes(mem.Bytes(uri), statusCode)
 }
@@ -101,7 +102,8 @@ func (ctx *RequestCtx) RedirectBytes(uri []byte, statusCode int) {
 		absolute := AcquireURI()
 		defer ReleaseURI(absolute)
 		ctx.URI().CopyTo(absolute)
-		absolute.UpdateBytes(uri)
+		absolute.DisablePathNormalizing = true
+		_ = location.Resolve(absolute, uri) // Redirect has no error to return
 		uri = absolute.FullURI()
 	}
 	ctx.Response.Header.SetBytesV(HeaderLocation, uri)

@@ -11,10 +11,14 @@ import (
 
 // A requestContext is the cancellation of a request, with a copy of its user values.
 type requestContext struct {
-	context.Context
+	parentContext
 	values []userValue
 	local  any
 }
+
+// parentContext keeps an embedded field from being named Context. Fiber v2 follows such fields
+// by reflection, and panics at the root context, which is no pointer.
+type parentContext = context.Context
 
 type userValue struct{ name, value any }
 
@@ -23,7 +27,7 @@ type userValue struct{ name, value any }
 var placeholderServer = new(http.Server)
 
 func newRequestContext(parent context.Context, ctx *brisk.RequestCtx) *requestContext {
-	c := &requestContext{Context: parent, local: ctx.LocalAddr()}
+	c := &requestContext{parentContext: parent, local: ctx.LocalAddr()}
 	ctx.VisitUserValuesAll(func(name, value any) {
 		if text, ok := name.(string); ok {
 			name = strings.Clone(text)
@@ -48,5 +52,5 @@ func (c *requestContext) Value(key any) any {
 	case http.ServerContextKey:
 		return placeholderServer
 	}
-	return c.Context.Value(key)
+	return c.parentContext.Value(key)
 }

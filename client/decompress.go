@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	acceptedCodings = "gzip, deflate, br, zstd"
+	// acceptedCodings leaves out deflate, which some servers send without its zlib framing (RFC 9110, 8.4.1.2).
+	acceptedCodings = "gzip, br, zstd"
 	phaseDecode     = "decompressing the response from"
 )
 
@@ -43,12 +44,8 @@ func (h *HostClient) callDecoding(call *call, req *message.Request, resp *messag
 // decompress decodes a body that has one coding that we asked for. It leaves any other as it is, with its header.
 func (h *HostClient) decompress(resp *message.Response) error {
 	head, body := msgstate.ResponseHeadOf(&resp.Header), &msgstate.Of(resp).Body
-	named := head.AppendValues(make([][]byte, 0, 2), &head.Fields, fields.ContentEncoding, "")
-	if len(named) != 1 || head.Length == 0 {
-		return nil
-	}
-	coding, known := codec.Parse(mem.String(named[0]))
-	if !known || coding == codec.Identity {
+	coding, known := codec.Parse(mem.String(head.Codings()))
+	if !known || coding == codec.Identity || coding == codec.Deflate || head.Length == 0 {
 		return nil
 	}
 

@@ -55,3 +55,17 @@ func TestDecompressionIsLimitedAndLeavesTheCallersChoiceAlone(t *testing.T) {
 	req.Header.Set("Accept-Encoding", "gzip")
 	want(t, "coding", string(mustDo(t, h, req).Header.ContentEncoding()), "gzip")
 }
+
+func TestCodingsThatWereNotAskedForAreLeftAsTheyCame(t *testing.T) {
+	const rawDeflate = "\x01\x02\x00\xfd\xffhi" // one stored block, with no zlib framing
+	for _, lines := range []string{"deflate", "gzip\r\nContent-Encoding: br"} {
+		h := inMemory.serve(t, answering(func(r *http.Request, _ string) string {
+			want(t, "deflate is offered", strings.Contains(r.Header.Get("Accept-Encoding"), "deflate"), false)
+			return strings.Replace(ok(rawDeflate), "\r\n", "\r\nContent-Encoding: "+lines+"\r\n", 1)
+		}))
+		h.Decompress = true
+		resp := mustDo(t, h, h.request("GET", "/"))
+		want(t, "body", string(resp.Body()), rawDeflate)
+		want(t, "codings", string(resp.Header.ContentEncoding()), strings.Replace(lines, "\r\nContent-Encoding:", ",", 1))
+	}
+}

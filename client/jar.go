@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/message"
@@ -35,6 +37,9 @@ type jarVisit struct {
 func (v *jarVisit) begin(jar http.CookieJar, req *message.Request) {
 	uri := req.URI()
 	v.url = &url.URL{Scheme: string(uri.Scheme()), Host: string(uri.Host()), Path: string(uri.Path())}
+	if uri.DisablePathNormalizing {
+		v.url.Path = string(bytesconv.AppendUnquoted(nil, uri.PathOriginal()))
+	}
 	if host := req.Header.Host(); req.UseHostHeader && len(host) > 0 {
 		v.url.Host = string(host)
 	}
@@ -46,8 +51,9 @@ func (v *jarVisit) begin(jar http.CookieJar, req *message.Request) {
 	for _, cookie := range cookies {
 		v.added[cookie.Name] = true
 	}
-	for name := range req.Header.Cookies() {
-		delete(v.added, string(name))
+	req.Header.Cookie("") // splits the fields into pairs
+	for _, pair := range msgstate.RequestHeadOf(&req.Header).Cookies() {
+		delete(v.added, string(pair.Name))
 	}
 	for _, cookie := range cookies {
 		if v.added[cookie.Name] {
@@ -64,7 +70,7 @@ func (v *jarVisit) restore(req *message.Request) {
 		return
 	}
 	head := msgstate.RequestHeadOf(&req.Header)
-	head.CookieList().RemoveFunc(func(pair *fields.Field) bool { return v.added[string(pair.Name)] })
+	head.RemoveCookies(func(pair fields.CookiePair) bool { return v.added[string(pair.Name)] })
 	if head.Verbatim { // each is a field of its own
 		head.Fields.RemoveFunc(func(f *fields.Field) bool {
 			name, _, _ := bytes.Cut(f.Value, []byte("="))
@@ -80,6 +86,9 @@ func (v *jarVisit) store(jar http.CookieJar, resp *message.Response) {
 			continue
 		}
 		if cookie, err := http.ParseSetCookie(string(f.Value)); err == nil {
+			if expires, err := bytesconv.ParseCookieDate(mem.Bytes(cookie.RawExpires)); err == nil {
+				cookie.Expires = expires // net/http reads only two forms of date
+			}
 			cookies = append(cookies, cookie)
 		}
 	}

@@ -108,11 +108,24 @@ var badResponses = map[string]string{
 	"short trailer":      chunkedHead + "0\r\nX: y\r\n",
 	"bad chunk":          chunkedHead + "secret\r\n",
 	"two lengths":        "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab",
-	"length and chunks":  "HTTP/1.1 200 OK\r\nContent-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
 	"negative length":    "HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n",
 	"unknown coding":     "HTTP/1.1 200 OK\r\nTransfer-Encoding: secret\r\n\r\n",
 	"no HTTP":            "secret\r\n\r\n",
 	"header over 256 KB": "HTTP/1.1 200 OK\r\nX: " + strings.Repeat("x", 256<<10) + "\r\n\r\n",
+}
+
+func TestChunksOverruleALengthAndEndTheConnection(t *testing.T) {
+	eachWire(t, func(t *testing.T, w wire) {
+		h := w.serve(t, answering(func(*http.Request, string) string {
+			return "HTTP/1.1 200 OK\r\nContent-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\n\r\n"
+		}))
+		for _, h.StreamResponseBody = range []bool{false, true} {
+			resp := mustDo(t, h, h.request("GET", "/"))
+			want(t, "the length is the stated one", resp.Header.ContentLength() == 2, false)
+			want(t, "body", string(resp.Body()), "hello")
+			want(t, "connections", h.ConnsCount(), 0)
+		}
+	})
 }
 
 func TestTruncatedOrAmbiguousResponseIsAnErrorAndEndsItsConnection(t *testing.T) {

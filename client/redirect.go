@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/brisk/brisk/internal/location"
 	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/message"
@@ -24,23 +25,24 @@ func follow(d doer, call call, req *message.Request, resp *message.Response, lim
 		defer message.ReleaseResponse(resp)
 	}
 	msgstate.Of(req).Body.LoadShort()
+	defer func(keep bool) { msgstate.Of(req).KeepPath = keep }(msgstate.Of(req).KeepPath) // for the caller's next URL
 	streamed := msgstate.Of(req).Body.Stream != nil
 	for hops := 0; ; hops++ {
 		if err := d.do(call, req, resp); err != nil || !message.StatusCodeIsRedirect(resp.StatusCode()) {
 			return err
 		}
-		location := resp.Header.Peek(message.HeaderLocation)
+		target := resp.Header.Peek(message.HeaderLocation)
 		toGet := turnsToGet(req, resp.StatusCode())
 		var err error
 		switch {
 		case hops >= limit:
 			err = ErrTooManyRedirects
-		case len(location) == 0:
+		case len(target) == 0:
 			err = ErrMissingLocation
 		case streamed && !toGet:
 			err = ErrRedirectBodyStream
 		default:
-			err = relocate(req, location)
+			err = relocate(req, target)
 		}
 		if err != nil {
 			_ = resp.CloseBodyStream() // after an error nobody else would
@@ -87,18 +89,23 @@ func removeField(req *message.Request, name string) {
 	msgstate.RequestHeadOf(&req.Header).Fields.RemoveFunc(func(f *fields.Field) bool { return f.Is(name) })
 }
 
-// relocate points req at location, and takes away its credentials if that is another party's.
-func relocate(req *message.Request, location []byte) error {
+// relocate points req at target, and takes away its credentials if that is another party's.
+func relocate(req *message.Request, target []byte) error {
 	from, to := req.URI(), message.AcquireURI()
 	defer message.ReleaseURI(to)
 	from.CopyTo(to)
 	to.SetHash("")
-	err := to.UpdateBytesErr(location)
-	if err == nil && (message.HasNonHTTPSchemeWithoutAuthority(location) || !isHTTPURL(to)) {
+	var err error
+	if req.DisableRedirectPathNormalizing {
+		err = to.UpdateBytesErr(target)
+	} else {
+		err = location.Resolve(to, target)
+	}
+	if err == nil && (message.HasNonHTTPSchemeWithoutAuthority(target) || !isHTTPURL(to)) {
 		err = message.ErrorInvalidURI
 	}
 	if err != nil {
-		return fmt.Errorf("brisk: cannot follow the redirect from %s to %.200q: %w", from.Host(), location, err)
+		return fmt.Errorf("brisk: cannot follow the redirect from %s to %.200q: %w", from.Host(), target, err)
 	}
 
 	if !isSameParty(from, to) {
@@ -107,8 +114,7 @@ func relocate(req *message.Request, location []byte) error {
 			removeField(req, name)
 		}
 	}
-	to.DisablePathNormalizing = req.DisableRedirectPathNormalizing
-	msgstate.Of(req).KeepPath = req.DisableRedirectPathNormalizing
+	to.DisablePathNormalizing, msgstate.Of(req).KeepPath = true, true
 	req.SetURI(to)
 	return nil
 }

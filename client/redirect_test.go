@@ -62,6 +62,27 @@ func TestRedirectsKeepOrDropMethodBodyAndCredentials(t *testing.T) {
 	}
 }
 
+func TestALocationIsFollowedAsItWasWritten(t *testing.T) {
+	c := redirector(t)
+	req, resp := new(message.Request), new(message.Response)
+	for location, asked := range map[string]string{
+		"/dl/*/a%2Fb!x":                  "/dl/*/a%2Fb!x",
+		"../x//./a b":                    "/x//a%20b",
+		"/a%2Fb/c?status=302&to=d%252Fe": "/a%2Fb/d%2Fe",
+	} {
+		req.SetRequestURI(redirectTo(302, location))
+		wantErr(t, c.DoRedirects(req, resp, 2), nil)
+		want(t, location, string(resp.Body()), "GET a.test"+asked)
+	}
+	req.SetRequestURI("http://a.test/own//a%2Fb")
+	wantBody(t, c, req, "GET a.test/own/a/b")
+
+	req.SetRequestURI(redirectTo(302, "/x/../y"))
+	req.DisableRedirectPathNormalizing = true
+	wantErr(t, c.DoRedirects(req, resp, 1), nil)
+	want(t, "byte for byte", string(resp.Body()), "GET a.test/x/../y")
+}
+
 func TestCredentialsMayFollowToHTTPSButNotFromIt(t *testing.T) {
 	var plain, secure message.URI
 	plain.Update("http://a.test/")
@@ -137,4 +158,17 @@ func TestJarKeepsCookiesToTheirHostAndOutOfTheRequest(t *testing.T) {
 	req.Header.Set("Host", "a.test")
 	wantErr(t, c.Do(req, resp), nil)
 	want(t, "left in a request that is sent as written", len(req.Header.PeekAll("Cookie")), 0)
+}
+
+func TestJarKeepsQuotesAndReadsDatesAsBrowsersDo(t *testing.T) {
+	h := inMemory.serve(t, answering(func(r *http.Request, _ string) string {
+		return strings.Replace(ok(r.Header.Get("Cookie")), "\r\n", "\r\nSet-Cookie: SID=\"ajax:06\"\r\nSet-Cookie: j=jar\r\n"+
+			"Set-Cookie: gone=1; Expires=Thursday, 01-Jan-70 00:00:01 GMT\r\n", 1)
+	}))
+	h.Jar, _ = cookiejar.New(nil)
+	req := h.request("GET", "/")
+	req.Header.Set("Cookie", `j={"a":1}`)
+	wantBody(t, h, req, `j={"a":1}`)
+	wantBody(t, h, req, `j={"a":1}; SID="ajax:06"`)
+	want(t, "left in the request", string(req.Header.Peek("Cookie")), `j={"a":1}`)
 }

@@ -69,7 +69,7 @@ func (c *content) decodeAsDeclared(h *fields.Header, limit int) ([]byte, error) 
 
 // declaredCoding returns the compressed coding that Content-Encoding names, or Identity if there is no such field.
 func declaredCoding(h *fields.Header) (codec.Coding, error) {
-	token := mem.String(h.Fields.Last(fields.ContentEncoding))
+	token := mem.String(h.Codings())
 	coding, _ := codec.Parse(token)
 	if token != "" && (coding == codec.Identity || !fields.EqualFold(token, coding.String())) {
 		return codec.Identity, ErrContentEncodingUnsupported

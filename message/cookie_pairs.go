@@ -2,23 +2,25 @@ package message
 
 import (
 	"bytes"
-	"iter"
 
 	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/wire/fields"
 )
 
-// requestCookies yields the pairs of a Cookie field such as "a=b; c=d", as parts of field that have
-// no spare capacity. It skips those that are empty or whose value is invalid.
-func requestCookies(field []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(name, value []byte) bool) {
-		for rest := field; len(rest) > 0; {
-			var name, value []byte
-			name, value, rest = cutCookiePair(rest)
-			if len(name)+len(value) > 0 && isCookieValue(value) && !yield(name, value) {
-				return
-			}
+// appendCookiePairs appends the pairs of a Cookie field such as "a=b; c=d", as parts of field that have no spare capacity.
+func appendCookiePairs(pairs []fields.CookiePair, field []byte) []fields.CookiePair {
+	field = bytesconv.TrimBlanks(field)
+	for follows, more := false, len(field) > 0; more; follows = true {
+		text := field
+		end := bytes.IndexByte(field, ';')
+		if more = end >= 0; more {
+			text, field = field[:end:end], field[end+1:]
 		}
+		name, value := splitCookiePair(text)
+		hidden := len(name)+len(value) == 0 || !isCookieValue(value)
+		pairs = append(pairs, fields.CookiePair{Name: name, Value: value, Text: text, Follows: follows, Hidden: hidden})
 	}
+	return pairs
 }
 
 // setCookieName returns the name of the cookie in a Set-Cookie value, as a part of it.
@@ -27,18 +29,24 @@ func setCookieName(field []byte) []byte {
 	return name
 }
 
-// cutCookiePair splits b after its first ';'. A pair with no '=' is a value with no name.
-// Blanks around both are dropped, and so are quotes around the value.
+// cutCookiePair is splitCookiePair for what comes before the first ';' of b.
 func cutCookiePair(b []byte) (name, value, rest []byte) {
 	if end := bytes.IndexByte(b, ';'); end >= 0 {
 		b, rest = b[:end], b[end+1:]
 	}
+	name, value = splitCookiePair(b)
+	return name, value, rest
+}
+
+// splitCookiePair drops the blanks around the name and the value, and the quotes around the value.
+// A pair with no '=' is a value with no name.
+func splitCookiePair(b []byte) (name, value []byte) {
 	equals := bytes.IndexByte(b, '=')
 	name, value = bytesconv.TrimBlanks(b[:max(equals, 0)]), bytesconv.TrimBlanks(b[equals+1:])
 	if last := len(value) - 1; last > 0 && value[0] == '"' && value[last] == '"' {
 		value = value[1:last:last]
 	}
-	return name, value, rest
+	return name, value
 }
 
 func isCookieValue(b []byte) bool {

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"bufio"
 	"errors"
 	"strings"
 	"testing"
@@ -66,10 +67,47 @@ func TestCookieTakesItsOwnBytes(t *testing.T) {
 }
 
 func TestRequestCookiesAreSplit(t *testing.T) {
-	field := []byte(`a=b; c; e=; ;f="g"; h=i"j; k = l ;=;m=n=o`)
-	wantText(t, "pairs", showPairs(requestCookies(field)), "<a|b><|c><e|><f|g><k|l><m|n=o>")
+	var h RequestHeader
+	h.Set(HeaderCookie, `a=b; c; e=; ;f="g"; h=i"j; k = l ;=;m=n=o`)
+	wantText(t, "pairs", showPairs(h.Cookies()), "<a|b><|c><e|><f|g><k|l><m|n=o>")
 	wantText(t, "name", setCookieName([]byte(" a =b; path=/")), "a")
 	wantText(t, "no name", setCookieName([]byte("a; path=/")), "")
+}
+
+func TestChangingARequestCookieLeavesTheOthersAsTheyCame(t *testing.T) {
+	const field = `j={"a":1}; py="a\054b";q="x y"; ok=1;`
+	for want, change := range map[string]func(*RequestHeader){
+		field:                                  func(h *RequestHeader) { h.Cookie("q") },
+		`j={"a":1}; py="a\054b";q="x y"; ok=2`: func(h *RequestHeader) { h.SetCookie("ok", "2") },
+		`j={"a":1}; py="a\054b";q="x y"; ok=1; n=2`: func(h *RequestHeader) { h.SetCookie("n", "2") },
+		`py="a\054b";q="x y"; ok=1; j=2`:            func(h *RequestHeader) { h.SetCookie("j", "2") },
+		`j={"a":1};q="x y"; ok=1`:                   func(h *RequestHeader) { h.DelCookie("py") },
+	} {
+		var h, copied RequestHeader
+		if err := h.Read(bufio.NewReader(strings.NewReader("GET / HTTP/1.1\r\nHost: h\r\nCookie: " + field + "\r\n\r\n"))); err != nil {
+			t.Fatal(err)
+		}
+		change(&h)
+		h.CopyTo(&copied)
+		h.Reset()
+		wantText(t, "head", copied.String(), "GET / HTTP/1.1\r\nHost: h\r\nCookie: "+want+"\r\n\r\n")
+	}
+}
+
+func TestSetCookieReplacesOnlyTheSameCookie(t *testing.T) {
+	var h ResponseHeader
+	for _, text := range []string{
+		"lang=1; Path=/shop", "lang=2; Path=/blog", "lang=3; Path=/shop; Secure", "lang=4; Path=/shop; Partitioned",
+		"lang=5; Path=/shop; Domain=A.test", "lang=6; Path=/shop; Domain=.a.test", "lang=7", "lang=8",
+	} {
+		var c Cookie
+		if err := c.Parse(text); err != nil {
+			t.Fatal(err)
+		}
+		h.SetCookie(&c)
+	}
+	wantText(t, "cookies", showPairs(h.Cookies()), "<lang|lang=3; path=/shop; secure><lang|lang=2; path=/blog>"+
+		"<lang|lang=4; path=/shop; Partitioned><lang|lang=6; domain=.a.test; path=/shop><lang|lang=8>")
 }
 
 func FuzzCookie(f *testing.F) {
@@ -83,7 +121,12 @@ func FuzzCookie(f *testing.F) {
 		if strings.ContainsAny(parsed.String()+set.String(), "\r\n\x00") || strings.Count(set.String(), ";") != 1 {
 			t.Errorf("parsed %q, set %q", &parsed, &set)
 		}
-		for name, value := range requestCookies([]byte(text)) {
+		var h RequestHeader
+		h.Set(HeaderCookie, text)
+		if !strings.ContainsAny(text, "\r\n\x00") {
+			wantText(t, "field", h.Peek(HeaderCookie), strings.Trim(text, " \t"))
+		}
+		for name, value := range h.Cookies() {
 			if strings.Contains(string(name)+string(value), ";") || cap(value) != len(value) {
 				t.Errorf("request cookie %q=%q", name, value)
 			}

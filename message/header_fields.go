@@ -24,7 +24,7 @@ func (h *header) store(kind fields.Kind, name, value string, mode storeMode) {
 		}
 	case fields.TransferEncoding: // it follows from the length
 	case fields.Connection:
-		h.setConnection(name, value)
+		h.storeConnection(name, value, mode)
 	case fields.Trailer:
 		if mode == replacing {
 			c.Withdraw(value)
@@ -46,16 +46,19 @@ func (h *header) store(kind fields.Kind, name, value string, mode storeMode) {
 	}
 }
 
-func (h *header) setConnection(name, value string) {
-	c := h.common()
-	if fields.EqualFold(value, "close") {
+func (h *header) storeConnection(name, value string, mode storeMode) {
+	switch c, closes := h.common(), fields.EqualFold(value, "close"); {
+	case mode == adding && (closes || c.Fields.Has(fields.Connection)):
+		c.Add(&c.Fields, fields.Connection, name, value)
+		c.Close = c.Close || fields.HasToken(value, "close")
+	case closes:
 		c.Close = true
 		c.Fields.Remove(fields.Connection)
-		return
+	default:
+		h.ResetConnectionClose()
+		c.Set(&c.Fields, fields.Connection, name, value)
+		c.Close = c.Fields.HasToken(fields.Connection, "close")
 	}
-	h.ResetConnectionClose()
-	c.Set(&c.Fields, fields.Connection, name, value)
-	c.Close = c.Fields.HasToken(fields.Connection, "close")
 }
 
 // peek returns the first value of a field that means the same in requests and responses.

@@ -28,7 +28,8 @@ type Request struct {
 	// UseHostHeader sends the Host field of Header even if the URI names another host.
 	UseHostHeader bool
 
-	// DisableRedirectPathNormalizing makes a client follow a redirect to its path as it was given.
+	// DisableRedirectPathNormalizing makes a client follow a redirect to its path byte for byte. Without it
+	// the path still keeps its escapes, but "." and ".." are resolved and what cannot stand in a URI is escaped.
 	DisableRedirectPathNormalizing bool
 
 	uriParsed  bool // uri, and no longer the header, says where the request goes

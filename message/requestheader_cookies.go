@@ -3,41 +3,25 @@ package message
 import (
 	"bytes"
 	"iter"
+	"slices"
 
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // cookies returns the list of pairs, into which the Cookie fields are moved on first use.
-func (h *RequestHeader) cookies() *fields.List {
+func (h *RequestHeader) cookies() *[]fields.CookiePair {
 	head := h.head()
-	pairs := head.SplitCookies(addCookies)
-	if head.Verbatim {
-		h.viewVerbatimCookies(pairs)
-	}
-	return pairs
-}
-
-// cookiesToChange is cookies for a caller that changes them.
-func (h *RequestHeader) cookiesToChange() *fields.List {
-	h.cookies()
-	return h.head().CookieList()
-}
-
-// viewVerbatimCookies lists the pairs of the caller's own Cookie fields, which stay where they are.
-func (h *RequestHeader) viewVerbatimCookies(list *fields.List) {
-	list.Reset()
-	for _, f := range h.head().Fields.All {
-		if f.Is("cookie") {
-			addCookies(list, f.Value)
+	pairs := head.SplitCookies(appendCookiePairs)
+	if head.Verbatim { // the caller's own Cookie fields stay where they are
+		*pairs = (*pairs)[:0]
+		for _, f := range head.Fields.All {
+			if f.Is("cookie") {
+				*pairs = appendCookiePairs(*pairs, f.Value)
+			}
 		}
 	}
-}
-
-func addCookies(list *fields.List, field []byte) {
-	for name, value := range requestCookies(field) {
-		list.Append(fields.Other, name, value)
-	}
+	return pairs
 }
 
 // cookieText returns the pairs as the value of one field.
@@ -48,19 +32,14 @@ func (h *RequestHeader) cookieText() []byte {
 	return nil
 }
 
-func findCookie(list *fields.List, name string) *fields.Field {
-	for i := range list.All {
-		if string(list.All[i].Name) == name {
-			return &list.All[i]
-		}
-	}
-	return nil
-}
-
-// Cookie returns the value of the first cookie with the given name, or nil.
+// Cookie returns the value of the first cookie with the given name, without its quotes, or nil.
+// A value with a quote or a backslash inside is malformed. It is passed over, but stays in the Cookie field.
 func (h *RequestHeader) Cookie(key string) []byte {
-	if pair := findCookie(h.cookies(), key); pair != nil {
-		return pair.Value
+	pairs := *h.cookies()
+	for i := range pairs {
+		if pair := &pairs[i]; string(pair.Name) == key && !pair.Hidden {
+			return pair.Value
+		}
 	}
 	return nil
 }
@@ -68,22 +47,27 @@ func (h *RequestHeader) Cookie(key string) []byte {
 // CookieBytes is Cookie for bytes.
 func (h *RequestHeader) CookieBytes(key []byte) []byte { return h.Cookie(mem.String(key)) }
 
-// SetCookie makes value the only cookie with the given name. CR, LF, NUL and ';' become spaces.
+// SetCookie makes value the only cookie with the given name, and leaves the others as they came.
+// CR, LF, NUL and ';' become spaces.
 func (h *RequestHeader) SetCookie(key, value string) {
-	list, arena := h.cookiesToChange(), &h.head().Arena
-	pair := findCookie(list, key)
-	if pair == nil {
-		name := blankCookieBreaks(mem.Copy(arena, key))
-		pair = findCookie(list, mem.String(name))
-		if pair == nil {
-			list.Append(fields.Other, name, blankCookieBreaks(mem.Copy(arena, value)))
-			return
+	pairs, head := h.cookies(), h.head()
+	name := mem.Bytes(key)
+	if slices.ContainsFunc(name, func(c byte) bool { return cookieBreaks[c] }) {
+		name = blankCookieBreaks(mem.Copy(&head.Arena, key))
+	}
+	named := func(pair fields.CookiePair) bool { return bytes.Equal(pair.Name, name) }
+	found := false
+	head.RemoveCookies(func(pair fields.CookiePair) (drop bool) {
+		if named(pair) {
+			drop, found = found || pair.Hidden, found || !pair.Hidden
 		}
+		return drop
+	})
+	if !found {
+		*pairs = append(*pairs, fields.CookiePair{Name: mem.Copy(&head.Arena, name), Value: blankCookieBreaks(mem.Copy(&head.Arena, value))})
+	} else if pair := &(*pairs)[slices.IndexFunc(*pairs, named)]; string(pair.Value) != value {
+		*pair = fields.CookiePair{Name: pair.Name, Value: blankCookieBreaks(mem.Copy(&head.Arena, value))}
 	}
-	if string(pair.Value) != value {
-		pair.Value = blankCookieBreaks(mem.Copy(arena, value))
-	}
-	list.RemoveFunc(func(other *fields.Field) bool { return other != pair && bytes.Equal(other.Name, pair.Name) })
 }
 
 // SetCookieBytesK is SetCookie for a name in bytes.
@@ -98,20 +82,24 @@ func (h *RequestHeader) SetCookieBytesKV(key, value []byte) {
 
 // DelCookie removes every cookie with the given name.
 func (h *RequestHeader) DelCookie(key string) {
-	h.cookiesToChange().RemoveFunc(func(pair *fields.Field) bool { return string(pair.Name) == key })
+	h.cookies()
+	h.head().RemoveCookies(func(pair fields.CookiePair) bool { return string(pair.Name) == key })
 }
 
 // DelCookieBytes is DelCookie for bytes.
 func (h *RequestHeader) DelCookieBytes(key []byte) { h.DelCookie(mem.String(key)) }
 
 // DelAllCookies removes every cookie.
-func (h *RequestHeader) DelAllCookies() { h.cookiesToChange().Reset() }
+func (h *RequestHeader) DelAllCookies() {
+	pairs := h.cookies()
+	*pairs = (*pairs)[:0]
+}
 
 // Cookies yields the name and value of each cookie. The loop must not change h.
 func (h *RequestHeader) Cookies() iter.Seq2[[]byte, []byte] {
 	return func(yield visitor) {
-		for _, pair := range h.cookies().All {
-			if !yield(pair.Name, pair.Value) {
+		for _, pair := range *h.cookies() {
+			if !pair.Hidden && !yield(pair.Name, pair.Value) {
 				return
 			}
 		}

@@ -14,8 +14,8 @@ import (
 // and so is Transfer-Encoding, which SetContentLength decides.
 func (h *RequestHeader) Set(key, value string) { h.storeField(key, value, replacing) }
 
-// Add adds a field after any that have the same name. For Host, User-Agent, Content-Type,
-// Content-Length and Connection, of which a request has one each, it is Set.
+// Add adds a field after any that have the same name. For Host, User-Agent, Content-Type
+// and Content-Length, of which a request has one each, it is Set.
 func (h *RequestHeader) Add(key, value string) { h.storeField(key, value, adding) }
 
 // SetBytesK is Set for a name in bytes.
@@ -46,7 +46,8 @@ func (h *RequestHeader) storeField(name, value string, mode storeMode) {
 	case fields.RequestSlots.Has(kind):
 		head.Put(kind, value)
 	case kind == fields.Cookie:
-		addCookies(h.cookiesToChange(), head.Clean(value))
+		pairs := h.cookies()
+		*pairs = appendCookiePairs(*pairs, head.Clean(value))
 	default:
 		h.store(kind, name, value, mode)
 	}

@@ -46,8 +46,8 @@ func (h *RequestHeader) SetReferer(referer string) { h.Set(HeaderReferer, refere
 // SetRefererBytes is SetReferer for bytes.
 func (h *RequestHeader) SetRefererBytes(referer []byte) { h.SetReferer(mem.String(referer)) }
 
-// ContentEncoding returns the Content-Encoding field.
-func (h *RequestHeader) ContentEncoding() []byte { return h.Peek(HeaderContentEncoding) }
+// ContentEncoding returns the Content-Encoding field. Several lines are joined by commas.
+func (h *RequestHeader) ContentEncoding() []byte { return h.head().Codings() }
 
 // SetContentEncoding sets the Content-Encoding field.
 func (h *RequestHeader) SetContentEncoding(contentEncoding string) {
@@ -95,7 +95,7 @@ func (h *RequestHeader) SetByteRange(startPos, endPos int) {
 
 // HasAcceptEncoding reports whether the Accept-Encoding field lists the given coding, other than with a quality of zero.
 func (h *RequestHeader) HasAcceptEncoding(acceptEncoding string) bool {
-	list := mem.String(h.Peek(HeaderAcceptEncoding))
+	list := mem.String(h.head().Joined(fields.Other, HeaderAcceptEncoding))
 	for size := len(acceptEncoding); size > 0 && len(list) >= size; {
 		list = fields.TrimSpace(list)
 		end := strings.IndexByte(list, ',')

@@ -90,9 +90,9 @@ func (h *ResponseHeader) ContentType() []byte {
 	return defaultContentType
 }
 
-// ContentEncoding returns the Content-Encoding field.
+// ContentEncoding returns the Content-Encoding field. Several lines are joined by commas.
 func (h *ResponseHeader) ContentEncoding() []byte {
-	return h.head().Fields.Last(fields.ContentEncoding)
+	return h.head().Codings()
 }
 
 // SetContentEncoding sets the Content-Encoding field.

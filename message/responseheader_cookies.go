@@ -2,6 +2,7 @@ package message
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/brisk/brisk/hook"
 	"github.com/brisk/brisk/internal/mem"
@@ -22,16 +23,45 @@ func (h *ResponseHeader) findCookie(name string) *fields.Field {
 	return nil
 }
 
-// SetCookie replaces the first Set-Cookie field for the cookie's name, or adds one. It keeps nothing of cookie.
+// A cookieScope is what, besides its name, tells one cookie from another in a client (RFC 6265, 5.3).
+type cookieScope struct {
+	domain, path string // parts of a Set-Cookie value
+	partitioned  bool
+}
+
+func scopeOf(field []byte) (scope cookieScope) {
+	for _, _, rest := cutCookiePair(field); len(rest) > 0; {
+		var name, value []byte
+		switch name, value, rest = cutCookiePair(rest); {
+		case fields.EqualFold(mem.String(name), "domain"):
+			scope.domain = strings.TrimPrefix(mem.String(value), ".")
+		case fields.EqualFold(mem.String(name), "path"):
+			scope.path = mem.String(value)
+		case len(name) == 0 && fields.EqualFold(mem.String(value), "partitioned"):
+			scope.partitioned = true
+		}
+	}
+	return scope
+}
+
+func (s cookieScope) equal(other cookieScope) bool {
+	return s.path == other.path && s.partitioned == other.partitioned && fields.EqualFold(s.domain, other.domain)
+}
+
+// SetCookie adds a Set-Cookie field, or replaces the one for the same name, domain, path and partitioning.
+// To move a cookie to another path or domain, call DelCookie first. It keeps nothing of cookie.
 func (h *ResponseHeader) SetCookie(cookie *Cookie) {
 	head := h.head()
 	text := cookie.AppendBytes(h.scratch())
 	head.Scratch().Text = text
-	if f := h.findCookie(mem.String(setCookieName(text))); f != nil {
-		head.Replace(&f.Value, mem.String(text))
-	} else {
-		h.AddBytesV(HeaderSetCookie, text)
+	name := mem.String(setCookieName(text))
+	for i := range head.Fields.All {
+		if f := &head.Fields.All[i]; setsCookie(f, name) && scopeOf(f.Value).equal(scopeOf(text)) {
+			head.Replace(&f.Value, mem.String(text))
+			return
+		}
 	}
+	h.AddBytesV(HeaderSetCookie, text)
 }
 
 // Cookie fills cookie from the first Set-Cookie field for its name, and reports whether there is one.

@@ -13,8 +13,8 @@ import (
 // and so is Transfer-Encoding, which SetContentLength decides. So is Date, unless the server sends none of its own.
 func (h *ResponseHeader) Set(key, value string) { h.storeField(key, value, replacing) }
 
-// Add adds a field after any that have the same name. For Server, Content-Type, Content-Encoding,
-// Content-Length, Connection and Date, of which a response has one each, it is Set.
+// Add adds a field after any that have the same name. For Server, Content-Type,
+// Content-Length and Date, of which a response has one each, it is Set.
 func (h *ResponseHeader) Add(key, value string) { h.storeField(key, value, adding) }
 
 // SetBytesK is Set for a name in bytes.
@@ -40,8 +40,14 @@ func (h *ResponseHeader) AddBytesKV(key, value []byte) { h.Add(mem.String(key), 
 
 func (h *ResponseHeader) storeField(name, value string, mode storeMode) {
 	switch head, kind := h.head(), fields.KindOf(name); kind {
-	case fields.Server, fields.ContentType, fields.ContentEncoding:
+	case fields.Server, fields.ContentType:
 		head.Put(kind, value)
+	case fields.ContentEncoding:
+		if mode == replacing {
+			head.Put(kind, value)
+		} else if value != "" {
+			head.Add(&head.Fields, kind, kind.String(), value)
+		}
 	case fields.SetCookie:
 		head.Fields.Append(kind, kind.Name(), head.Clean(value))
 	case fields.Date:
@@ -54,7 +60,7 @@ func (h *ResponseHeader) storeField(name, value string, mode storeMode) {
 }
 
 // Peek returns the first value of the named field, or else of the trailer, or nil.
-// For Set-Cookie it returns all the values, joined by "; ".
+// For Set-Cookie it returns all the values, joined by "; ", and for Content-Encoding by ", ".
 func (h *ResponseHeader) Peek(key string) []byte {
 	head := h.head()
 	var value []byte
@@ -86,9 +92,9 @@ func (h *ResponseHeader) PeekCanonical(key []byte) []byte { return h.PeekBytes(k
 
 // PeekAll returns every value of the named field and trailer. The next call that returns such a list reuses it.
 func (h *ResponseHeader) PeekAll(key string) [][]byte {
-	const single = fields.ResponseSlots &^ (1 << fields.SetCookie)
+	const single = fields.ResponseSlots &^ (1<<fields.SetCookie | 1<<fields.ContentEncoding)
 	head, kind := h.head(), fields.KindOf(key)
-	if kind == fields.SetCookie {
+	if kind == fields.SetCookie || kind == fields.ContentEncoding {
 		return h.peekAll(kind, "", nil, single)
 	}
 	return head.AppendValues(h.peekAll(kind, key, h.Peek(key), single), &head.Trailers, fields.Other, key)
@@ -109,18 +115,24 @@ func (h *ResponseHeader) All() iter.Seq2[[]byte, []byte] {
 func (h *ResponseHeader) visit(yield visitor) {
 	if !visitSlot(yield, fields.ContentLength, h.lengthText()) ||
 		!visitSlot(yield, fields.ContentType, h.ContentType()) ||
-		!visitSlot(yield, fields.ContentEncoding, h.ContentEncoding()) ||
-		!visitSlot(yield, fields.Server, h.Server()) {
+		!h.visitEach(yield, fields.ContentEncoding) ||
+		!visitSlot(yield, fields.Server, h.Server()) ||
+		!h.visitEach(yield, fields.SetCookie) {
 		return
-	}
-	for _, cookie := range h.Cookies() {
-		if !yield(fields.SetCookie.Name(), cookie) {
-			return
-		}
 	}
 	if visitSlot(yield, fields.Trailer, h.trailerText()) {
 		h.visitListed(yield, fields.ResponseSlots)
 	}
+}
+
+// visitEach passes on every field of a kind, and reports whether the loop goes on.
+func (h *ResponseHeader) visitEach(yield visitor, kind fields.Kind) bool {
+	for _, f := range h.head().Fields.All {
+		if f.Kind == kind && !yield(kind.Name(), f.Value) {
+			return false
+		}
+	}
+	return true
 }
 
 // VisitAll calls f with each field that All yields.

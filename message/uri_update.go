@@ -17,6 +17,7 @@ import (
 //	?a                     changes only the query
 //	#a                     changes only the fragment
 //
+// With DisablePathNormalizing, the path that is kept is the one that was given.
 // Only the last two keep the credentials. If newURI is malformed u is of no use; UpdateBytesErr reports that.
 func (u *URI) Update(newURI string) { u.UpdateBytes(mem.Bytes(newURI)) }
 
@@ -47,7 +48,7 @@ func (u *URI) resolve(reference []byte) error {
 		u.updateQueryAndHash(reference)
 		return nil
 	}
-	absolute := mem.Get(len(u.Scheme()) + len("://") + len(u.Host()) + 3*len(u.Path()) + len(reference))
+	absolute := mem.Get(len(u.Scheme()) + len("://") + len(u.Host()) + 3*max(len(u.Path()), len(u.PathOriginal())) + len(reference))
 	absolute = append(u.appendBase(absolute, reference), reference...)
 	err := u.Parse(nil, absolute)
 	mem.Put(absolute)
@@ -74,6 +75,9 @@ func (u *URI) appendBase(dst, reference []byte) []byte {
 	dst = u.appendOrigin(dst)
 	if reference[0] == '/' {
 		return dst
+	}
+	if path := u.PathOriginal(); u.DisablePathNormalizing && bytes.HasPrefix(path, rootPath) {
+		return bytesconv.AppendQuotedControls(dst, path[:bytes.LastIndexByte(path, '/')+1])
 	}
 	path := u.Path()
 	return bytesconv.AppendQuotedPath(dst, path[:bytes.LastIndexByte(path, '/')+1])

@@ -7,10 +7,14 @@ import (
 	"encoding/hex"
 	"errors"
 	"time"
+
+	"github.com/brisk/brisk"
 )
 
 const (
 	sessionIDBytes = 32
+	// maxSessionIDs is how many ids of one request are looked up in the store.
+	maxSessionIDs = 4
 	// maxSwaps is how often a request tries to store its changes. Each failure is another request's success.
 	maxSwaps = 64
 	// refreshes is how often in an IdleTimeout a session that is only read gets written.
@@ -40,11 +44,20 @@ func (k *keeper) keyOf(id string) string {
 	return "session:" + hex.EncodeToString(digest[:])
 }
 
-func (k *keeper) find(id []byte) (storedSession, error) {
-	if len(id) != base64.RawURLEncoding.EncodedLen(sessionIDBytes) {
-		return storedSession{}, nil
+// find returns the first session that a cookie of the request leads to. A browser sends several
+// cookies with one name if they were set for different paths or domains.
+func (k *keeper) find(h *brisk.RequestHeader) (stored storedSession, err error) {
+	tried := 0
+	for name, id := range h.Cookies() {
+		if string(name) != k.scope || len(id) != base64.RawURLEncoding.EncodedLen(sessionIDBytes) {
+			continue
+		}
+		stored, err = k.load(k.keyOf(string(id)))
+		if tried++; stored.key != "" || err != nil || tried == maxSessionIDs {
+			break
+		}
 	}
-	return k.load(k.keyOf(string(id)))
+	return stored, err
 }
 
 // load passes over a record that it cannot read: an error would lock the visitor out for as long as the cookie lasts.

@@ -57,7 +57,7 @@ func Sessions(config SessionsConfig) Middleware {
 	}
 	return func(next brisk.RequestHandler) brisk.RequestHandler {
 		return func(ctx *brisk.RequestCtx) {
-			stored, err := k.find(ctx.Request.Header.Cookie(cookie.name))
+			stored, err := k.find(&ctx.Request.Header)
 			if err != nil {
 				k.fail(ctx, err)
 				return

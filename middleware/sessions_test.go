@@ -60,6 +60,18 @@ func TestASessionStartsWithItsFirstValue(t *testing.T) {
 	v.get("user").says("")
 }
 
+func TestTheSessionIsFoundAmongCookiesOfItsName(t *testing.T) {
+	v := newVisitor(t, middleware.SessionsConfig{Cookie: "id"})
+	v.set("user", "ada")
+	valid, stale := v.cookie, "id="+strings.Repeat("A", 43)+"; "
+	for before, user := range map[string]string{
+		stale: "ada", strings.Repeat("id=another-program's; ", 9): "ada", strings.Repeat(stale, 3): "ada", strings.Repeat(stale, 4): "",
+	} {
+		v.cookie = before + valid
+		v.get("user").says(user)
+	}
+}
+
 func TestTheCookieFollowsItsConfig(t *testing.T) {
 	v := newVisitor(t, middleware.SessionsConfig{Domain: "example.test", Path: "/app", SameSite: brisk.CookieSameSiteStrictMode, Lifetime: time.Minute})
 	v.set("a", "b").has("Set-Cookie", "__Secure-session="+v.cookie[17:]+"; max-age=60; domain=example.test; path=/app; HttpOnly; secure; SameSite=Strict")

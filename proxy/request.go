@@ -93,11 +93,7 @@ func (f *flight) copyFields(out, in *fields.RequestHeader, trusted bool) {
 			out.Fields.Append(field.Kind, field.Name, field.Value)
 		}
 	}
-	if read := in.SplitCookieFields(); len(read) > 0 {
-		for _, value := range read {
-			out.Fields.Append(fields.Cookie, fields.Cookie.Name(), value)
-		}
-	} else if len(in.Cookies()) > 0 {
+	if len(in.Cookies()) > 0 {
 		out.Add(&out.Fields, fields.Cookie, brisk.HeaderCookie, mem.String(in.AppendCookies(nil)))
 	}
 	if takesTrailers {

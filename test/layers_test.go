@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
 	{".", "internal/preforkipc"},
 	{"client", "internal/serve", "internal/static"},
-	{"message", "internal/engine"},
+	{"message", "internal/location", "internal/engine"},
 	{"internal/msgstate"},
 	{"internal/wire/http1", "internal/wire/http2"},
 	{"compress", "reuseport", "memconn"},

@@ -46,20 +46,11 @@ func putTwoDigits(b []byte, n int) {
 
 // ParseHTTPDate reads a date in any of the three forms of RFC 9110, 5.6.7.
 func ParseHTTPDate(b []byte) (time.Time, error) {
-	return parseDate(b, dateLayout, time.RFC850, time.ANSIC)
-}
-
-// ParseCookieDate reads the Expires attribute of a cookie, which may have dashes and any zone.
-func ParseCookieDate(b []byte) (time.Time, error) {
-	return parseDate(b, time.RFC1123, "Mon, 02-Jan-2006 15:04:05 MST")
-}
-
-func parseDate(b []byte, layouts ...string) (time.Time, error) {
 	if t, ok := parseFixedDate(mem.String(b)); ok {
 		return t, nil
 	}
 	text := string(b) // a copy, because the result may keep the zone's name
-	for _, layout := range layouts {
+	for _, layout := range [...]string{dateLayout, time.RFC850, time.ANSIC} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, nil
 		}

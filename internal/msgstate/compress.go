@@ -18,7 +18,7 @@ var compressibleTypes = [...]string{"text/", "application/", "image/svg", "image
 // Compressible reports whether Compress would change a response. It leaves alone one that is encoded
 // already, is small, has no body, is of a type that does not shrink, or is a range of something larger.
 func Compressible(h *fields.ResponseHeader, b *Body) bool {
-	encoded := len(h.Fields.Last(fields.ContentEncoding)) > 0
+	encoded := len(h.Codings()) > 0
 	small := b.Stream == nil && len(b.Bytes()) < minCompressed
 	if encoded || small || h.Bodiless() || h.Status == 206 {
 		return false

@@ -27,9 +27,12 @@ func (h *Header) copyTo(dst *Header) {
 	dst.KeepNameCase, dst.NoContentType = h.KeepNameCase, h.NoContentType
 	dst.copyList(&dst.Fields, &h.Fields)
 	dst.copyList(&dst.Trailers, &h.Trailers)
-	if from := h.rare; from != nil && len(from.cookies.All)+len(from.announced.All) > 0 {
+	if from := h.rare; from != nil && len(from.cookies)+len(from.announced.All) > 0 {
 		to := dst.needRare()
-		dst.copyList(&to.cookies, &from.cookies)
+		for _, pair := range from.cookies {
+			pair.Name, pair.Value, pair.Text = mem.Copy(&dst.Arena, pair.Name), mem.Copy(&dst.Arena, pair.Value), dst.own(pair.Text)
+			to.cookies = append(to.cookies, pair)
+		}
 		dst.copyList(&to.announced, &from.announced)
 	}
 }

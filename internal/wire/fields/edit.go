@@ -109,6 +109,35 @@ func (h *Header) AppendValues(dst [][]byte, list *List, kind Kind, name string) 
 	return dst
 }
 
+// Joined returns the value of a field that is a list: all its lines, joined by commas (RFC 9110, 5.3), or nil.
+func (h *Header) Joined(kind Kind, name string) []byte {
+	list := &h.Fields
+	first := h.Find(list, 0, kind, name)
+	if first < 0 {
+		return nil
+	}
+	if h.Find(list, first+1, kind, name) < 0 {
+		return list.All[first].Value
+	}
+	text := h.Scratch().Text[:0]
+	for i := first; i >= 0; i = h.Find(list, i+1, kind, name) {
+		value := list.All[i].Value
+		if len(text) > 0 && len(value) > 0 {
+			text = append(text, ", "...)
+		}
+		text = append(text, value...)
+	}
+	return h.Show(text)
+}
+
+// Codings returns the whole of the Content-Encoding field, or nil.
+func (h *Header) Codings() []byte {
+	if !h.Fields.Has(ContentEncoding) {
+		return nil
+	}
+	return h.Joined(ContentEncoding, "")
+}
+
 // Add appends a field to list. A field with no name cannot be written, and is left out.
 func (h *Header) Add(list *List, kind Kind, name, value string) {
 	if name == "" {

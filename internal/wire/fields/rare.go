@@ -7,11 +7,10 @@ const maxKeptText = 16 << 10
 
 // rareState is what most messages never need, kept apart so that they do not pay to reset it.
 type rareState struct {
-	cookies      List     // a request's pairs, once they are taken out of its Cookie fields
-	cookieFields [][]byte // the values of those fields, until a pair is changed
-	announced    List     // the names in the Trailer field
-	scratch      Scratch
-	shown        []byte // the latest result of Show
+	cookies   []CookiePair // a request's, once they are taken out of its Cookie fields
+	announced List         // the names in the Trailer field
+	scratch   Scratch
+	shown     []byte // the latest result of Show
 }
 
 // Scratch is space for a result that lasts until the next call.
@@ -30,8 +29,10 @@ func (h *Header) needRare() *rareState {
 }
 
 func (r *rareState) clear() {
-	r.cookies.Reset()
-	r.forgetCookieFields()
+	if cap(r.cookies) > maxKeptFields {
+		r.cookies = nil
+	}
+	r.cookies = r.cookies[:0]
 	r.announced.Reset()
 	r.shown = nil
 	if s := &r.scratch; cap(s.Text) > maxKeptText || cap(s.Values) > maxKeptFields {

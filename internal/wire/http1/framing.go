@@ -47,12 +47,11 @@ func readFraming(h *fields.Header, response bool) error {
 		}
 	}
 	switch {
-	case chunked && sized && response:
-		return malformed("both Content-Length and Transfer-Encoding", nil)
 	case chunked && h.HTTP10:
 		return malformed("Transfer-Encoding in HTTP/1.0", nil)
 	case chunked && sized:
-		// The chunks count, and nothing after them is trusted (RFC 9112, 6.1). Fiber's App.Test sends both fields.
+		// The chunks count, and nothing after them is trusted (RFC 9112, 6.1 and 6.3).
+		// Real servers send both fields, and so does Fiber's App.Test.
 		h.SetLength(fields.Chunked)
 		h.Close = true
 	case chunked:

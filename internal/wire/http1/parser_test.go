@@ -183,7 +183,7 @@ var refusedResponses = []refusedCase{
 	{"SSH-2.0-x|", 400, nil},
 	{"HTTP/1.1 200 OK|Content-Length: 1|Content-Length: 2||", 400, errs.DuplicateLength},
 	{"HTTP/1.1 200 OK|Content-Length : 1||x", 400, nil},
-	{"HTTP/1.1 200 OK|Content-Length: 1|Transfer-Encoding: chunked||", 400, nil},
+	{"HTTP/1.0 200 OK|Content-Length: 1|Transfer-Encoding: chunked||", 400, nil},
 	{"HTTP/1.1 200 OK|Transfer-Encoding: gzip||", 501, errs.UnsupportedEncoding},
 }
 

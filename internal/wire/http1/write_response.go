@@ -51,7 +51,7 @@ func appendPreamble(dst []byte, h *fields.ResponseHeader, date []byte) []byte {
 func appendAfterPreamble(dst []byte, h *fields.ResponseHeader, framed bool) []byte {
 	list := &h.Fields
 	if list.Has(fields.ContentEncoding) {
-		dst = appendSlot(dst, list, fields.ContentEncoding)
+		dst = appendEach(dst, list, fields.ContentEncoding)
 	}
 	if framed && h.Length >= 0 {
 		dst = appendLength(dst, h.Length)
@@ -61,7 +61,7 @@ func appendAfterPreamble(dst []byte, h *fields.ResponseHeader, framed bool) []by
 		dst = appendListed(dst, &h.Header, slots, framed && h.Length == fields.Chunked)
 	}
 	if list.Has(fields.SetCookie) {
-		dst = appendSetCookies(dst, list)
+		dst = appendEach(dst, list, fields.SetCookie)
 	}
 	return appendHeadEnd(dst, &h.Header)
 }
@@ -82,10 +82,11 @@ func appendStatusLine(dst []byte, h *fields.ResponseHeader) []byte {
 	return appendValue(dst, h.Reason)
 }
 
-func appendSetCookies(dst []byte, list *fields.List) []byte {
+// appendEach appends every field of the given kind.
+func appendEach(dst []byte, list *fields.List, kind fields.Kind) []byte {
 	for i := range list.All {
-		if f := &list.All[i]; f.Kind == fields.SetCookie {
-			dst = appendValue(append(dst, "Set-Cookie: "...), f.Value)
+		if f := &list.All[i]; f.Kind == kind {
+			dst = appendValue(append(append(dst, kind.String()...), ": "...), f.Value)
 		}
 	}
 	return dst
