@@ -2,12 +2,14 @@ package client
 
 import (
 	"context"
-	"math"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/brisk/brisk/internal/balance"
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/nocopy"
 	"github.com/brisk/brisk/internal/positive"
@@ -17,11 +19,7 @@ import (
 // DefaultLBClientTimeout bounds LBClient.Do, unless its Timeout is set.
 const DefaultLBClientTimeout = time.Second
 
-// A backend that keeps failing is set aside for a time that doubles from one of these to the other.
-const (
-	minRest = 250 * time.Millisecond
-	maxRest = 8 * time.Second
-)
+var lbPolicy = balance.Policy{MaxFailures: 1, MinEjection: 250 * time.Millisecond, MaxEjection: 8 * time.Second, SingleTrial: true}
 
 // A BalancingClient is a backend of an LBClient, such as a *HostClient or a *PipelineClient.
 // If it has their DoContext method too, LBClient.DoContext can interrupt it.
@@ -51,15 +49,17 @@ type LBClient struct {
 
 	mu       sync.Mutex                 // held to replace backends
 	backends atomic.Pointer[[]*backend] // the slice is never changed
-	turns    atomic.Uint64
 }
 
 type backend struct {
-	client    BalancingClient
-	lastTurn  atomic.Uint64 // when it was last chosen
-	rest      atomic.Int64  // how long it was last set aside; zero while it is healthy
-	restUntil atomic.Int64  // an instant
+	balance.Health
+	client BalancingClient
 }
+
+func newBackend(c BalancingClient) *backend { return &backend{balance.Health{Policy: &lbPolicy}, c} }
+
+// Load is for balance.Pick.
+func (b *backend) Load() int { return b.client.PendingRequests() }
 
 // Do makes the call on one of the backends, within Timeout.
 func (lb *LBClient) Do(req *message.Request, resp *message.Response) error {
@@ -91,44 +91,25 @@ func (lb *LBClient) do(call call, req *message.Request, resp *message.Response) 
 		return err
 	}
 	backends, err := lb.current(), ErrNoAvailableClients
-	for t := call.start; len(backends) > 0; t = now() {
-		i := lb.choose(backends, t)
-		b, streamed := backends[i], req.IsBodyStream()
-		if err = b.do(&call, req, resp); err == context.Canceled || err == msgstate.ErrMissingHost {
-			return err
+	var tried []*backend
+	for b := balance.Pick(backends, nil); b != nil; b = balance.Pick(backends, tried) {
+		start, streamed := now(), req.IsBodyStream()
+		err = b.do(&call, req, resp)
+		if err == context.Canceled || err == msgstate.ErrMissingHost || errors.Is(err, errs.NotReplayable) {
+			return err // not the backend's fault
 		}
-		healthy := err == nil
-		if lb.HealthCheck != nil {
-			healthy = lb.HealthCheck(req, resp, err)
+		if lb.HealthCheck == nil && err == nil || lb.HealthCheck != nil && lb.HealthCheck(req, resp, err) {
+			b.Succeeded()
+		} else {
+			b.Failed(start.time(), false)
 		}
-		b.record(healthy, t)
 		usedUp := streamed && !req.IsBodyStream() && len(req.Body()) == 0
 		if err == nil || !neverSent(err) || usedUp || call.ended() != nil {
 			break
 		}
-		backends = slices.Delete(slices.Clone(backends), i, i+1)
+		tried = append(tried, b)
 	}
 	return err
-}
-
-// choose returns the index of the least loaded backend, among those not set aside if there are any.
-func (lb *LBClient) choose(backends []*backend, t instant) int {
-	best, bestLoad, bestTurn := 0, int64(math.MaxInt64), uint64(0)
-	for i, b := range backends {
-		load := int64(b.client.PendingRequests())
-		if rest := b.rest.Load(); rest > 0 {
-			// Once its rest is over, the one call that manages to extend it is its trial.
-			if until := b.restUntil.Load(); int64(t) >= until && b.restUntil.CompareAndSwap(until, int64(t)+rest) {
-				return i
-			}
-			load += math.MaxInt32
-		}
-		if turn := b.lastTurn.Load(); load < bestLoad || load == bestLoad && turn < bestTurn {
-			best, bestLoad, bestTurn = i, load, turn
-		}
-	}
-	backends[best].lastTurn.Store(lb.turns.Add(1))
-	return best
 }
 
 func (b *backend) do(call *call, req *message.Request, resp *message.Response) error {
@@ -141,23 +122,6 @@ func (b *backend) do(call *call, req *message.Request, resp *message.Response) e
 	defer req.SetTimeout(req.GetTimeOut())
 	req.SetTimeout(call.deadline.left())
 	return interruptible.DoContext(call.ctx, req, resp)
-}
-
-// record notes how a call that began at start went.
-func (b *backend) record(healthy bool, start instant) {
-	rest := time.Duration(b.rest.Load())
-	if healthy {
-		if rest > 0 {
-			b.rest.Store(0)
-		}
-		return
-	}
-	if rest > 0 && start < instant(b.restUntil.Load()).add(-rest) {
-		return // it was under way when the backend was set aside, and tells nothing new
-	}
-	rest = min(max(2*rest, minRest), maxRest)
-	b.restUntil.Store(int64(now().add(rest)))
-	b.rest.Store(int64(rest))
 }
 
 func (lb *LBClient) current() []*backend {
@@ -176,7 +140,7 @@ func (lb *LBClient) change(edit func([]*backend) []*backend) []*backend {
 		backends = slices.Clone(*current)
 	} else {
 		for _, c := range lb.Clients {
-			backends = append(backends, &backend{client: c})
+			backends = append(backends, newBackend(c))
 		}
 	}
 	backends = edit(backends)
@@ -186,7 +150,7 @@ func (lb *LBClient) change(edit func([]*backend) []*backend) []*backend {
 
 // AddClient adds a backend, and returns how many there are.
 func (lb *LBClient) AddClient(c BalancingClient) int {
-	return len(lb.change(func(backends []*backend) []*backend { return append(backends, &backend{client: c}) }))
+	return len(lb.change(func(backends []*backend) []*backend { return append(backends, newBackend(c)) }))
 }
 
 // RemoveClients removes the backends for which remove is true, and returns how many are left.

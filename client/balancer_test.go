@@ -53,12 +53,12 @@ func TestFailingBackendIsSetAsideAndTriedAgain(t *testing.T) {
 		bad, busy := &fakeBackend{err: errors.New("bad")}, &fakeBackend{load: 9}
 		lb := &LBClient{Clients: []BalancingClient{bad, busy}}
 		want(t, "at first", spread(lb, 10), [3]int32{1, 9})
-		time.Sleep(minRest)
+		time.Sleep(lbPolicy.MinEjection)
 		want(t, "one trial", spread(lb, 10), [3]int32{1, 9})
-		time.Sleep(minRest)
+		time.Sleep(lbPolicy.MinEjection)
 		want(t, "a longer rest", spread(lb, 10), [3]int32{0, 10})
 		bad.err = nil
-		time.Sleep(minRest)
+		time.Sleep(lbPolicy.MinEjection)
 		want(t, "recovered", spread(lb, 10), [3]int32{10, 0})
 
 		lb = &LBClient{Clients: lb.Clients, HealthCheck: func(*message.Request, *message.Response, error) bool { return false }}
@@ -83,7 +83,7 @@ func TestBalancedCallEndsWithItsContextOrTimeout(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Millisecond, cancel)
 		wantErr(t, lb.DoContext(ctx, req, nil), context.Canceled)
-		want(t, "rest after a cancellation", lb.current()[0].rest.Load(), 0)
+		want(t, "ejected after a cancellation", lb.current()[0].Ejected(), false)
 		start := time.Now()
 		wantErr(t, lb.DoContext(t.Context(), req, nil), ErrTimeout)
 		wantErr(t, lb.Do(req, nil), ErrTimeout)

@@ -19,7 +19,7 @@ func isHangUp(err error) bool {
 	return err == io.EOF || err == io.ErrUnexpectedEOF || errors.Is(err, io.ErrClosedPipe)
 }
 
-// neverSent reports whether err arose before a connection was had.
+// neverSent reports whether err shows that the server has not processed the request.
 func neverSent(err error) bool {
 	if _, ok := errors.AsType[*ErrDialWithUpstream](err); ok {
 		return true
@@ -27,7 +27,7 @@ func neverSent(err error) bool {
 	if failure, ok := err.(*phaseError); ok {
 		return failure.phase == phaseTLS
 	}
-	return err == ErrDialTimeout || err == ErrTLSHandshakeTimeout || err == ErrNoFreeConns
+	return err == ErrDialTimeout || err == ErrTLSHandshakeTimeout || err == ErrNoFreeConns || errors.Is(err, errs.Refused)
 }
 
 // isMalformed reports whether err is a fault in what the server sent.

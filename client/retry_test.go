@@ -102,7 +102,7 @@ func awaitUnquiet(h *HostClient) {
 		c.socket.awaitPeek()
 		return
 	}
-	time.Sleep(shortIdle + 2*roughness) // such a connection is checked only after that long
+	c.lastUse = c.lastUse.add(-longIdle) // such a connection is checked only once it has been idle
 }
 
 func TestConnectionSpoiledWhilePooledIsNoticedBeforeUse(t *testing.T) {

@@ -2,34 +2,38 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
-	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/balance"
 	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/wire/http1"
 )
 
-// maxFailures is how many requests in a row a backend may take and not answer before it is left out.
-// One that cannot be reached is left out at once.
+// maxFailures is how many requests in a row a backend may take and not answer before it is ejected.
 const maxFailures = 3
 
-// A backend is one server behind the proxy, and what is known of its health.
+// A backend is one server behind the proxy. Any goroutine may use it: what changes is atomic.
+// It is Disabled while its latest health check has failed.
 type backend struct {
+	balance.Health
 	config *Config
 	url    *url.URL
 	client *brisk.HostClient
 
-	failures atomic.Int32 // in a row
-	resting  stopwatch    // runs from the latest failure that left it out, until a success
-	unfit    atomic.Bool  // its latest health check failed
+	down        atomic.Bool // what the log said last
+	unreachable atomic.Bool // the latest health check failed to connect, which any answer disproves
 }
 
 func newBackend(u *url.URL, config *Config) *backend {
+	policy := &balance.Policy{MaxFailures: maxFailures, MinEjection: config.HealthInterval, MaxEjection: config.HealthInterval}
 	secure := u.Scheme == "https"
-	return &backend{config: config, url: u, client: &brisk.HostClient{
+	return &backend{Health: balance.Health{Policy: policy}, config: config, url: u, client: &brisk.HostClient{
 		Addr:                      brisk.AddMissingPort(u.Host, secure),
 		IsTLS:                     secure,
 		TLSConfig:                 config.TLSConfig,
@@ -45,45 +49,38 @@ func newBackend(u *url.URL, config *Config) *backend {
 	}}
 }
 
-func (b *backend) isUp() bool {
-	rested, resting := b.resting.read()
-	return !b.unfit.Load() && (!resting || rested >= b.config.HealthInterval)
-}
-
-func appendUntried(dst, all, tried []*backend, fit func(*backend) bool) []*backend {
-	for _, b := range all {
-		if fit(b) && !slices.Contains(tried, b) {
-			dst = append(dst, b)
-		}
-	}
-	return dst
-}
+// Load is the same for all backends, so that balance.Pick takes them in rotation.
+func (b *backend) Load() int { return 0 }
 
 func (b *backend) succeeded() {
-	if b.failures.Load() == 0 {
+	b.Succeeded()
+	if !b.down.Load() {
 		return
 	}
-	b.failures.Store(0)
-	if b.resting.stop() && !b.unfit.Load() {
-		b.logUp()
+	if b.unreachable.Swap(false) {
+		b.Disabled.Store(false)
+	}
+	if !b.Disabled.Load() && b.down.Swap(false) {
+		b.config.logf("brisk: proxy: backend %s is up", b.url)
 	}
 }
 
+// failed counts err against the backend, unless that is only busy or was retiring a connection.
 func (b *backend) failed(err error, sent bool) {
-	if err == brisk.ErrNoFreeConns {
-		return // busy is not broken
-	}
-	if b.failures.Add(1) >= maxFailures || !sent {
-		if wasResting := b.resting.start(); !wasResting && !b.unfit.Load() {
-			b.logDown(err)
-		}
+	if err != brisk.ErrNoFreeConns && !errors.Is(err, errs.NotReplayable) && b.Failed(time.Now(), !sent) {
+		b.logDown(err)
 	}
 }
-
-func (b *backend) logUp() { b.config.logf("brisk: proxy: backend %s is up", b.url) }
 
 func (b *backend) logDown(err error) {
-	b.config.logf("brisk: proxy: backend %s is down: %q", b.url, errs.Text(err))
+	if !b.down.Swap(true) {
+		b.config.logf("brisk: proxy: backend %s is down: %q", b.url, errs.Text(err))
+	}
+}
+
+func isDialError(err error) bool {
+	_, dialing := errors.AsType[*brisk.ErrDialWithUpstream](err)
+	return dialing || err == brisk.ErrDialTimeout
 }
 
 // keepChecking makes the active health checks until ctx ends.
@@ -91,18 +88,16 @@ func (b *backend) keepChecking(ctx context.Context) {
 	ticker := time.NewTicker(b.config.HealthInterval)
 	defer ticker.Stop()
 	for {
-		err := b.check(ctx)
-		if ctx.Err() != nil {
+		switch err := b.check(ctx); {
+		case ctx.Err() != nil:
 			return
-		}
-		switch unfit := err != nil; {
-		case err == brisk.ErrNoFreeConns, b.unfit.Swap(unfit) == unfit:
-		case unfit:
+		case err == brisk.ErrNoFreeConns:
+		case err != nil:
+			b.unreachable.Store(isDialError(err))
+			b.Disabled.Store(true)
 			b.logDown(err)
-		default:
-			b.resting.stop()
-			b.failures.Store(0)
-			b.logUp()
+		case b.Disabled.Swap(false), b.down.Load() && !b.Ejected():
+			b.succeeded()
 		}
 		select {
 		case <-ticker.C:
@@ -123,7 +118,7 @@ func (b *backend) check(ctx context.Context) error {
 	b.setScheme(req.URI())
 	resp.StreamBody = true // so that a body of any size costs nothing
 	if err := b.client.DoContext(ctx, req, resp); err != nil {
-		return err
+		return b.withHint(err, req)
 	}
 	if status := resp.StatusCode(); status < 200 || status >= 400 {
 		return fmt.Errorf("brisk: %s answered %d", b.config.HealthPath, status)
@@ -141,13 +136,27 @@ func (b *backend) setScheme(uri *brisk.URI) {
 	}
 }
 
+// withHint suggests h2c:// if an http backend, which failed req with err, seems to speak only HTTP/2.
+func (b *backend) withHint(err error, req *brisk.Request) error {
+	if b.url.Scheme != "http" || isDialError(err) || err == brisk.ErrNoFreeConns {
+		return err
+	}
+	mediaType, _, _ := strings.Cut(string(req.Header.ContentType()), "+")
+	syntax, _ := errors.AsType[*http1.Error](err)
+	gotFrame := syntax != nil && strings.HasPrefix(syntax.Input, "\x00") // the high byte of its length
+	if gotFrame || mediaType == "application/grpc" && !errs.IsTimeout(err) {
+		return fmt.Errorf("%w; if it speaks HTTP/2, as gRPC servers do, give it as h2c://%s", err, b.url.Host)
+	}
+	return err
+}
+
 // A backendError names the backend at which a request failed.
 type backendError struct {
 	backend *url.URL
 	cause   error
 }
 
-func (b *backend) blame(err error) error { return &backendError{b.url, err} }
+func (b *backend) wrap(err error) error { return &backendError{b.url, err} }
 
 func (e *backendError) Error() string {
 	return fmt.Sprintf("brisk: backend %s: %s", e.backend, errs.Text(e.cause))

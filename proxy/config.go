@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/internal/wire/http1"
 )
 
@@ -36,6 +37,10 @@ type Config struct {
 	// TrustedProxies are the peers whose X-Forwarded-*, Forwarded and X-Real-IP fields are passed on.
 	// Those of any other peer are dropped.
 	TrustedProxies []netip.Prefix
+
+	// Via, if set, is the name under which the proxy adds itself to the Via field of requests and responses,
+	// such as "edge" or "proxy.example.com:8080".
+	Via string
 
 	// Timeout is how long a backend may take to start its answer before the peer gets a 504. It starts
 	// anew whenever the backend takes more of a streamed upload. Zero means a minute; negative, no limit.
@@ -82,6 +87,8 @@ func (c *Config) complete() error {
 		return errors.New(`brisk: the proxy has no backend: give it at least one, such as "http://localhost:8080"`)
 	case c.HealthPath != "" && (c.HealthPath[0] != '/' || !http1.IsOneWord([]byte(c.HealthPath))):
 		return fmt.Errorf(`brisk: health path %q: give a path with no spaces, such as "/healthz"`, c.HealthPath)
+	case c.Via != "" && !isViaName(c.Via):
+		return fmt.Errorf(`brisk: the proxy's Via is %q: give a name with no version or spaces, such as "edge"`, c.Via)
 	case c.HealthInterval < 0:
 		return errors.New("brisk: the proxy's HealthInterval is negative: leave it zero for the default")
 	case c.MaxConns < 0:
@@ -97,6 +104,12 @@ func (c *Config) complete() error {
 	c.HealthInterval = cmp.Or(c.HealthInterval, defaultHealthInterval)
 	c.MaxConns = cmp.Or(c.MaxConns, defaultMaxConns)
 	return nil
+}
+
+// isViaName reports whether name is a token with an optional port (RFC 9110, 7.6.3).
+func isViaName(name string) bool {
+	host, port, _ := strings.Cut(name, ":")
+	return fields.IsToken(host) && strings.Trim(port, "0123456789") == ""
 }
 
 // parseBackend returns a URL that has a known scheme, a host, and nothing else.

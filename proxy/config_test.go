@@ -39,6 +39,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"no backend":        {},
 		"/healthz":          {Backends: one, HealthPath: "healthz"},
 		"HealthInterval":    {Backends: one, HealthInterval: -1},
+		"no version":        {Backends: one, Via: "1.1 edge"},
 		"MaxConns":          {Backends: one, MaxConns: -1},
 		"TrustedProxies[0]": {Backends: one, TrustedProxies: make([]netip.Prefix, 1)},
 	} {

@@ -22,13 +22,16 @@ const (
 
 // A flight is one request on its way through the proxy, and the context of the calls made for it.
 // One that ends quickly and whole is used again, context and all, so the usual request allocates nothing.
+//
+// The handler's goroutine drives it. The timer, the watch on the peer, and the reader of a streamed
+// response run on others. mu is taken before the locks of the exchange and of the client.
 type flight struct {
 	context.Context
 	cancel  context.CancelCauseFunc
 	proxy   *Proxy
 	unwatch func() bool // f.forgetCall, bound once
 
-	// These are the handler's.
+	// Only the handler writes these, and not after handOver.
 	ctx       *brisk.RequestCtx
 	exchange  *serve.Exchange // of ctx
 	backend   *backend        // the latest that was tried
@@ -42,16 +45,16 @@ type flight struct {
 	handed    bool            // a stream has taken the flight over, and will end it
 	request   brisk.Request
 
-	// How long the backend has kept the proxy waiting: for its answer, and then for more of the body.
+	// How long the proxy has waited for the backend's answer, and then for more of its body. They need no lock.
 	forAnswer, forBody stopwatch
 
-	mu        sync.Mutex
-	timer     *time.Timer // rings when a backend may have become slow, and then for the Timeout
-	armed     bool        // timer is set, perhaps by an earlier request: most then need not touch it
-	waiting   bool        // the backend's answer is awaited
-	call      msgstate.Aborter
-	stopWatch func() bool // set once the peer is watched
-	aborted   bool        // the context is cancelled; asking it would miss the cache
+	mu        sync.Mutex       // guards what follows
+	timer     *time.Timer      // fires when a backend may have become slow, and then for the Timeout
+	armed     bool             // timer is set, perhaps by an earlier request: so most requests need not set it
+	waiting   bool             // the backend's answer is awaited
+	call      msgstate.Aborter // the HTTP/1 call in progress
+	stopWatch func() bool      // set once the peer is watched
+	aborted   bool             // the context is cancelled; cheaper to read than its Err
 	ended     bool
 }
 
@@ -63,7 +66,7 @@ func newFlight(p *Proxy) *flight {
 		Informational: f.passInterim,
 	})
 	f.unwatch = f.forgetCall
-	f.timer = time.AfterFunc(time.Hour, f.ring)
+	f.timer = time.AfterFunc(time.Hour, f.onTimer)
 	f.timer.Stop()
 	return f
 }
@@ -76,25 +79,25 @@ func (f *flight) startClock() {
 	defer f.mu.Unlock()
 	f.waiting, f.ended = true, false
 	if !f.armed {
-		f.ringIn(f.firstRing())
+		f.setTimer(f.firstDelay())
 	}
 }
 
-// ringIn needs f.mu.
-func (f *flight) ringIn(d time.Duration) {
+// setTimer sets the timer. It needs f.mu.
+func (f *flight) setTimer(d time.Duration) {
 	f.armed = true
 	f.timer.Reset(d)
 }
 
-func (f *flight) firstRing() time.Duration {
+func (f *flight) firstDelay() time.Duration {
 	if timeout := f.proxy.config.Timeout; timeout > 0 {
 		return min(slowAfter, timeout)
 	}
 	return slowAfter
 }
 
-// ring watches the peer of a slow backend, and enforces the Timeout.
-func (f *flight) ring() {
+// onTimer watches the peer of a slow backend, and enforces the Timeout.
+func (f *flight) onTimer() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.armed = false
@@ -102,15 +105,15 @@ func (f *flight) ring() {
 		return
 	}
 	waited, _ := f.forAnswer.read()
-	if early := f.firstRing() - waited; early > 0 && f.upload == nil {
-		f.ringIn(early)
+	if early := f.firstDelay() - waited; early > 0 && f.upload == nil {
+		f.setTimer(early)
 		return
 	}
 	f.watchPeer()
 	if timeout := f.proxy.config.Timeout; waited < timeout {
-		f.ringIn(timeout - waited)
+		f.setTimer(timeout - waited)
 	} else if timeout > 0 {
-		f.abort(silenceError(timeout))
+		f.abort(timeoutError(timeout))
 	}
 }
 
@@ -122,8 +125,8 @@ func (f *flight) watchPeer() {
 	}
 }
 
-// peerLeft aborts the flight, but for a peer that may still want its answer. That one gets its grace, and
-// more for as long as bytes flow: if it is gone after all, they make it send a reset.
+// peerLeft aborts the flight, unless the peer has only half-closed and may still want its answer. Then it looks
+// again after grace, and for as long as the backend sends: writing to a peer that is gone brings a reset.
 func (f *flight) peerLeft(cause error, grace time.Duration) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -146,7 +149,7 @@ func (f *flight) peerLeft(cause error, grace time.Duration) {
 	}
 }
 
-// abort needs f.mu.
+// abort cancels the context and the call in progress. It needs f.mu.
 func (f *flight) abort(cause error) {
 	f.aborted = true
 	f.cancel(cause)
@@ -199,7 +202,7 @@ func (f *flight) handlerDone() {
 	f.proxy.flights.Put(f)
 }
 
-// end lets go of the peer's request, and reports whether the flight can be used again.
+// end releases the peer's request, and reports whether the flight can be used again.
 func (f *flight) end() (reusable bool) {
 	if f.upload != nil {
 		f.upload.end()
@@ -216,13 +219,13 @@ func (f *flight) end() (reusable bool) {
 	return false
 }
 
-// A silenceError is a Timeout that has passed.
-type silenceError time.Duration
+// A timeoutError says that the backend did not answer within Timeout.
+type timeoutError time.Duration
 
-func (e silenceError) Error() string {
+func (e timeoutError) Error() string {
 	return fmt.Sprintf("brisk: no answer within %v", time.Duration(e))
 }
 
-func (silenceError) Timeout() bool { return true }
+func (timeoutError) Timeout() bool { return true }
 
-func (silenceError) Unwrap() error { return brisk.ErrTimeout }
+func (timeoutError) Unwrap() error { return brisk.ErrTimeout }

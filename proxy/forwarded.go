@@ -42,13 +42,13 @@ func (f *flight) ipOf(addr net.Addr) (peer netip.Addr, trusted bool) {
 	return peer, false
 }
 
-// isForwarding reports whether a backend would take a field for a proxy's word.
+// isForwarding reports whether a backend would trust a field to come from a proxy.
 func isForwarding(name string) bool {
 	const family = "x-forwarded-"
 	return isVariantOf(name[:min(len(name), len(family))], family) || isVariantOf(name, "forwarded") || isVariantOf(name, "x-real-ip")
 }
 
-// isVariantOf compares name with one in lower case. An underscore counts as a hyphen, as it does for CGI and its heirs.
+// isVariantOf compares name with one in lower case. An underscore counts as a hyphen, as it does in CGI, WSGI and Rack.
 func isVariantOf(name, lower string) bool {
 	if len(name) != len(lower) {
 		return false
@@ -75,31 +75,21 @@ func setForwarded(h *fields.Header, peer netip.Addr, host []byte, secure, truste
 			})
 		}
 		const longestIP = len("1111:2222:3333:4444:5555:6666:7777:8888")
-		addSpelled(h, forwardedFor, h.Arena.Keep(peer.AppendTo(append(h.Arena.Room(len(chain)+longestIP), chain...))))
+		addNormalized(h, forwardedFor, h.Arena.Keep(peer.AppendTo(append(h.Arena.Room(len(chain)+longestIP), chain...))))
 	}
-	if len(host) > 0 && !(trusted && hasField(h, forwardedHost)) {
-		addSpelled(h, forwardedHost, host)
+	if len(host) > 0 && !(trusted && len(findField(h, mem.String(forwardedHost))) > 0) {
+		addNormalized(h, forwardedHost, host)
 	}
-	if scheme := schemeHTTP; !(trusted && hasField(h, forwardedProto)) {
+	if scheme := schemeHTTP; !(trusted && len(findField(h, mem.String(forwardedProto))) > 0) {
 		if secure {
 			scheme = schemeHTTPS
 		}
-		addSpelled(h, forwardedProto, scheme)
+		addNormalized(h, forwardedProto, scheme)
 	}
 }
 
-// addSpelled appends a field whose name is in its normal form, and copies nothing.
-func addSpelled(h *fields.Header, name, value []byte) {
+// addNormalized appends a field whose name is in its normal form, and copies nothing.
+func addNormalized(h *fields.Header, name, value []byte) {
 	h.Fields.Append(fields.Other, name, value)
 	h.Fields.All[len(h.Fields.All)-1].Spelled = true
-}
-
-// hasField ignores case, whatever the header's own setting.
-func hasField(h *fields.Header, name []byte) bool {
-	for i := range h.Fields.All {
-		if h.Fields.All[i].Is(mem.String(name)) {
-			return true
-		}
-	}
-	return false
 }

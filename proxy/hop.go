@@ -1,9 +1,12 @@
 package proxy
 
 import (
+	"strconv"
 	"strings"
 
+	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
@@ -31,7 +34,7 @@ func hopFieldsOf(h *fields.Header) (listed hopFields) {
 	return listed
 }
 
-// has spares a field that the program set, which no peer's Connection can speak for.
+// has reports whether f is hop-by-hop. A peer's Connection cannot name a field that the program set.
 func (listed hopFields) has(f *fields.Field) bool {
 	name := mem.String(f.Name)
 	return f.Kind == fields.Connection || f.Kind == fields.TransferEncoding || f.Kind == fields.Other && isAlwaysHop(name) ||
@@ -53,4 +56,44 @@ func isAlwaysHop(name string) bool {
 func dropHopFields(h *fields.ResponseHeader) {
 	h.Fields.RemoveFunc(hopFieldsOf(&h.Header).has)
 	h.Protocol, h.HTTP10, h.HTTP2, h.Close = nil, false, false, false
+}
+
+// isLastHop reports whether Max-Forwards, which counts for OPTIONS and TRACE, forbids passing a request on (RFC 9110, 7.6.2).
+func isLastHop(header *brisk.RequestHeader) bool {
+	value := findField(&msgstate.RequestHeadOf(header).Header, brisk.HeaderMaxForwards)
+	hops, err := strconv.ParseUint(mem.String(value), 10, 31)
+	return err == nil && hops == 0
+}
+
+// oneHopLess returns the Max-Forwards to send on. A value that is no number stays as it is.
+func oneHopLess(value []byte) []byte {
+	hops, _ := strconv.ParseUint(mem.String(value), 10, 31) // zero for no number, and the largest for one too large
+	if hops == 0 {
+		return value
+	}
+	return strconv.AppendUint(nil, hops-1, 10)
+}
+
+// addVia adds the proxy, and the protocol in which it got the message, to the Via fields of out (RFC 9110, 7.6.3).
+func (c *Config) addVia(out, received *fields.Header) {
+	if c.Via == "" {
+		return
+	}
+	version := "1.1 "
+	if received.HTTP2 {
+		version = "2.0 "
+	} else if received.HTTP10 {
+		version = "1.0 "
+	}
+	out.Add(&out.Fields, fields.Other, brisk.HeaderVia, version+c.Via)
+}
+
+// findField returns the first value of a field, or nil. It ignores case, whatever the header's own setting.
+func findField(h *fields.Header, name string) []byte {
+	for i := range h.Fields.All {
+		if f := &h.Fields.All[i]; f.Is(name) {
+			return f.Value
+		}
+	}
+	return nil
 }

@@ -7,23 +7,29 @@ import (
 	"log"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/balance"
 	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/serve"
 )
 
 // maxDeliveries is how many backends may be sent one request, so that one that crashes them cannot take all down.
 const maxDeliveries = 2
 
-var errConnect = errors.New("brisk: a reverse proxy does not serve CONNECT")
+// statusPeerLeft is nginx's status for a request whose peer left before its answer began. Log tools know it.
+const statusPeerLeft = 499
+
+var (
+	errConnect = errors.New("brisk: a reverse proxy does not serve CONNECT")
+	errTrace   = errors.New("brisk: Max-Forwards is zero, and the proxy does not answer TRACE itself")
+)
 
 // A Proxy passes requests on to its backends. It is safe for concurrent use. Make one with New.
 type Proxy struct {
 	config   Config
 	backends []*backend
-	turn     atomic.Uint32
 	flights  sync.Pool
 
 	stopChecks context.CancelFunc
@@ -71,6 +77,10 @@ func (p *Proxy) Handle(ctx *brisk.RequestCtx) {
 	f.begin(ctx)
 	defer f.handlerDone()
 
+	if ctx.IsOptions() && isLastHop(&ctx.Request.Header) {
+		ctx.SetStatusCode(brisk.StatusOK)
+		return
+	}
 	earlier := saveFields(&ctx.Response.Header)
 	err := f.fetch()
 	if err == nil {
@@ -89,19 +99,22 @@ func (f *flight) fetch() error {
 	if f.ctx.IsConnect() {
 		return refusal{brisk.StatusNotImplemented, errConnect}
 	}
+	if f.ctx.IsTrace() && isLastHop(&f.ctx.Request.Header) {
+		return refusal{brisk.StatusNotImplemented, errTrace}
+	}
 	if err := f.buildRequest(); err != nil {
 		return err
 	}
 	p := f.proxy
 	f.startClock()
 	var tried []*backend
-	for b, deliveries := p.pick(nil), 0; ; {
+	for b, deliveries := balance.Pick(p.backends, nil), 0; ; {
 		err := f.send(b)
 		if err == nil {
 			b.succeeded()
 			return nil
 		}
-		if own := f.ownFault(); own != nil {
+		if own := f.peerFault(); own != nil {
 			return own
 		}
 		if cause := context.Cause(f); cause != nil {
@@ -111,33 +124,18 @@ func (f *flight) fetch() error {
 		if sent {
 			deliveries++
 		}
+		err = b.withHint(err, &f.request)
 		b.failed(err, sent)
-		err = b.blame(err)
+		err = b.wrap(err)
 		tried = append(tried, b)
 		if !f.mayRetry(sent) || deliveries == maxDeliveries {
 			return err
 		}
-		b = p.pick(tried)
+		b = balance.Pick(p.backends, tried)
 		if b == nil {
 			return err
 		}
 	}
-}
-
-// pick returns the next backend that is up and not among tried. If all are down, any is better than none.
-func (p *Proxy) pick(tried []*backend) *backend {
-	if len(p.backends) == 1 && tried == nil {
-		return p.backends[0]
-	}
-	var room [16]*backend
-	choice := appendUntried(room[:0], p.backends, tried, (*backend).isUp)
-	if len(choice) == 0 {
-		choice = appendUntried(choice, p.backends, tried, func(*backend) bool { return true })
-	}
-	if len(choice) == 0 {
-		return nil
-	}
-	return choice[p.turn.Add(1)%uint32(len(choice))]
 }
 
 // A refusal is a failure that is the request's own fault.
@@ -168,15 +166,22 @@ func (p *Proxy) fail(ctx *brisk.RequestCtx, err error, earlier savedFields) {
 		status = refused.status
 	case errors.Is(err, brisk.ErrNoFreeConns), errors.Is(err, serve.ErrShuttingDown):
 		status = brisk.StatusServiceUnavailable
-	case errs.IsTimeout(err), err == serve.ErrPeerLeft: // after a half-close it was our patience that ended
+	case errs.IsTimeout(err):
 		status = brisk.StatusGatewayTimeout
+	case err == serve.ErrPeerLeft:
+		status = statusPeerLeft
 	}
-	ctx.Error(brisk.StatusMessage(status), status)
+	text := brisk.StatusMessage(status)
+	if status == statusPeerLeft {
+		text = "Client Closed Request" // a peer that has only half-closed reads it
+	}
+	ctx.Error(text, status)
 	earlier.restore(&ctx.Response.Header)
-	if isRefusal || err == serve.ErrPeerLeft {
+	if (isRefusal || status == statusPeerLeft) && !msgstate.RequestHeadOf(&ctx.Request.Header).HTTP2 {
 		ctx.SetConnectionClose()
 	}
-	if err == serve.ErrPeerLeft {
+	if status == statusPeerLeft {
+		ctx.Response.Header.SetStatusMessage([]byte(text))
 		return
 	}
 	if !isRefusal {

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/wire/fields"
@@ -30,18 +32,21 @@ func (f *flight) buildRequest() error {
 	peer, trusted := f.peerAddress()
 	f.copyFields(out, in, trusted)
 	setForwarded(&out.Header, peer, host, f.ctx.IsTLS(), trusted)
-	f.lendBody(out, in)
+	config.addVia(&out.Header, &in.Header)
+	f.attachBody(out, in)
 
 	if config.ModifyRequest != nil {
 		config.ModifyRequest(f.ctx, &f.request)
 	}
+	expectsBody := f.request.Header.IsPost() || f.request.Header.IsPut() || f.request.Header.IsPatch()
+	msgstate.Of(&f.request).OmitZeroLength = !expectsBody
 	uri := f.request.URI()
 	if err := msgstate.Of(&f.request).URIError; err != nil {
 		return refusal{brisk.StatusBadRequest, err}
 	}
 	f.ownHost = len(uri.Host()) == 0
 	if !f.ownHost && !http1.IsOneWord(uri.Host()) {
-		return refusal{brisk.StatusBadRequest, brisk.ErrorInvalidURI} // no backend is to blame for that
+		return refusal{brisk.StatusBadRequest, brisk.ErrorInvalidURI} // found here, so that it counts against no backend
 	}
 	f.absolute = nil
 	if len(target) != len(in.Target) && f.asksFor(in.Target) {
@@ -78,7 +83,7 @@ func originForm(h *fields.RequestHeader) (target, host []byte) {
 	return target, host
 }
 
-// copyFields passes on the end-to-end fields, and says anew what holds for the next hop too.
+// copyFields passes on the end-to-end fields, and writes the hop-by-hop ones that the backend needs too.
 func (f *flight) copyFields(out, in *fields.RequestHeader, trusted bool) {
 	hop := hopFieldsOf(&in.Header)
 	takesTrailers := false
@@ -89,6 +94,8 @@ func (f *flight) copyFields(out, in *fields.RequestHeader, trusted bool) {
 		case field.Kind == fields.Expect && fields.HasToken(mem.String(field.Value), "100-continue"): // the Server has answered it
 		case hop.has(field):
 			takesTrailers = takesTrailers || fields.EqualFold(name, "TE") && fields.HasToken(mem.String(field.Value), "trailers")
+		case fields.EqualFold(name, brisk.HeaderMaxForwards) && (f.ctx.IsOptions() || f.ctx.IsTrace()):
+			out.Fields.Append(field.Kind, field.Name, oneHopLess(field.Value))
 		case trusted || !isForwarding(name):
 			out.Fields.Append(field.Kind, field.Name, field.Value)
 		}
@@ -96,13 +103,17 @@ func (f *flight) copyFields(out, in *fields.RequestHeader, trusted bool) {
 	if len(in.Cookies()) > 0 {
 		out.Add(&out.Fields, fields.Cookie, brisk.HeaderCookie, mem.String(in.AppendCookies(nil)))
 	}
+	connection := ""
+	if f.upgrade = askedUpgrade(in); f.upgrade != nil {
+		connection = "Upgrade"
+		out.Add(&out.Fields, fields.Other, brisk.HeaderUpgrade, mem.String(f.upgrade))
+	}
 	if takesTrailers {
+		connection = strings.TrimPrefix(connection+", TE", ", ") // RFC 9110, 10.1.4
 		out.Add(&out.Fields, fields.Other, "Te", "trailers")
 	}
-	f.upgrade = askedUpgrade(in)
-	if f.upgrade != nil {
-		out.Put(fields.Connection, "Upgrade")
-		out.Add(&out.Fields, fields.Other, brisk.HeaderUpgrade, mem.String(f.upgrade))
+	if connection != "" {
+		out.Put(fields.Connection, connection)
 	}
 }
 
@@ -120,7 +131,7 @@ func (f *flight) loadShortBody(in *fields.RequestHeader) error {
 	return nil
 }
 
-func (f *flight) lendBody(out, in *fields.RequestHeader) {
+func (f *flight) attachBody(out, in *fields.RequestHeader) {
 	if in.HasTrailers() {
 		out.Put(fields.Trailer, mem.String(in.AppendTrailerNames(nil)))
 		out.CopyTrailers(&in.Header)
@@ -158,24 +169,24 @@ func (f *flight) send(b *backend) error {
 	return b.client.DoContext(f, &f.request, &f.ctx.Response)
 }
 
-// ownFault returns why a call failed, if that was not the backend's doing.
-func (f *flight) ownFault() error {
+// peerFault returns why a call failed, if that was not the backend's doing.
+func (f *flight) peerFault() error {
 	if f.upload != nil {
 		if err := f.upload.failure(); err != nil {
 			return badBody(err)
 		}
 	}
 	cause := context.Cause(f)
-	if _, silent := cause.(silenceError); silent {
+	if _, silent := cause.(timeoutError); silent {
 		return nil
 	}
 	return cause
 }
 
-// wasSent reports whether any of the request may have reached the backend before the latest call failed with err.
+// wasSent reports whether the backend may have processed the request before the latest call failed with err.
+// A dial can follow a connection, if that was found closed or the backend refused the request on it.
 func (f *flight) wasSent(err error) bool {
-	_, dialing := errors.AsType[*brisk.ErrDialWithUpstream](err) // as in place of a kept connection that was found closed
-	return f.connected && !dialing && err != brisk.ErrDialTimeout
+	return f.connected && !isDialError(err) && !errors.Is(err, errs.Refused)
 }
 
 // mayRetry reports whether another backend can be given the request without harm.

@@ -17,6 +17,7 @@ import (
 // passInterim sends a backend's 1xx response on. The Server has sent its own 100 if the peer wanted one.
 func (f *flight) passInterim(header *brisk.ResponseHeader) {
 	if h := msgstate.ResponseHeadOf(header); h.Status != brisk.StatusContinue {
+		f.proxy.config.addVia(&h.Header, &h.Header)
 		dropHopFields(h)
 		h.Fields.Remove(fields.ContentLength)
 		_ = f.exchange.SendInterim(h) // the final response will fail in the same way
@@ -28,6 +29,7 @@ func (f *flight) acceptResponse() error {
 	resp := &f.ctx.Response
 	h, body := msgstate.ResponseHeadOf(&resp.Header), &msgstate.Of(resp).Body
 	resp.StreamBody, h.NoContentType = false, true
+	f.proxy.config.addVia(&h.Header, &h.Header)
 	if h.Status == brisk.StatusSwitchingProtocols {
 		return f.acceptUpgrade(h, body)
 	}
@@ -44,7 +46,7 @@ func (f *flight) acceptResponse() error {
 	return nil
 }
 
-// deliver gives the hook its turn, and has the Server hand over a connection that is upgraded.
+// deliver calls ModifyResponse, and has the Server hand over a connection that is upgraded.
 func (f *flight) deliver() error {
 	if modify := f.proxy.config.ModifyResponse; modify != nil {
 		if err := modify(f.ctx); err != nil {
@@ -52,12 +54,12 @@ func (f *flight) deliver() error {
 		}
 	}
 	if f.tunnel != nil && f.ctx.Response.StatusCode() == brisk.StatusSwitchingProtocols {
-		f.exchange.Upgrade(f.tunnel.arrive)
+		f.exchange.Upgrade(f.tunnel.attach)
 	}
 	return nil
 }
 
-// A download is the backend's streamed body. Closing it ends the flight.
+// A download is the backend's streamed body. One goroutine reads it, and any may close it, which ends the flight.
 type download struct {
 	flight *flight
 	source io.Reader
@@ -81,7 +83,7 @@ func (d *download) Read(p []byte) (int, error) {
 	case f.upload != nil && f.upload.failure() != nil:
 		return n, fmt.Errorf("brisk: proxy: the peer's request broke off: %w", f.upload.failure())
 	}
-	return n, f.backend.blame(err)
+	return n, f.backend.wrap(err)
 }
 
 // CloseWithError implements msgstate.Interrupter.

@@ -20,7 +20,7 @@ func askedUpgrade(h *fields.RequestHeader) []byte {
 	if h.HTTP10 || h.Close || !h.Fields.HasToken(fields.Connection, "upgrade") {
 		return nil
 	}
-	protocols := upgradeField(&h.Header)
+	protocols := findField(&h.Header, brisk.HeaderUpgrade)
 	for protocol := range strings.SplitSeq(mem.String(protocols), ",") {
 		name, _, _ := strings.Cut(strings.ToLower(fields.TrimSpace(protocol)), "/")
 		if name == "" || name == "h2c" || name == "h2" || name == "http" || name == "tls" {
@@ -30,27 +30,18 @@ func askedUpgrade(h *fields.RequestHeader) []byte {
 	return protocols
 }
 
-func upgradeField(h *fields.Header) []byte {
-	for i := range h.Fields.All {
-		if f := &h.Fields.All[i]; fields.EqualFold(mem.String(f.Name), brisk.HeaderUpgrade) {
-			return f.Value
-		}
-	}
-	return nil
-}
-
 // acceptUpgrade takes the backend's connection out of its 101 response.
 func (f *flight) acceptUpgrade(h *fields.ResponseHeader, body *msgstate.Body) error {
-	protocol := mem.String(upgradeField(&h.Header))
+	protocol := mem.String(findField(&h.Header, brisk.HeaderUpgrade))
 	conn, ok := body.Stream.(backendConn)
 	if !ok || protocol == "" || !fields.HasToken(mem.String(f.upgrade), protocol) {
-		return f.backend.blame(fmt.Errorf("it switched to protocol %.40q, which was not asked for", protocol))
+		return f.backend.wrap(fmt.Errorf("it switched to protocol %.40q, which was not asked for", protocol))
 	}
 	dropHopFields(h)
 	h.Put(fields.Connection, "Upgrade")
 	h.Add(&h.Fields, fields.Other, brisk.HeaderUpgrade, protocol)
 	body.Stream, h.Length = nil, 0
-	f.tunnel = &tunnel{backend: conn, patience: f.proxy.config.Timeout}
+	f.tunnel = &tunnel{backend: conn, idleLimit: f.proxy.config.Timeout}
 	f.ctx.SetUserValue(f.tunnel, conn) // so it is closed even if the Server never runs the tunnel
 	return nil
 }
@@ -63,20 +54,21 @@ type backendConn interface {
 }
 
 // A tunnel carries an upgraded connection. It is a serve.Upgraded.
+// Run copies with one goroutine for each direction; GoAway and Abort may come from any other.
 type tunnel struct {
-	peer, bare net.Conn // bare is beneath TLS
-	backend    backendConn
-	patience   time.Duration // with a silent backend, once the peer has stopped sending
-	silence    stopwatch
-	refused    bool // a write to the backend has failed; its last words may still be unread
+	peer, bare  net.Conn // bare is beneath TLS
+	backend     backendConn
+	idleLimit   time.Duration // how long the backend may be silent once the peer has stopped sending
+	silence     stopwatch     // runs during a read from the backend
+	writeFailed bool          // to the backend, whose last bytes may still be unread; only the uploading goroutine uses it
 }
 
-func (t *tunnel) arrive(peer, bare net.Conn) serve.Upgraded {
+func (t *tunnel) attach(peer, bare net.Conn) serve.Upgraded {
 	t.peer, t.bare = peer, bare
 	return t
 }
 
-// GoAway shows the backend an end, which is all that can be said in a protocol that we don't speak.
+// GoAway half-closes the backend's connection, since the proxy cannot write a close message in the tunnel's protocol.
 func (t *tunnel) GoAway() { t.backend.CloseWrite() }
 
 func (t *tunnel) Abort() {
@@ -91,12 +83,12 @@ func (t *tunnel) Run(<-chan struct{}) {
 	sent, received := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(sent)
-		if _, err := io.Copy(t, peer); t.refused || err == nil && t.backend.CloseWrite() == nil {
+		if _, err := io.Copy(t, peer); t.writeFailed || err == nil && t.backend.CloseWrite() == nil {
 			t.awaitBackendEnd(received)
 		}
 		t.backend.Close()
 	}()
-	_, err := io.Copy(impatientWriter{peer}, t)
+	_, err := io.Copy(deadlineWriter{peer}, t)
 	close(received)
 	t.backend.Close()
 	if half, ok := peer.(halfCloser); ok && err == nil && half.CloseWrite() == nil {
@@ -110,27 +102,28 @@ func (t *tunnel) Run(<-chan struct{}) {
 // maxPeerStall is how long a tunnel's peer may take over one write.
 const maxPeerStall = time.Minute
 
-type impatientWriter struct{ peer net.Conn }
+// A deadlineWriter gives each write maxPeerStall.
+type deadlineWriter struct{ peer net.Conn }
 
-func (w impatientWriter) Write(p []byte) (int, error) {
+func (w deadlineWriter) Write(p []byte) (int, error) {
 	w.peer.SetWriteDeadline(time.Now().Add(maxPeerStall))
 	return w.peer.Write(p)
 }
 
 // awaitBackendEnd returns when the backend has ended, or has been silent for too long.
 func (t *tunnel) awaitBackendEnd(received <-chan struct{}) {
-	if t.patience < 0 {
+	if t.idleLimit < 0 {
 		<-received
 		return
 	}
-	for left := t.patience; left > 0; {
+	for left := t.idleLimit; left > 0; {
 		select {
 		case <-received:
 			return
 		case <-time.After(left):
 		}
 		silent, _ := t.silence.read()
-		left = t.patience - silent
+		left = t.idleLimit - silent
 	}
 }
 
@@ -144,6 +137,6 @@ func (t *tunnel) Read(p []byte) (int, error) {
 // Write writes to the backend.
 func (t *tunnel) Write(p []byte) (int, error) {
 	n, err := t.backend.Write(p)
-	t.refused = err != nil
+	t.writeFailed = err != nil
 	return n, err
 }

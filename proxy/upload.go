@@ -12,11 +12,11 @@ import (
 // It has no Close: the stream stays the Server's.
 type upload struct {
 	source   io.Reader
-	waiting  *stopwatch // stands still while it is the peer that keeps us waiting
-	trailers fields.Header
+	waiting  *stopwatch    // stopped during a Read, because then the delay is the peer's
+	trailers fields.Header // only the reading goroutine uses it
 
-	mu     sync.Mutex
-	header *fields.Header // the peer's, where its trailers arrive; nil once the request has ended
+	mu     sync.Mutex     // guards what follows; no other lock is taken under it
+	header *fields.Header // the peer's, where its trailers attach; nil once the request has ended
 	err    error
 }
 
@@ -40,7 +40,7 @@ func (u *upload) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Trailers implements msg.TrailerSource.
+// Trailers implements msgstate.TrailerSource.
 func (u *upload) Trailers() *fields.Header { return &u.trailers }
 
 // failure returns why the peer's body could not be read, or nil.

@@ -128,7 +128,7 @@ func TestProxyCancelsTheBackendWhenThePeerLeaves(t *testing.T) {
 		if receive(t, cancelled); time.Since(start) < time.Second {
 			t.Errorf("a half-close cancelled the request after only %v", time.Since(start))
 		}
-		p.reply().is(504, "Gateway Timeout")
+		p.reply().is(499, "Client Closed Request")
 		s.awaitNoConns()
 		equal(t, "log", s.log.String(), "")
 	})

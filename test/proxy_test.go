@@ -123,7 +123,7 @@ func TestProxyRemovesHopByHopFields(t *testing.T) {
 		tr.proxyTo(t, stdBackend(t, describeRequest)).ask(get("/",
 			"Connection: x-private, X-Forwarded-For, host", "Connection: upgrade", "X-Private: 1", "Keep-Alive: 5", "Proxy-Connection: a",
 			"Proxy-Authorization: b", "TE: gzip, trailers", "Upgrade: h2c", "HTTP2-Settings: c", "Cookie: a=1", "Kept: yes",
-		)).is(200, "/ example.test|Cookie=a=1|Kept=yes|Te=trailers"+tr.forwarded())
+		)).is(200, "/ example.test|Connection=TE|Cookie=a=1|Kept=yes|Te=trailers"+tr.forwarded())
 
 		p := tr.proxyTo(t, cannedBackend(t, "HTTP/1.0 299 Fine\r\nConnection: close, x-private\r\nX-Private: 1\r\nKeep-Alive: 5\r\n"+
 			"Proxy-Authenticate: a\r\nUpgrade: b\r\nDate: then\r\nServer: theirs\r\nSet-Cookie: a=1\r\nSet-Cookie: b=2\r\n\r\nto the end")).dial()

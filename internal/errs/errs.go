@@ -30,6 +30,12 @@ var (
 // NotHTTP2 is the fault of a server that answers an HTTP/2 preface with something else.
 var NotHTTP2 = errors.New("the server does not speak HTTP/2")
 
+// These are wrapped around the error for a request that an HTTP/2 server has refused without processing it.
+var (
+	Refused       = errors.New("brisk: the request was refused again and again")
+	NotReplayable = errors.New("brisk: the request was refused, and its body stream cannot be sent again")
+)
+
 // Text returns the text of err without the library's name at its start, for use inside another message.
 func Text(err error) string { return strings.TrimPrefix(fmt.Sprint(err), "brisk: ") }
 

@@ -47,13 +47,13 @@ func (s *State) Prepare(h *fields.RequestHeader, uri Address, keepHost bool) (*B
 		body = s.encodedArgs
 		body.Raw = s.PostArgs.QueryString()
 	}
-	frame(h, body)
+	frame(h, body, s.OmitZeroLength || safeMethod(h.Method))
 	return body, nil
 }
 
-func frame(h *fields.RequestHeader, body *Body) {
+func frame(h *fields.RequestHeader, body *Body, omitZero bool) {
 	length, size := body.FramedLength(&h.Header), body.Size()
-	if body.Stream == nil && size == 0 && safeMethod(h.Method) {
+	if body.Stream == nil && size == 0 && omitZero {
 		length = 0
 		if h.Length == 0 {
 			return

@@ -72,6 +72,9 @@ type State struct {
 	// Target, if set, is sent in place of the target that the URI gives. It is a proxy's, and is neither copied nor reset.
 	Target []byte
 
+	// OmitZeroLength sends an empty body without adding a Content-Length, whatever the method. It is a proxy's, like Target.
+	OmitZeroLength bool
+
 	// URIError says, after a call of Request.URI, why the request's target or host could not be parsed.
 	URIError error
 
