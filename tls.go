@@ -3,7 +3,6 @@ package brisk
 import (
 	"crypto/tls"
 	"errors"
-	"log/slog"
 	"net"
 	"slices"
 
@@ -84,9 +83,7 @@ func (s *Server) serveTLS(ln net.Listener) error {
 	if len(config.TLS.Certificates) == 0 && config.TLS.GetCertificate == nil && config.TLS.GetConfigForClient == nil {
 		return errNoCertificate
 	}
-	s.certificates.Follow(config.TLS, func(err error) {
-		config.App.Log(slog.LevelError, "keeping the old certificate", "error", err)
-	})
+	s.certificates.Follow(config.TLS, config.App.Log)
 	return s.core.Serve(ln, &config)
 }
 
@@ -125,7 +122,7 @@ func (s *Server) AppendCert(certFile, keyFile string) error {
 
 // AppendCertEmbed is [Server.AppendCert] for PEM data.
 func (s *Server) AppendCertEmbed(certData, keyData []byte) error {
-	return s.appendCert(certs.Parse(certData, keyData))
+	return s.appendCert(s.certificates.Parse(certData, keyData))
 }
 
 func (s *Server) appendCert(cert tls.Certificate, err error) error {

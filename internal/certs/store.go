@@ -1,58 +1,81 @@
-// Package certs loads TLS certificates and keeps them current as their files change.
+// Package certs loads TLS certificates, keeps them current as their files change, and reports their flaws.
 // It imports only the standard library.
 package certs
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/tls"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"sync"
 	"time"
 )
 
-// checkInterval is the least time between two looks at the same files.
+// checkInterval is the least time between two reads of the same files.
 const checkInterval = time.Second
 
-// Parse returns the certificate in PEM data.
-func Parse(certData, keyData []byte) (tls.Certificate, error) {
-	cert, err := tls.X509KeyPair(Tidy(certData), Tidy(keyData))
-	if err != nil {
-		return cert, fmt.Errorf("brisk: cannot use the certificate and key: %w", err)
-	}
-	return cert, nil
-}
+// A Log takes a message and pairs of names and values, as slog does.
+type Log func(level slog.Level, message string, args ...any)
 
-// A Store remembers which files certificates came from. The zero value is ready to use.
+// A Store remembers where certificates came from. The zero value is ready to use, by any goroutine.
 type Store struct {
-	mu    sync.Mutex
-	pairs map[*byte]*pair // by the first byte of the certificate as it was first loaded
+	mu      sync.Mutex        // guards sources; never held together with a source's
+	sources map[*byte]*source // by the first byte of the certificate as it was first loaded
 }
 
-// A pair is the two files of a certificate.
-type pair struct {
+// A source is where one certificate comes from: two files, or memory if their names are empty.
+type source struct {
 	certFile, keyFile string
 
-	mu       sync.Mutex
+	mu       sync.Mutex // guards the fields below
 	checked  time.Time
-	contents [2][]byte // as last read, whether or not they were valid
-	current  *tls.Certificate
+	contents [2][]byte // as last read
+	onDisk   *version  // parsed from contents, or nil
+	readErr  error     // why it is nil
+	served   *version
+	// The last causes that were logged, so that each is logged once.
+	loggedKept, loggedFlaw string
 }
 
 // Load returns the certificate in two PEM files.
 func (s *Store) Load(certFile, keyFile string) (tls.Certificate, error) {
-	p := &pair{certFile: certFile, keyFile: keyFile}
-	if err := p.reload(); err != nil {
+	src := &source{certFile: certFile, keyFile: keyFile}
+	if src.read(); src.readErr != nil {
+		return tls.Certificate{}, src.readErr
+	}
+	src.served = src.onDisk
+	return s.add(src), nil
+}
+
+// Parse returns the certificate in PEM data.
+func (s *Store) Parse(certData, keyData []byte) (tls.Certificate, error) {
+	v, err := parse(certData, keyData)
+	if err != nil {
 		return tls.Certificate{}, err
 	}
+	return s.add(&source{served: v}), nil
+}
+
+func (s *Store) add(src *source) tls.Certificate {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pairs == nil {
-		s.pairs = map[*byte]*pair{}
+	if s.sources == nil {
+		s.sources = map[*byte]*source{}
 	}
-	s.pairs[identity(p.current)] = p
-	return *p.current, nil
+	s.sources[identity(&src.served.cert)] = src
+	return src.served.cert
+}
+
+func (s *Store) sourceOf(cert *tls.Certificate) *source {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if src := s.sources[identity(cert)]; src != nil {
+		return src
+	}
+	return &source{served: newVersion(*cert, nil)}
 }
 
 func identity(cert *tls.Certificate) *byte {
@@ -62,57 +85,84 @@ func identity(cert *tls.Certificate) *byte {
 	return &cert.Certificate[0][0]
 }
 
-// reload compares contents rather than dates, which renames and links can leave unchanged.
-// It reports each bad state of the files once.
-func (p *pair) reload() error {
-	p.checked = time.Now()
-	certData, certErr := os.ReadFile(p.certFile)
-	keyData, keyErr := os.ReadFile(p.keyFile)
-	if p.current != nil && bytes.Equal(certData, p.contents[0]) && bytes.Equal(keyData, p.contents[1]) {
-		return nil
+func (s *source) hasFiles() bool { return s.certFile != "" }
+
+// read compares contents rather than dates, which renames and links can leave unchanged.
+func (s *source) read() {
+	s.checked = time.Now()
+	certData, certErr := os.ReadFile(s.certFile)
+	keyData, keyErr := os.ReadFile(s.keyFile)
+	if s.served != nil && bytes.Equal(certData, s.contents[0]) && bytes.Equal(keyData, s.contents[1]) {
+		return
 	}
-	p.contents = [2][]byte{certData, keyData}
-	for _, err := range []error{certErr, keyErr} {
-		if err != nil {
-			return fmt.Errorf("brisk: cannot read the certificate and key: %w", err)
-		}
+	s.contents, s.loggedKept = [2][]byte{certData, keyData}, ""
+	if err := cmp.Or(certErr, keyErr); err != nil {
+		s.onDisk, s.readErr = nil, fmt.Errorf("brisk: cannot read the certificate and key: %w", err)
+	} else if s.onDisk, s.readErr = parse(certData, keyData); s.readErr != nil {
+		s.readErr = fmt.Errorf("%w (in %s and %s)", s.readErr, s.certFile, s.keyFile)
 	}
-	cert, err := Parse(certData, keyData)
-	if err != nil {
-		return fmt.Errorf("%w (in %s and %s)", err, p.certFile, p.keyFile)
+}
+
+// adopt serves the version on disk unless it is worse than the one being served, and then returns why.
+// Time alone can change the answer, as either version expires or becomes valid.
+func (s *source) adopt() error {
+	if s.onDisk == nil {
+		return s.readErr
 	}
-	p.current = &cert
+	old, _ := s.served.flaw(s.checked)
+	if level, flaw := s.onDisk.flaw(s.checked); level > old {
+		return fmt.Errorf("%w (in %s)", flaw, s.certFile)
+	}
+	s.served = s.onDisk
 	return nil
 }
 
-func (p *pair) latest(report func(error)) *tls.Certificate {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if time.Since(p.checked) >= checkInterval {
-		if err := p.reload(); err != nil {
-			report(err)
+// warn logs a flaw of the version being served, once.
+func (s *source) warn(log Log) {
+	switch _, flaw := s.served.flaw(time.Now()); {
+	case flaw == nil:
+		s.loggedFlaw = ""
+	case flaw.Error() != s.loggedFlaw:
+		s.loggedFlaw = flaw.Error()
+		if s.hasFiles() {
+			flaw = fmt.Errorf("%w (in %s)", flaw, s.certFile)
 		}
+		log(slog.LevelWarn, "serving a certificate that clients may refuse", "error", flaw)
 	}
-	return p.current
 }
 
-// Follow makes config serve the latest version of each of its certificates that came from Load.
-// It chooses among them as crypto/tls does. report gets the errors of reading files again.
-func (s *Store) Follow(config *tls.Config, report func(error)) {
-	fixed, own := config.Certificates, config.GetCertificate
-	pairs := make([]*pair, len(fixed))
+func (s *source) latest(log Log) *tls.Certificate {
 	s.mu.Lock()
-	for i := range fixed {
-		pairs[i] = s.pairs[identity(&fixed[i])]
+	defer s.mu.Unlock()
+	if time.Since(s.checked) >= checkInterval {
+		s.read()
+		if err := s.adopt(); err != nil && err.Error() != s.loggedKept {
+			s.loggedKept = err.Error()
+			log(slog.LevelError, "keeping the old certificate", "error", err)
+		}
+		s.warn(log)
 	}
-	s.mu.Unlock()
-	if !slices.ContainsFunc(pairs, func(p *pair) bool { return p != nil }) {
+	return &s.served.cert
+}
+
+// Follow logs the flaws of config's certificates, and makes it serve the latest good version of
+// each that came from Load. It chooses among them as crypto/tls does.
+func (s *Store) Follow(config *tls.Config, log Log) {
+	fixed, own := config.Certificates, config.GetCertificate
+	sources := make([]*source, len(fixed))
+	for i := range fixed {
+		sources[i] = s.sourceOf(&fixed[i])
+		sources[i].mu.Lock()
+		sources[i].warn(log)
+		sources[i].mu.Unlock()
+	}
+	if !slices.ContainsFunc(sources, (*source).hasFiles) {
 		return
 	}
 
 	latest := func(i int) *tls.Certificate {
-		if pairs[i] != nil {
-			if cert := pairs[i].latest(report); identity(cert) != identity(&fixed[i]) {
+		if sources[i].hasFiles() {
+			if cert := sources[i].latest(log); identity(cert) != identity(&fixed[i]) {
 				return cert
 			}
 		}

@@ -19,7 +19,7 @@ func TestPEMIsReadAsEditorsLeaveIt(t *testing.T) {
 		"UTF-16LE": "\xff\xfe" + strings.Join(strings.Split(both, ""), "\x00") + "\x00",
 		"UTF-16BE": "\xfe\xff\x00" + strings.Join(strings.Split(both, ""), "\x00"),
 	} {
-		if parsed, err := Parse([]byte(text), []byte(text)); err != nil || parsed.Leaf.VerifyHostname("localhost") != nil {
+		if parsed, err := new(Store).Parse([]byte(text), []byte(text)); err != nil || parsed.Leaf.VerifyHostname("localhost") != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
