@@ -30,7 +30,8 @@ type Config struct {
 }
 
 // A Collector counts the requests that pass through Wrap. Register it with a Prometheus registry.
-// Those with the same Config share their counts, within a process and among prefork workers.
+// Each Collector of a process has its own counts. Among prefork workers, the nth Collector that each makes
+// with the same Config shares its counts with the others' nth.
 type Collector struct {
 	table           *table
 	duration, bytes *prometheus.Desc
@@ -49,7 +50,7 @@ func New(config Config) (*Collector, error) {
 			return nil, fmt.Errorf("brisk: metrics need at most %d buckets, finite and rising, not %v", maxBuckets, bounds)
 		}
 	}
-	table, err := openTable(prefix, bounds)
+	table, err := openNextTable(prefix, bounds)
 	if err != nil {
 		return nil, err
 	}

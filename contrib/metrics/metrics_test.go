@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"fmt"
 	"math"
+	"net"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -26,6 +28,13 @@ func must[T any](value T, err error) T {
 // freshConfig has a namespace of its own, and so starts from zero.
 func freshConfig(buckets ...float64) Config {
 	return Config{Namespace: "t" + rand.Text(), Buckets: buckets}
+}
+
+// asInAWorker returns what the first New with config gives in any process.
+func asInAWorker(config Config) *Collector {
+	c := must(New(config))
+	c.table = must(openTable(config.Namespace+"_", c.table.bounds, 0))
+	return c
 }
 
 func registryOf(c *Collector) *prometheus.Registry {
@@ -68,11 +77,11 @@ func TestRequestsAreCountedByRouteAndNeverByWhatThePeerMakesUp(t *testing.T) {
 		`rejected_total{reason="per_ip"} 0`)
 }
 
-func TestCollectorsOfOneConfigFillOneHistogram(t *testing.T) {
+func TestWorkersFillOneHistogram(t *testing.T) {
 	config := freshConfig(0.1, 1)
 	var workers sync.WaitGroup
 	for range 4 {
-		c := must(New(config))
+		c := asInAWorker(config)
 		workers.Go(func() {
 			for _, d := range []time.Duration{100 * time.Millisecond, 150 * time.Millisecond, 2 * time.Second} {
 				c.table.observe(&brisk.Outcome{Status: 200, Duration: d})
@@ -81,17 +90,17 @@ func TestCollectorsOfOneConfigFillOneHistogram(t *testing.T) {
 	}
 	workers.Wait()
 	const labels = `{code="200",method="GET",route=""`
-	expectLines(t, scrape(t, must(New(config))),
+	expectLines(t, scrape(t, asInAWorker(config)),
 		`bucket`+labels+`,le="0.1"} 4`, `bucket`+labels+`,le="1"} 8`, `bucket`+labels+`,le="+Inf"} 12`, `sum`+labels+`} 9`)
 }
 
 func TestRestartedWorkersReuseRowsAndSkipHalfWrittenOnes(t *testing.T) {
 	config, long := freshConfig(), "/\xff"+strings.Repeat("é", maxKey)
-	must(New(config)).table.claimed.Add(1) // as a worker that was killed leaves it
+	asInAWorker(config).table.claimed.Add(1) // as a worker that was killed leaves it
 	for range 3 {
-		must(New(config)).table.observe(&brisk.Outcome{Status: 200, Pattern: long})
+		asInAWorker(config).table.observe(&brisk.Outcome{Status: 200, Pattern: long})
 	}
-	c := must(New(config))
+	c := asInAWorker(config)
 	if rows := c.table.rows(); rows != 3 {
 		t.Errorf("%d rows are in use", rows)
 	}
@@ -114,6 +123,44 @@ func TestBadBucketsAreRefused(t *testing.T) {
 	for _, buckets := range [][]float64{{2, 1}, {1, 1}, {math.NaN()}, {1, math.Inf(1)}, tooMany} {
 		if _, err := New(freshConfig(buckets...)); err == nil {
 			t.Errorf("%v was accepted", buckets)
+		}
+	}
+}
+
+func TestTwoCollectorsOfOneProcessCountSeparately(t *testing.T) {
+	first, second := must(New(Config{})), must(New(Config{}))
+	for _, c := range []*Collector{first, first, second} {
+		brisktest.Get(t, c.Wrap(func(*brisk.RequestCtx) {}), "/")
+	}
+	expectLines(t, scrape(t, first), `count{code="200",method="GET",route=""} 2`)
+	expectLines(t, scrape(t, second), `count{code="200",method="GET",route=""} 1`)
+}
+
+func TestCountersDoNotFallWhenAServerStops(t *testing.T) {
+	registry := registryOf(must(New(Config{})))
+	hijacked := func() float64 { // which the server that answers a scrape would not raise
+		for _, family := range must(registry.Gather()) {
+			if family.GetName() == "brisk_connections_hijacked_total" {
+				return family.GetMetric()[0].GetCounter().GetValue()
+			}
+		}
+		panic("the metric is missing")
+	}
+	want := hijacked()
+	for range 2 {
+		ln, taken := must(net.Listen("tcp4", "127.0.0.1:0")), make(chan struct{})
+		server := &brisk.Server{Handler: func(ctx *brisk.RequestCtx) { ctx.Hijack(func(net.Conn) { close(taken) }) }}
+		go server.Serve(ln)
+		conn := must(net.Dial("tcp4", ln.Addr().String()))
+		fmt.Fprint(conn, "GET / HTTP/1.1\r\nHost: test\r\n\r\n")
+		<-taken
+		conn.Close()
+		want++
+		for _, step := range []func(){func() {}, func() { server.Shutdown() }, runtime.GC} {
+			step()
+			if got := hijacked(); got != want {
+				t.Fatalf("the counter is %v, want %v", got, want)
+			}
 		}
 	}
 }

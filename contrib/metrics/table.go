@@ -56,11 +56,34 @@ type entry struct {
 	row    row
 }
 
-func openTable(name string, bounds []float64) (*table, error) {
+// opened counts this process's tables by their settings.
+var opened = struct {
+	sync.Mutex
+	counts map[string]int
+}{counts: map[string]int{}}
+
+// openNextTable opens a table that this process has not opened before. Workers run the same program, so
+// they open theirs in the same order, and the number tells which belong together.
+func openNextTable(prefix string, bounds []float64) (*table, error) {
+	opened.Lock()
+	defer opened.Unlock()
+	settings := fmt.Sprint(prefix, bounds)
+	t, err := openTable(prefix, bounds, opened.counts[settings])
+	if err == nil {
+		opened.counts[settings]++
+	}
+	return t, err
+}
+
+func openTable(prefix string, bounds []float64, number int) (*table, error) {
 	const line = 16 // counters in the widest cache line
 	t := &table{bounds: bounds, width: (atBuckets + len(bounds) + line) / line * line}
-	digest := sha256.Sum256(fmt.Append(nil, layoutVersion, name, bounds))
-	cells, err := shared.OpenCounters(fmt.Sprintf("metrics %x", digest[:16]), maxRows*t.width+1)
+	digest := sha256.Sum256(fmt.Append(nil, layoutVersion, prefix, bounds))
+	name := fmt.Sprintf("metrics %x", digest[:16])
+	if number > 0 { // the first has no number, as in workers of earlier releases
+		name += fmt.Sprint(" ", number)
+	}
+	cells, err := shared.OpenCounters(name, maxRows*t.width+1)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +97,7 @@ func (t *table) row(i int) row { return t.cells[i*t.width:][:t.width] }
 func (t *table) rows() int { return int(min(t.claimed.Load()+1, maxRows)) }
 
 func (t *table) observe(o *brisk.Outcome) {
-	method := httpmethod.Known(o.Method)
+	method := httpmethod.Standard.Name(o.Method)
 	r := t.lookUp(o.Pattern, method, o.Status)
 	if r == nil {
 		r = t.learn(o.Pattern, method, o.Status)

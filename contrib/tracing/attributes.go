@@ -29,8 +29,8 @@ func text[S string | []byte](s S) string {
 }
 
 // describeRequest returns a span's name and the attributes that server and client spans have in common.
-func describeRequest(req *brisk.Request) (name string, attributes []attribute.KeyValue) {
-	name = httpmethod.Known(req.Header.Method())
+func (t *Tracer) describeRequest(req *brisk.Request) (name string, attributes []attribute.KeyValue) {
+	name = t.methods.Name(req.Header.Method())
 	attributes = append(make([]attribute.KeyValue, 0, 12), semconv.HTTPRequestMethodKey.String(name))
 	if name == httpmethod.Other {
 		name, attributes = "HTTP", append(attributes, semconv.HTTPRequestMethodOriginal(text(req.Header.Method())))

@@ -22,7 +22,7 @@ func (t *Tracer) Do(ctx context.Context, client Client, req *brisk.Request, resp
 		resp = brisk.AcquireResponse()
 		defer brisk.ReleaseResponse(resp)
 	}
-	name, attributes := describeRequest(req)
+	name, attributes := t.describeRequest(req)
 	address, _, _ := strings.Cut(text(req.URI().FullURI()), "#")
 	if base, query, ok := strings.Cut(address, "?"); ok {
 		address = base + "?" + redact(query)

@@ -20,7 +20,7 @@ type contextKey struct{}
 // lasts until the response has ended. It may go around a router or in its Use.
 func (t *Tracer) Wrap(next brisk.RequestHandler) brisk.RequestHandler {
 	return func(ctx *brisk.RequestCtx) {
-		name, attributes := describeRequest(&ctx.Request)
+		name, attributes := t.describeRequest(&ctx.Request)
 		uri := ctx.URI()
 		attributes = append(attributes, semconv.URLScheme(text(uri.Scheme())), semconv.URLPath(text(uri.PathOriginal())),
 			protocolVersion(ctx.Request.Header.Protocol()))

@@ -4,8 +4,11 @@ package tracing
 
 import (
 	"bytes"
+	"os"
+	"strings"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/contrib/internal/httpmethod"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/propagation"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
@@ -24,9 +27,11 @@ type Config struct {
 type Tracer struct {
 	tracer     trace.Tracer
 	propagator propagation.TextMapPropagator
+	methods    httpmethod.Set
 }
 
-// New returns a Tracer.
+// New returns a Tracer. If OTEL_INSTRUMENTATION_HTTP_KNOWN_METHODS is set, its comma-separated
+// methods replace the standard ones as those that spans name.
 func New(config Config) *Tracer {
 	if config.Provider == nil {
 		config.Provider = otel.GetTracerProvider()
@@ -35,7 +40,15 @@ func New(config Config) *Tracer {
 		config.Propagator = otel.GetTextMapPropagator()
 	}
 	const scope = "github.com/brisk/brisk/contrib/tracing"
-	return &Tracer{config.Provider.Tracer(scope, trace.WithSchemaURL(semconv.SchemaURL)), config.Propagator}
+	return &Tracer{config.Provider.Tracer(scope, trace.WithSchemaURL(semconv.SchemaURL)), config.Propagator, knownMethods()}
+}
+
+func knownMethods() httpmethod.Set {
+	listed := strings.Fields(strings.ReplaceAll(os.Getenv("OTEL_INSTRUMENTATION_HTTP_KNOWN_METHODS"), ",", " "))
+	if len(listed) == 0 {
+		return httpmethod.Standard
+	}
+	return listed
 }
 
 // A carrier shows a header to a propagator.

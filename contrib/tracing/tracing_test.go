@@ -146,3 +146,25 @@ func TestFailedCallMarksItsSpan(t *testing.T) {
 	}
 	spanOf(t, spans, trace.SpanKindClient, "GET", codes.Error, "server.address=::1", "server.port=443", "http.response.status_code=")
 }
+
+func TestTheEnvironmentReplacesTheKnownMethods(t *testing.T) {
+	t.Setenv("OTEL_INSTRUMENTATION_HTTP_KNOWN_METHODS", "GET, PROPFIND,")
+	for method, known := range map[string]bool{"GET": true, "PROPFIND": true, "POST": false, "propfind": false} {
+		tracer, recorder := recorded()
+		client, stop := listen(t, tracer.Wrap(func(*brisk.RequestCtx) {}))
+		var req brisk.Request
+		req.Header.SetMethod(method)
+		req.SetRequestURI("http://test/")
+		if err := tracer.Do(t.Context(), client, &req, nil); err != nil {
+			t.Fatal(err)
+		}
+		stop()
+		for _, kind := range []trace.SpanKind{trace.SpanKindClient, trace.SpanKindServer} {
+			if known {
+				spanOf(t, recorder, kind, method, codes.Unset, "http.request.method="+method, "http.request.method_original=")
+			} else {
+				spanOf(t, recorder, kind, "HTTP", codes.Unset, "http.request.method=_OTHER", "http.request.method_original="+method)
+			}
+		}
+	}
+}
