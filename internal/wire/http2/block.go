@@ -1,20 +1,22 @@
 package http2
 
 import (
+	"sync"
+
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
 // A block is the compressed fields of a HEADERS frame and its CONTINUATION frames (4.3).
 type block struct {
-	data       []byte // a part of the input, or else joined
-	joined     []byte
-	stream     uint32
-	end        bool // it ends its stream
-	selfParent bool
-	open       bool // CONTINUATION frames are due
-	unread     bool // it is whole, and the decoder has yet to see it
-	request    bool // it opens a stream, which is refused unless it is accepted
+	data          []byte // a part of the input, or else joined
+	joined        []byte
+	stream        uint32
+	end           bool // it ends its stream
+	selfDependent bool
+	open          bool // CONTINUATION frames are due
+	unread        bool // it is whole, and the decoder has yet to see it
+	request       bool // it opens a stream, which is refused unless it is accepted
 }
 
 // usualBlock is the room that a block is given before its size is known.
@@ -24,7 +26,7 @@ var errHugeHeader = &ConnError{EnhanceYourCalm, "header far above the size limit
 
 func (c *Conn) onHeaders(f *frame, ev *Event) error {
 	b := &c.block
-	b.stream, b.end, b.selfParent = f.stream, f.flags&flagEndStream != 0, f.selfParent
+	b.stream, b.end, b.selfDependent = f.stream, f.flags&flagEndStream != 0, f.selfDependent
 	if f.flags&flagEndHeaders == 0 {
 		b.open, b.joined = true, append(mem.Get(len(f.payload)), f.payload...)
 		return nil
@@ -35,9 +37,8 @@ func (c *Conn) onHeaders(f *frame, ev *Event) error {
 
 func (c *Conn) onContinuation(f *frame, ev *Event) error {
 	b := &c.block
-	c.spend(lightFrame)
-	if f.size == 0 {
-		c.spend(heavyFrame)
+	if f.size < largeFrame {
+		c.charge(lightCost)
 	}
 	if len(b.joined)+f.size > hardLimit(c.own.MaxHeaderBytes) { // 10.5.1
 		return errHugeHeader
@@ -70,9 +71,9 @@ func (c *Conn) onBlock(ev *Event) error {
 		return &ConnError{StreamClosed, "header on a closed stream"} // 5.1
 	case !s.receiving:
 		return &StreamError{Code: StreamClosed, Reason: "header after the end of the stream"}
-	case b.selfParent:
-		return malformed(selfParent)
-	case !s.headed:
+	case b.selfDependent:
+		return malformed(selfDependent)
+	case !s.hasHeader:
 		ev.Kind, ev.Stream = EventResponse, s
 	case !b.end: // 8.1
 		return malformed("trailers that do not end the stream")
@@ -95,17 +96,25 @@ func (c *Conn) decodeBlock(h *fields.Header, list *fields.List, out *section) er
 	return err
 }
 
+// skippedHeaders keeps a flood of blocks that are dropped from allocating.
+var skippedHeaders = sync.Pool{New: func() any { return new(fields.Header) }}
+
 // skipBlock drops a block that nobody wants. It may still have changed the decoder's table (4.3).
 func (c *Conn) skipBlock() {
-	var h fields.Header
-	if fatal, ok := c.decodeBlock(&h, &h.Fields, new(section)).(*ConnError); ok {
+	h := skippedHeaders.Get().(*fields.Header)
+	fatal, _ := c.decodeBlock(h, &h.Fields, new(section)).(*ConnError)
+	h.Clear()
+	skippedHeaders.Put(h)
+	cost := lightCost
+	if fatal != nil {
 		_ = c.Abort(fatal) // Receive returns it
 	} else if c.block.request {
-		c.spend(heavyFrame)
 		c.sendReset(c.block.stream, RefusedStream)
-	} else {
-		c.spend(lightFrame)
+		if len(c.streams) >= c.own.MaxStreams { // otherwise the driver is busy, which is not the peer's fault
+			cost = heavyCost
+		}
 	}
+	c.charge(cost)
 }
 
 // beginBlock starts a HEADERS frame in Out, and returns its place for endBlock.
@@ -133,7 +142,7 @@ func (c *Conn) endBlock(s *Stream, start int, end bool) {
 		c.Out = append(appendFrameHeader(c.Out, len(rest), typ, flagEndHeaders, s.ID), rest...)
 		mem.Put(whole)
 	}
-	c.earn(headEarns)
+	c.credit(creditPerHeader)
 	if end {
 		c.endSending(s)
 	}

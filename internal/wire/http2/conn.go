@@ -5,7 +5,8 @@ import (
 	"math"
 )
 
-// A Conn is one end of a connection. It is for one goroutine at a time, and must be started before use.
+// A Conn is one end of a connection. It and its Streams are for one goroutine at a time, under the driver's lock.
+// It must be started before use.
 type Conn struct {
 	// Out holds the frames that wait to be written. The driver takes them, and leaves any buffer that
 	// may be given to mem.Put, or nil. Receive adds to it too, so the driver bounds it by not reading.
@@ -13,33 +14,36 @@ type Conn struct {
 	// Peer holds the settings that the peer has sent.
 	Peer Settings
 
-	own      Settings
-	client   bool
-	prefaced bool // Preface has come, or none is due
-	greeted  bool // the peer's first SETTINGS has come
-	parting  bool // the peer has sent GOAWAY
-	failure  error
+	own         Settings
+	client      bool
+	gotPreface  bool // Preface has come, or none is due
+	gotSettings bool // the peer's first SETTINGS has come
+	gotGoAway   bool // the peer has sent GOAWAY
+	failure     error
 
 	streams    []*Stream
-	abandoned  []uint32 // streams that we have reset
+	resetIDs   []uint32 // streams that we have reset
 	lastID     uint32   // of the latest stream that the client opened
 	lastServed uint32   // the highest ID that our GOAWAY allows
 	sendWindow window
-	ungranted  int
-	allowance  int
-	second     int64
+	ungranted  int // received, but not yet in a WINDOW_UPDATE
+
+	allowance  int    // see allowance.go
+	flooded    bool   // the first allowance is used up
+	second     int64  // of the latest SetTime
+	batchStart uint32 // lastID at that time
 
 	block   block
 	decoder decoder
 	encoder encoder
 }
 
-// StartServer makes a zero Conn the server's end, and puts its greeting in Out.
+// StartServer makes a zero Conn the server's end, and puts its settings in Out.
 func (c *Conn) StartServer(own Settings) { c.start(own) }
 
-// StartClient makes a zero Conn the client's end, and puts its greeting in Out. Requests may follow at once.
+// StartClient makes a zero Conn the client's end, and puts its preface in Out. Requests may follow at once.
 func (c *Conn) StartClient(own Settings) {
-	c.client, c.prefaced, c.Out = true, true, append(c.Out, Preface...)
+	c.client, c.gotPreface, c.Out = true, true, append(c.Out, Preface...)
 	c.start(own)
 }
 
@@ -90,7 +94,7 @@ func (c *Conn) Receive(in []byte, ev *Event) (int, error) {
 	if c.failure != nil {
 		return 0, c.failure
 	}
-	if !c.prefaced {
+	if !c.gotPreface {
 		return c.receivePreface(in)
 	}
 	var f frame
@@ -108,8 +112,10 @@ func (c *Conn) Receive(in []byte, ev *Event) (int, error) {
 		}
 	}
 	if c.allowance < 0 {
-		ev.Kind = EventNone
-		return 0, c.Abort(errFlood)
+		if err := c.onFlood(); err != nil {
+			ev.Kind = EventNone
+			return 0, err
+		}
 	}
 	return n, nil
 }
@@ -119,15 +125,15 @@ func (c *Conn) receivePreface(in []byte) (int, error) {
 	if string(in[:n]) != Preface[:n] { // 3.4
 		return 0, c.Abort(&ConnError{ProtocolError, "invalid connection preface"})
 	}
-	c.prefaced = n == len(Preface)
-	if !c.prefaced {
+	c.gotPreface = n == len(Preface)
+	if !c.gotPreface {
 		return 0, nil
 	}
 	return n, nil
 }
 
 func (c *Conn) dispatch(f *frame, ev *Event) error {
-	if !c.greeted && (f.typ != frameSettings || f.flags&flagAck != 0) { // 3.4
+	if !c.gotSettings && (f.typ != frameSettings || f.flags&flagAck != 0) { // 3.4
 		return violation("the first frame is not SETTINGS")
 	}
 	if c.block.open != (f.typ == frameContinuation) || c.block.open && f.stream != c.block.stream { // 6.10
@@ -151,18 +157,18 @@ func (c *Conn) dispatch(f *frame, ev *Event) error {
 	case framePing:
 		c.onPing(f, ev)
 	case frameGoAway:
-		c.parting = true
+		c.gotGoAway = true
 		ev.Kind, ev.LastID, ev.Data = EventGoAway, uint31(f.payload), f.payload[8:]
 		ev.Code = Code(binary.BigEndian.Uint32(f.payload[4:]))
 	}
-	c.spend(lightFrame)
-	if f.selfParent {
-		return violation(selfParent)
+	c.charge(lightCost)
+	if f.selfDependent {
+		return violation(selfDependent)
 	}
 	return nil
 }
 
-const selfParent = "a stream depends on itself"
+const selfDependent = "a stream depends on itself"
 
 // fail ends the connection for a *ConnError, and otherwise the stream s, which may be nil. It returns err.
 func (c *Conn) fail(s *Stream, err error) error {
@@ -173,7 +179,7 @@ func (c *Conn) fail(s *Stream, err error) error {
 	if fault, ok := err.(*StreamError); ok {
 		code = fault.Code
 	}
-	c.spend(heavyFrame)
+	c.charge(heavyCost)
 	if s != nil {
 		c.Reset(s, code)
 	}
@@ -209,7 +215,7 @@ func (c *Conn) sendGoAway(last uint32, code Code, remark string) {
 
 // Ping asks the peer for an EventPong with the same data (6.7).
 func (c *Conn) Ping(data [8]byte) {
-	c.earn(lightFrame) // the answer is no flood
+	c.credit(lightCost) // the answer is no flood
 	c.Out = append(appendFrameHeader(c.Out, len(data), framePing, 0, 0), data[:]...)
 }
 
@@ -222,10 +228,10 @@ func (c *Conn) onPing(f *frame, ev *Event) {
 }
 
 // Greeted reports whether the peer's first settings have come.
-func (c *Conn) Greeted() bool { return c.greeted }
+func (c *Conn) Greeted() bool { return c.gotSettings }
 
-// AwaitsHeader reports whether the peer is in the middle of its greeting or of a field block,
+// AwaitsHeader reports whether the peer is in the middle of its preface or of a field block,
 // given the input that Receive has not taken.
 func (c *Conn) AwaitsHeader(rest []byte) bool {
-	return !c.greeted || c.block.open || len(rest) > 3 && frameType(rest[3]) == frameHeaders
+	return !c.gotSettings || c.block.open || len(rest) > 3 && frameType(rest[3]) == frameHeaders
 }

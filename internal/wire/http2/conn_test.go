@@ -170,7 +170,7 @@ func TestMalformedResponsesResetTheirStream(t *testing.T) {
 
 func TestAllowanceComesBackWithTime(t *testing.T) {
 	client, server := connect(t)
-	for range secondEarns / lightFrame {
+	for range creditPerSecond / lightCost {
 		client.Ping([8]byte{})
 	}
 	for second := range int64(100) {
@@ -179,7 +179,10 @@ func TestAllowanceComesBackWithTime(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := server.take(bytes.Repeat(client.Out, 1+fullAllowance/secondEarns)); err != errFlood {
+	if err := server.take(bytes.Repeat(client.Out, fullAllowance/creditPerSecond)); err != nil || !server.Flooded() {
+		t.Fatal(err, server.Flooded())
+	}
+	if err := server.take(bytes.Repeat(client.Out, 1+drainAllowance/creditPerSecond)); err != errFlood {
 		t.Fatal(err)
 	}
 }

@@ -38,7 +38,7 @@ func (d *decoder) decode(block []byte, arena *mem.Arena, list *fields.List, out 
 	for ok && len(block) > 0 {
 		start := len(text)
 		var nameSize int
-		var v verdict
+		var v class
 		text, block, nameSize, v = d.field(text, block)
 		if text == nil {
 			return errCompression
@@ -84,7 +84,7 @@ func (d *decoder) decode(block []byte, arena *mem.Arena, list *fields.List, out 
 	return nil
 }
 
-func (v verdict) fault() string {
+func (v class) fault() string {
 	switch v.role {
 	case roleInvalid:
 		return "invalid header name"
@@ -108,7 +108,7 @@ func (d *decoder) resize(block []byte) ([]byte, bool) {
 }
 
 // field appends the line of the first field of block to text. A nil line means that block is invalid (RFC 7541, 6).
-func (d *decoder) field(text, block []byte) (line, rest []byte, nameSize int, v verdict) {
+func (d *decoder) field(text, block []byte) (line, rest []byte, nameSize int, v class) {
 	first, start, prefix := block[0], len(text), 4
 	switch {
 	case first >= 0x80:
@@ -124,14 +124,14 @@ func (d *decoder) field(text, block []byte) (line, rest []byte, nameSize int, v 
 		if text == nil {
 			return nil, nil, 0, v
 		}
-		nameSize, v = len(text)-start, judgeName(mem.String(text[start:]))
+		nameSize, v = len(text)-start, classifyName(mem.String(text[start:]))
 		text = append(text, ": "...)
 	} else {
 		known, e := d.lookUp(index)
 		if e == nil {
 			return nil, nil, 0, v
 		}
-		nameSize, v = int(e.nameSize), e.verdict
+		nameSize, v = int(e.nameSize), e.class
 		if prefix == 7 {
 			return append(text, known...), rest, nameSize, v
 		}

@@ -92,7 +92,7 @@ func (e *encoder) holds(age int, name, value string) bool {
 func (e *encoder) literal(dst []byte, name, value string) (longer []byte, added bool) {
 	var room [64]byte
 	lower := bytesconv.Lower(append(room[:0], name...))
-	role := judgeName(mem.String(lower)).role
+	role := classifyName(mem.String(lower)).role
 	if role == roleInvalid {
 		fields.MakeToken(lower)
 	} else if role == roleHopByHop || role == roleTE && !validValue(role, mem.Bytes(value)) {
@@ -104,7 +104,7 @@ func (e *encoder) literal(dst []byte, name, value string) (longer []byte, added 
 	}
 	if form == indexing {
 		bits = 6
-		e.table.add(name, value, verdict{})
+		e.table.add(name, value, class{})
 	}
 	index := staticNames[string(lower)]
 	dst = appendInteger(dst, form, bits, index)

@@ -37,7 +37,7 @@ func (c *Conn) SendData(s *Stream, p []byte, end bool) int {
 	}
 	c.sendWindow -= window(n)
 	s.sendWindow -= window(n)
-	c.earn(dataEarns + n/bytesPerCredit)
+	c.credit(creditPerData + n/bytesPerCredit)
 	c.Out = mem.Grow(c.Out, n+(n/MaxPayload+1)*FrameHeaderSize)
 	for p = p[:n]; len(p) > MaxPayload; p = p[MaxPayload:] {
 		c.Out = append(appendFrameHeader(c.Out, MaxPayload, frameData, 0, s.ID), p[:MaxPayload]...)
@@ -74,15 +74,15 @@ func (c *Conn) onData(f *frame, ev *Event) error {
 		c.ungranted = 0
 	}
 	s, end := c.find(f.stream), f.flags&flagEndStream != 0
-	if len(f.payload) == 0 && (!end || s == nil) {
-		c.spend(heavyFrame)
+	if len(f.payload) == 0 && !end {
+		c.charge(lightCost)
 	}
 	switch {
 	case s == nil:
-		return c.onStrayData(f.stream, len(f.payload))
+		return c.onClosedStreamData(f.stream, len(f.payload))
 	case !s.receiving: // 5.1
 		return &StreamError{Code: StreamClosed, Reason: "data after the end of the stream"}
-	case !s.headed: // 8.1
+	case !s.hasHeader: // 8.1
 		return malformed("data before the header")
 	case f.size > s.receiveWindow: // 6.9.1
 		return &StreamError{Code: FlowControlError, Reason: "data beyond the window"}
@@ -100,7 +100,7 @@ func (c *Conn) onData(f *frame, ev *Event) error {
 }
 
 func (c *Conn) onWindowUpdate(f *frame, ev *Event) error {
-	c.spend(lightFrame)
+	c.charge(lightCost)
 	increment := int(uint31(f.payload))
 	switch s := c.find(f.stream); {
 	case f.stream == 0 && increment == 0: // 6.9

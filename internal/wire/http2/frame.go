@@ -41,12 +41,12 @@ const prioritySize = 5
 
 // A frame is a view of one frame in the input.
 type frame struct {
-	payload    []byte // without padding and priority
-	size       int    // of the whole payload, which is what flow control counts
-	stream     uint32
-	typ        frameType
-	flags      uint8
-	selfParent bool // its priority makes the stream depend on itself (RFC 7540, 5.3.1)
+	payload       []byte // without padding and priority
+	size          int    // of the whole payload, which is what flow control counts
+	stream        uint32
+	typ           frameType
+	flags         uint8
+	selfDependent bool // its priority makes the stream depend on itself (RFC 7540, 5.3.1)
 }
 
 // shapes holds what each type of frame must look like, whatever the state of the connection (6).
@@ -72,7 +72,7 @@ func (f *frame) parse(in []byte) (int, error) {
 		return 0, nil
 	}
 	f.size = int(binary.BigEndian.Uint32(in) >> 8)
-	f.typ, f.flags, f.stream, f.selfParent = frameType(in[3]), in[4], uint31(in[5:]), false
+	f.typ, f.flags, f.stream, f.selfDependent = frameType(in[3]), in[4], uint31(in[5:]), false
 	end := FrameHeaderSize + f.size
 	if f.size > MaxPayload { // 4.2
 		return 0, &ConnError{FrameSizeError, "frame too large"}
@@ -94,7 +94,7 @@ func (f *frame) parse(in []byte) (int, error) {
 	case f.typ <= frameHeaders && f.flags&(flagPadded|flagPriority) != 0:
 		return end, f.strip()
 	case f.typ == framePriority:
-		f.selfParent = uint31(f.payload) == f.stream
+		f.selfDependent = uint31(f.payload) == f.stream
 	}
 	return end, nil
 }
@@ -114,7 +114,7 @@ func (f *frame) strip() error {
 		if len(f.payload) < prioritySize {
 			return errFrameSize
 		}
-		f.selfParent, f.payload = uint31(f.payload) == f.stream, f.payload[prioritySize:]
+		f.selfDependent, f.payload = uint31(f.payload) == f.stream, f.payload[prioritySize:]
 	}
 	if padding > len(f.payload) {
 		return violation("more padding than payload")

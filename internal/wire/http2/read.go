@@ -23,13 +23,13 @@ func (c *Conn) Accept(s *Stream, h *fields.RequestHeader) error {
 		return c.Abort(fatal)
 	}
 	c.open(s, c.block.stream)
-	s.headed, s.receiving = true, !c.block.end
+	s.hasHeader, s.receiving = true, !c.block.end
 	h.Method, h.Target, h.Raw, h.Protocol, h.HTTP2 = got.pseudo[roleMethod], got.pseudo[rolePath], got.raw, protocol, true
 	if err == nil {
 		err = c.checkRequest(s, h, &got)
 	}
 	if err != nil {
-		c.spend(heavyFrame)
+		c.charge(heavyCost)
 	}
 	return err
 }
@@ -39,8 +39,8 @@ func (c *Conn) checkRequest(s *Stream, h *fields.RequestHeader, got *section) er
 	switch connect := string(h.Method) == "CONNECT"; {
 	case got.fault != "":
 		return malformed(got.fault)
-	case c.block.selfParent:
-		return malformed(selfParent)
+	case c.block.selfDependent:
+		return malformed(selfDependent)
 	case connect && got.seen == tunnel: // 8.5
 		h.Target = got.pseudo[roleAuthority]
 	case connect || got.seen&^(1<<roleAuthority) != usual: // 8.3.1
@@ -108,20 +108,20 @@ func (c *Conn) readLength(s *Stream, h *fields.Header, bodiless bool) error {
 		if err != nil || h.Fields.Repeats(fields.ContentLength) && h.Fields.Differs(fields.ContentLength) {
 			return malformed("invalid content-length")
 		}
-		h.Length, h.Sized, s.promised = int(n), true, int(n)
+		h.Length, h.Sized, s.remaining = int(n), true, int(n)
 	case c.block.end || bodiless:
 		h.Unframed = true
 	default:
 		h.Length = fields.Chunked
 	}
 	if bodiless {
-		s.promised = 0
+		s.remaining = 0
 	}
 	return s.count(0, c.block.end)
 }
 
 // ReadResponse decodes the header of an EventResponse into h, which must be clear. After a status below 200
-// another is due. A body of unknown size has the Length fields.Chunked; there is none unless s is still Receiving.
+// another is due, and the driver limits how many. A body of unknown size has the Length fields.Chunked; there is none unless s is still Receiving.
 // A *ConnError is as for Receive. After any other error s has been reset.
 func (c *Conn) ReadResponse(s *Stream, h *fields.ResponseHeader) error {
 	var got section
@@ -133,10 +133,8 @@ func (c *Conn) ReadResponse(s *Stream, h *fields.ResponseHeader) error {
 	if err != nil {
 		return c.fail(s, err)
 	}
-	s.headed = h.Status >= 200
-	if !s.headed {
-		c.spend(heavyFrame)
-	} else if c.block.end {
+	s.hasHeader = h.Status >= 200
+	if s.hasHeader && c.block.end {
 		c.endReceiving(s)
 	}
 	return nil

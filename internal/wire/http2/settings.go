@@ -45,12 +45,12 @@ func (c *Conn) onSettings(f *frame, ev *Event) error {
 	if f.size%settingSize != 0 || f.flags&flagAck != 0 && f.size > 0 { // 6.5
 		return errFrameSize
 	}
-	c.spend(heavyFrame + f.size/settingSize)
+	c.charge(heavyCost + f.size/settingSize)
 	if f.flags&flagAck != 0 {
 		return nil
 	}
-	if !c.greeted {
-		c.greeted, c.Peer.MaxStreams = true, math.MaxInt32
+	if !c.gotSettings {
+		c.gotSettings, c.Peer.MaxStreams = true, math.MaxInt32
 	}
 	window := c.Peer.StreamWindow
 	for p := f.payload; len(p) > 0; p = p[settingSize:] {

@@ -16,12 +16,12 @@ type Stream struct {
 	ID    uint32
 
 	sending, receiving bool
-	headed             bool // the peer's header has come, and was no interim one
+	hasHeader          bool // the peer's header has come, and was no interim one
 	bodiless           bool // the request was HEAD
 	sendWindow         window
 	receiveWindow      int
 	ungranted          int // consumed, but not yet in a WINDOW_UPDATE
-	promised           int // bytes of the stated length that are still to come; negative without one
+	remaining          int // bytes of the stated length that are still to come; negative without one
 }
 
 // Sending reports whether we have neither ended nor reset the stream, and the peer has not reset it.
@@ -38,11 +38,11 @@ func (s *Stream) Closed() bool { return !s.sending && !s.receiving }
 
 // count holds a body to its Content-Length (8.1.1).
 func (s *Stream) count(n int, end bool) error {
-	if s.promised < 0 {
+	if s.remaining < 0 {
 		return nil
 	}
-	s.promised -= n
-	if s.promised < 0 || end && s.promised > 0 {
+	s.remaining -= n
+	if s.remaining < 0 || end && s.remaining > 0 {
 		return malformed("the body differs from its content-length")
 	}
 	return nil
@@ -52,8 +52,8 @@ func (s *Stream) count(n int, end bool) error {
 func (c *Conn) Streams() []*Stream { return c.streams }
 
 func (c *Conn) open(s *Stream, id uint32) {
-	s.ID, s.sending, s.receiving, s.headed, s.bodiless = id, true, true, false, false
-	s.sendWindow, s.receiveWindow, s.ungranted, s.promised = window(c.Peer.StreamWindow), c.own.StreamWindow, 0, -1
+	s.ID, s.sending, s.receiving, s.hasHeader, s.bodiless = id, true, true, false, false
+	s.sendWindow, s.receiveWindow, s.ungranted, s.remaining = window(c.Peer.StreamWindow), c.own.StreamWindow, 0, -1
 	c.streams = append(c.streams, s)
 }
 
@@ -85,7 +85,7 @@ func (c *Conn) endReceiving(s *Stream) {
 	}
 }
 
-// Forget closes s without a word to the peer: for a stream that a GOAWAY disowned, or on a connection that has ended.
+// Forget closes s without telling the peer: for a stream that a GOAWAY left out, or on a connection that has ended.
 func (c *Conn) Forget(s *Stream) {
 	s.sending, s.receiving = false, false
 	if i, found := c.search(s.ID); found && c.streams[i] == s {
@@ -110,15 +110,15 @@ func (c *Conn) sendReset(id uint32, code Code) {
 	if c.client {
 		return
 	}
-	if len(c.abandoned) == maxRemembered {
-		c.abandoned = slices.Delete(c.abandoned, 0, maxRemembered/2)
+	if len(c.resetIDs) == maxRemembered {
+		c.resetIDs = slices.Delete(c.resetIDs, 0, maxRemembered/2)
 	}
-	c.abandoned = append(c.abandoned, id)
+	c.resetIDs = append(c.resetIDs, id)
 }
 
 // mayBeLate reports whether frames for a closed stream may have left before the peer knew of its end (5.1, 6.8).
 func (c *Conn) mayBeLate(id uint32) bool {
-	return c.client || id > c.lastServed || slices.Contains(c.abandoned, id)
+	return c.client || id > c.lastServed || slices.Contains(c.resetIDs, id)
 }
 
 // checkNotIdle is for a frame that cannot open a stream (5.1). Nothing is pushed, so even streams are idle for good.
@@ -129,15 +129,14 @@ func (c *Conn) checkNotIdle(id uint32) error {
 	return nil
 }
 
-// onStrayData charges nothing for a large frame that may have crossed our reset: a window's worth of those is no flood.
-func (c *Conn) onStrayData(id uint32, size int) error {
-	const large = 1 << 10
+// onClosedStreamData charges nothing for a large frame that may have crossed our reset: a window's worth of those is no flood.
+func (c *Conn) onClosedStreamData(id uint32, size int) error {
 	if err := c.checkNotIdle(id); err != nil {
 		return err
 	}
 	late := c.mayBeLate(id)
-	if !late || size < large {
-		c.spend(lightFrame)
+	if !late || size < largeFrame {
+		c.charge(lightCost)
 	}
 	if !late { // 6.1
 		c.sendReset(id, StreamClosed)
@@ -146,12 +145,13 @@ func (c *Conn) onStrayData(id uint32, size int) error {
 }
 
 func (c *Conn) onReset(f *frame, ev *Event) error {
-	if !c.client {
-		c.spend(heavyFrame)
+	if f.stream > c.batchStart && f.stream <= c.lastServed && !c.client {
+		c.charge(heavyCost) // it came along with its request, so no answer was awaited
+	} else {
+		c.charge(lightCost)
 	}
 	s := c.find(f.stream)
 	if s == nil {
-		c.spend(lightFrame)
 		return c.checkNotIdle(f.stream)
 	}
 	c.Forget(s)

@@ -21,11 +21,11 @@ type entry struct {
 	start    uint32 // in the text of its table
 	size     uint16
 	nameSize uint16
-	verdict
+	class
 }
 
-// A verdict is what is known of a field from its own bytes. An entry keeps it, so a repeated field is checked once.
-type verdict struct {
+// A class is what is known of a field from its own bytes. An entry keeps it, so a repeated field is checked once.
+type class struct {
 	role     role
 	kind     fields.Kind
 	badValue bool
@@ -60,7 +60,7 @@ func (t *table) evictTo(size int) {
 }
 
 // add inserts a field, of which it keeps a copy. One that cannot fit empties the table (RFC 7541, 4.4).
-func (t *table) add(name, value string, v verdict) {
+func (t *table) add(name, value string, v class) {
 	size := len(name) + len(value) + fieldOverhead
 	t.evictTo(max(0, t.capacity-size))
 	if size > t.capacity {
@@ -114,7 +114,7 @@ var staticTable, staticNames = func() (table, map[string]int) {
 	t, names := table{capacity: tableSize}, map[string]int{}
 	for i, field := range staticFields {
 		name, value, _ := strings.Cut(field, " ")
-		v := judgeName(name)
+		v := classifyName(name)
 		v.badValue = !validValue(v.role, []byte(value))
 		t.add(name, value, v)
 		if names[name] == 0 {

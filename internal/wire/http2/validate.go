@@ -31,31 +31,31 @@ var nameBytes = func() bytesconv.Set {
 	return set
 }()
 
-func judgeName(name string) verdict {
+func classifyName(name string) class {
 	switch name {
 	case ":method":
-		return verdict{role: roleMethod}
+		return class{role: roleMethod}
 	case ":scheme":
-		return verdict{role: roleScheme}
+		return class{role: roleScheme}
 	case ":authority":
-		return verdict{role: roleAuthority}
+		return class{role: roleAuthority}
 	case ":path":
-		return verdict{role: rolePath}
+		return class{role: rolePath}
 	case ":status":
-		return verdict{role: roleStatus}
+		return class{role: roleStatus}
 	case "te":
-		return verdict{role: roleTE}
+		return class{role: roleTE}
 	case "connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade": // 8.2.2
-		return verdict{role: roleHopByHop}
+		return class{role: roleHopByHop}
 	case "":
-		return verdict{role: roleInvalid}
+		return class{role: roleInvalid}
 	}
 	for i := range len(name) {
 		if !nameBytes[name[i]] { // 8.2.1
-			return verdict{role: roleInvalid}
+			return class{role: roleInvalid}
 		}
 	}
-	return verdict{role: roleRegular, kind: fields.KindOf(name)}
+	return class{role: roleRegular, kind: fields.KindOf(name)}
 }
 
 // validValue reports whether a value would mean the same in an HTTP/1.1 message (8.2.1, 8.3.1).

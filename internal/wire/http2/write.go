@@ -69,7 +69,7 @@ func (c *Conn) SendTrailers(s *Stream, h *fields.Header) {
 
 // Spent reports whether a client can never open another stream.
 func (c *Conn) Spent() bool {
-	return c.parting || c.failure != nil || c.lastID > MaxStreamID-2 || c.lastServed != MaxStreamID
+	return c.gotGoAway || c.failure != nil || c.lastID > MaxStreamID-2 || c.lastServed != MaxStreamID
 }
 
 // CanOpen reports whether a client may call SendRequest now (5.1.2).
