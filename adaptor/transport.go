@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/msgstate"
 )
 
@@ -30,19 +31,43 @@ var sharedClient = &brisk.Client{DialDualStack: true, NoDefaultUserAgentHeader: 
 
 var errNoHost = errors.New("brisk: the request needs a URL with a scheme and a host")
 
+// maxSendings is how often a request with GetBody is sent at most.
+const maxSendings = 8
+
 // RoundTrip sends r and returns when the header of the response has come. It follows no redirects.
+// With r.GetBody a body of any size is sent again if an HTTP/2 server refuses the request unprocessed,
+// and an idempotent request once more if the server closes the connection without answering.
 func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	out, closeBody := *r, func() error { return nil }
-	if r.Body != nil && r.Body != http.NoBody {
-		closeBody = sync.OnceValue(r.Body.Close)
-		out.Body = readCloser{r.Body, closeBody}
-	}
-	resp, err := t.send(&out)
-	if err != nil {
+	for body, sendings := r.Body, 1; ; sendings++ {
+		out, closeBody := *r, func() error { return nil }
+		if out.Body = body; body != nil && body != http.NoBody {
+			closeBody = sync.OnceValue(body.Close)
+			out.Body = readCloser{body, closeBody}
+		}
+		resp, err := t.send(&out)
+		if err == nil {
+			return convertResponse(resp, r, closeBody), nil
+		}
 		_ = closeBody() // err says more
-		return nil, err
+		again := errors.Is(err, errs.NotReplayable) || sendings == 1 && err == brisk.ErrConnectionClosed && isIdempotent(r)
+		if !again || r.GetBody == nil || sendings == maxSendings {
+			return nil, err
+		}
+		if body, err = r.GetBody(); err != nil {
+			return nil, err
+		}
 	}
-	return convertResponse(resp, r, closeBody), nil
+}
+
+// isIdempotent is net/http's rule for a request that may be sent twice.
+func isIdempotent(r *http.Request) bool {
+	switch r.Method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
+		return true
+	}
+	_, keyed := r.Header["Idempotency-Key"]
+	_, xKeyed := r.Header["X-Idempotency-Key"]
+	return keyed || xKeyed
 }
 
 // send takes no message from a pool, since the upload and the download both outlast it.

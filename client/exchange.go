@@ -28,6 +28,7 @@ func (h *HostClient) roundTrip(call *call, req *message.Request, resp *message.R
 	}
 	var c *conn
 	if h.multiplexes() {
+		defer call.closeReplay(body)
 		if c, retryable, err = h.roundTripHTTP2(call, req, body, resp); err != errUseHTTP1 {
 			return retryable, err
 		}

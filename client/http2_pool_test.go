@@ -39,10 +39,10 @@ func TestRefusedStreamIsSentAgainWhateverItsMethod(t *testing.T) {
 		wantErrText(s.T, <-o.err, "REFUSED_STREAM")
 
 		req := s.request("POST", "/")
-		req.SetBodyStream(strings.NewReader("read once"), -1)
+		req.SetBodyStream(strings.NewReader(strings.Repeat("a", maxReplay+1)), maxReplay+1)
 		o = s.start(req)
 		p.WriteRSTStream(p.request(), xhttp2.ErrCodeRefusedStream)
-		wantErrText(s.T, <-o.err, "REFUSED_STREAM")
+		wantErrText(s.T, <-o.err, "cannot be sent again")
 	})
 }
 

@@ -208,8 +208,8 @@ func TestMisbehavingServerLosesItsConnection(t *testing.T) {
 	for fault, script := range map[string]func(p *framePeer){
 		"PUSH_PROMISE":     func(p *framePeer) { p.WritePushPromise(xhttp2.PushPromiseParam{StreamID: 1, PromiseID: 2}) },
 		"never opened":     func(p *framePeer) { p.answer(7, "unasked") },
-		"carry no message": func(p *framePeer) { repeat(11_000, func() { p.WritePing(false, [8]byte{}) }) },
-		"too many frames":  func(p *framePeer) { repeat(1100, func() { p.WriteSettings() }) },
+		"carry no message": func(p *framePeer) { repeat(111_000, func() { p.WritePing(false, [8]byte{}) }) },
+		"too many frames":  func(p *framePeer) { repeat(11_100, func() { p.WriteSettings() }) },
 		"HPACK": func(p *framePeer) {
 			p.WriteHeaders(xhttp2.HeadersFrameParam{StreamID: 1, BlockFragment: []byte{0xff, 0x7f}, EndHeaders: true})
 		},

@@ -234,7 +234,7 @@ func TestHTTP2FallsBackOnTheSameConnection(t *testing.T) {
 	wantBody(t, h, h.request("GET", "/b"), "/b")
 	want(t, "dials", h.PoolStats().Dials, 1)
 
-	h.pool.muxes.declined.Store(1) // the period is over, and HTTP/1.1 has the only slot
+	h.pool.http2.declined.Store(1) // the period is over, and HTTP/1.1 has the only slot
 	h.SetMaxConns(1)
 	wantBody(t, h, h.request("GET", "/c"), "/c")
 	want(t, "stats", h.PoolStats(), PoolStats{Open: 1, Idle: 1, Dials: 2, Reuses: 1})

@@ -11,19 +11,19 @@ const (
 	// writeBatch is how much content is framed ahead of the socket.
 	writeBatch = 64 << 10
 
-	// maxYields is how often the writer lets callers go first.
+	// maxYields is how often the writer yields the processor to woken callers before a write.
 	maxYields = 4
 
 	// maxKeptOutput is the largest write buffer that stays with a connection.
 	maxKeptOutput = 16 << 10
 )
 
-// writeLoop writes whatever has gathered, until the connection is closed. It takes the lock itself.
-func (m *mux) writeLoop() {
-	defer m.conn.close()
-	for out, open := m.nextOutput(nil); len(out) > 0; out, open = m.nextOutput(out) {
-		if n, err := m.io.Write(out); err != nil || n < len(out) {
-			m.writeFailed()
+// writeLoop writes the pending frames, until the connection is closed. It takes the lock itself.
+func (h2 *http2Conn) writeLoop() {
+	defer h2.conn.close()
+	for out, open := h2.nextOutput(nil); len(out) > 0; out, open = h2.nextOutput(out) {
+		if n, err := h2.io.Write(out); err != nil || n < len(out) {
+			h2.writeFailed()
 		}
 		if !open {
 			return
@@ -31,51 +31,51 @@ func (m *mux) writeLoop() {
 	}
 }
 
-// nextOutput waits for frames, and leaves the buffer of the last ones in their place.
-func (m *mux) nextOutput(spare []byte) (out []byte, open bool) {
+// nextOutput waits for frames, and swaps the output buffer with spare, which held the last ones.
+func (h2 *http2Conn) nextOutput(spare []byte) (out []byte, open bool) {
 	if spare == nil || cap(spare) > maxKeptOutput {
 		mem.Put(spare)
 		spare = mem.Get(defaultBufferSize)
 	}
-	m.mu.Lock()
-	defer m.unlock()
-	m.timers.writing = never
-	for m.pump(); len(m.wire.Out) == 0 && m.err == nil; m.pump() {
-		if m.needsReview {
-			m.unlock()
-			m.mu.Lock()
+	h2.mu.Lock()
+	defer h2.unlock()
+	h2.timers.writing = never
+	for h2.frameBodies(); len(h2.wire.Out) == 0 && h2.err == nil; h2.frameBodies() {
+		if h2.poolOutdated {
+			h2.unlock()
+			h2.mu.Lock()
 			continue
 		}
-		m.writable.Wait()
+		h2.writable.Wait()
 	}
-	for yields := 0; m.waking > 0 && yields < maxYields; yields++ {
+	for yields := 0; h2.waking > 0 && yields < maxYields; yields++ {
 		// Callers that are ready to run add their requests to this write. The client-h2 rows of make bench pay for it.
-		m.unlock()
+		h2.unlock()
 		runtime.Gosched()
-		m.mu.Lock()
+		h2.mu.Lock()
 	}
-	out, m.wire.Out = m.wire.Out, spare[:0]
-	m.writes++
-	m.timers.writing = now()
-	m.wakeBy(m.writeDue())
-	return out, m.err == nil
+	out, h2.wire.Out = h2.wire.Out, spare[:0]
+	h2.writes++
+	h2.timers.writing = now()
+	h2.fireBy(h2.writeDue())
+	return out, h2.err == nil
 }
 
-// writeFailed leaves the reader to collect what the server sent before it went.
-func (m *mux) writeFailed() {
-	m.mu.Lock()
-	defer m.unlock()
-	if !m.broken {
-		m.broken = true
-		m.conn.watchdog.set(readLimit, after(answerAfterFailure))
-		m.drain()
+// writeFailed drains the connection, so that the reader still gets what the server sent before it closed.
+func (h2 *http2Conn) writeFailed() {
+	h2.mu.Lock()
+	defer h2.unlock()
+	if !h2.broken {
+		h2.broken = true
+		h2.conn.watchdog.set(readLimit, after(answerAfterFailure))
+		h2.drain()
 	}
 }
 
-// pump frames content, a frame of each call in turn, until there is a batch or no window.
-func (m *mux) pump() {
-	for stalled := 0; stalled < m.senders.len && len(m.wire.Out) < writeBatch; {
-		if m.senders.pop().push() {
+// frameBodies frames content, one frame for each call in rotation, until there is a batch or no window.
+func (h2 *http2Conn) frameBodies() {
+	for stalled := 0; stalled < h2.senders.len && len(h2.wire.Out) < writeBatch; {
+		if h2.senders.pop().push() {
 			stalled = 0
 		} else {
 			stalled++
@@ -83,47 +83,47 @@ func (m *mux) pump() {
 	}
 }
 
-// offer starts sending x.unsent.
-func (x *muxCall) offer() {
-	if m := x.mux; len(m.wire.Out) < writeBatch {
+// startSending frames x.unsent now if the batch has room, and otherwise queues the call.
+func (x *http2Call) startSending() {
+	if h2 := x.h2; len(h2.wire.Out) < writeBatch {
 		x.push()
 	} else {
-		m.senders.push(&x.link, x)
+		h2.senders.push(&x.link, x)
 	}
 }
 
-// push sends a frame of x.unsent, queues the call if more is left, and reports whether it got anywhere.
-func (x *muxCall) push() bool {
-	m := x.mux
+// push sends a frame of x.unsent, queues the call if more is left, and reports whether it made progress.
+func (x *http2Call) push() bool {
+	h2 := x.h2
 	piece := x.unsent[:min(len(x.unsent), http2.MaxPayload)]
 	trails := x.last && x.trailing != nil && x.trailing.HasTrailers()
-	n := m.wire.SendData(&x.stream, piece, x.last && !trails && len(piece) == len(x.unsent))
+	n := h2.wire.SendData(&x.stream, piece, x.last && !trails && len(piece) == len(x.unsent))
 	x.unsent = x.unsent[n:]
 	switch {
 	case len(x.unsent) > 0:
-		m.senders.push(&x.link, x)
+		h2.senders.push(&x.link, x)
 		return n > 0
 	case !x.last:
 		signal(x.upload.taken)
 		return true
 	case trails:
-		m.wire.SendTrailers(&x.stream, x.trailing)
+		h2.wire.SendTrailers(&x.stream, x.trailing)
 	}
 	x.sent()
 	return true
 }
 
-// sent follows the end of the request.
-func (x *muxCall) sent() {
-	if x.whole {
+// sent is called at the end of the request.
+func (x *http2Call) sent() {
+	if x.complete {
 		x.finish()
 	} else {
-		x.limit(&x.phaseDue, after(x.mux.host.ReadTimeout))
+		x.limit(&x.phaseDue, after(x.h2.host.ReadTimeout))
 	}
 }
 
-// proceed lets go a body that has waited for "100 Continue".
-func (x *muxCall) proceed() {
+// releaseBody starts sending a body that has waited for "100 Continue".
+func (x *http2Call) releaseBody() {
 	x.holdDue = never
 	if !x.held {
 		return
@@ -132,6 +132,6 @@ func (x *muxCall) proceed() {
 	if x.upload != nil {
 		signal(x.upload.taken)
 	} else {
-		x.offer()
+		x.startSending()
 	}
 }

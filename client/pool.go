@@ -52,16 +52,18 @@ func (s *PoolStats) add(other PoolStats) {
 
 // A pool has a slot for each connection that a host may have. A call that holds a slot either has
 // its connection or may dial one. Slots go to waiting calls in the order in which they came.
+//
+// Any goroutine may use it. mu is taken before the lock of an http2Conn, and no connection is dialed or closed under it.
 type pool struct {
-	mu      sync.Mutex
+	mu      sync.Mutex  // guards all but spareWaiters, and HostClient.MaxConns
 	idle    queue[conn] // longest idle first
 	waiters queue[waiter]
 	stats   PoolStats // Open counts the slots that are taken
 
-	muxes muxPool
+	http2 http2Pool
 
-	sweeper  *time.Timer
-	sweeping bool
+	sweeper  *time.Timer // closes idle connections
+	sweeping bool        // sweeper is set
 
 	spareWaiters sync.Pool
 }
@@ -103,6 +105,7 @@ func (h *HostClient) takeSlot(call *call) (*conn, error) {
 // maxConns needs the pool's lock.
 func (h *HostClient) maxConns() int { return positive.Or(h.MaxConns, DefaultMaxConnsPerHost) }
 
+// waitAndUnlock queues the call for a slot. It is entered with the pool's lock.
 func (h *HostClient) waitAndUnlock(call *call) (*conn, error) {
 	p := &h.pool
 	w, ok := p.spareWaiters.Get().(*waiter)
@@ -114,11 +117,11 @@ func (h *HostClient) waitAndUnlock(call *call) (*conn, error) {
 	p.stats.Waits++
 	p.mu.Unlock()
 
-	patience, err := h.MaxConnWaitTimeout, ErrNoFreeConns
-	if left := call.deadline.left(); left > 0 && left < patience {
-		patience, err = left, ErrTimeout
+	timeout, err := h.MaxConnWaitTimeout, ErrNoFreeConns
+	if left := call.deadline.left(); left > 0 && left < timeout {
+		timeout, err = left, ErrTimeout
 	}
-	w.timer.Reset(patience)
+	w.timer.Reset(timeout)
 	defer w.timer.Stop()
 	select {
 	case c := <-w.slot:
@@ -137,7 +140,7 @@ func (h *HostClient) waitAndUnlock(call *call) (*conn, error) {
 	if !served {
 		return nil, err
 	}
-	if c := <-w.slot; c != nil {
+	if c := <-w.slot; c != nil { // the slot came as the wait ended, so pass it on
 		h.keep(c)
 	} else {
 		h.freeSlot()
@@ -145,7 +148,7 @@ func (h *HostClient) waitAndUnlock(call *call) (*conn, error) {
 	return nil, err
 }
 
-// keep gives up a slot with its connection, which is ready for another request.
+// keep returns a connection, which is ready for another request, to the pool.
 func (h *HostClient) keep(c *conn) {
 	p := &h.pool
 	c.lastUse, c.reused = h.clock.now(true), true
@@ -181,6 +184,7 @@ func (h *HostClient) freeSlot() {
 	h.admitWaiters()
 }
 
+// admitWaiters gives free slots to waiting calls. It needs the pool's lock.
 func (h *HostClient) admitWaiters() {
 	for p := &h.pool; p.waiters.len > 0 && p.stats.Open < h.maxConns(); p.stats.Open++ {
 		p.waiters.pop().slot <- nil
@@ -199,6 +203,7 @@ func (h *HostClient) maxIdle() time.Duration {
 	return positive.Or(h.MaxIdleConnDuration, DefaultMaxIdleConnDuration)
 }
 
+// sweepAfter needs the pool's lock.
 func (h *HostClient) sweepAfter(d time.Duration) {
 	p := &h.pool
 	p.sweeping = true
@@ -235,7 +240,7 @@ func (h *HostClient) closeIdle(age time.Duration) {
 // CloseIdleConnections closes the connections that no call is using.
 func (h *HostClient) CloseIdleConnections() {
 	h.closeIdle(0)
-	h.closeIdleMuxes()
+	h.closeIdleHTTP2()
 }
 
 // SetMaxConns changes MaxConns while the client is in use. Connections over the limit close as their calls end.
@@ -245,7 +250,7 @@ func (h *HostClient) SetMaxConns(newMaxConns int) {
 	h.admitWaiters()
 	limit := h.maxConns()
 	h.pool.mu.Unlock()
-	h.drainMuxesOver(limit)
+	h.drainHTTP2Over(limit)
 }
 
 // PoolStats describes the client's connections.
@@ -253,9 +258,9 @@ func (h *HostClient) PoolStats() PoolStats {
 	p := &h.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	stats, muxes := p.stats, p.muxes.census()
-	stats.Idle, stats.Waiting = p.idle.len+muxes.idle, p.waiters.len+p.muxes.waiters.len
-	stats.Reuses += muxes.reuses
+	stats, shared := p.stats, p.http2.summary()
+	stats.Idle, stats.Waiting = p.idle.len+shared.idle, p.waiters.len+p.http2.waiters.len
+	stats.Reuses += shared.reuses
 	return stats
 }
 

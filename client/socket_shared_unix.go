@@ -22,7 +22,7 @@ type sharedSocket struct {
 	onRead, onWrite func(fd uintptr) bool
 }
 
-// sharedWire returns what a mux reads on one goroutine and writes on another.
+// sharedWire returns what an http2Conn reads on one goroutine and writes on another.
 func (c *conn) sharedWire() io.ReadWriter {
 	if c.socket == nil {
 		return c.net
