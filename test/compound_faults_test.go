@@ -80,7 +80,7 @@ func TestEventStreamThatStartsAfterShutdownsDeadlineEnds(t *testing.T) {
 }
 
 func TestClosingTheHandleCancelsTheContext(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		s := tr.start(t, &brisk.Server{ConnState: func(net.Conn, brisk.ConnState) {}, Handler: func(ctx *brisk.RequestCtx) {
 			done := ctx.Context().Done()
 			ctx.Conn().Close()
@@ -92,10 +92,11 @@ func TestClosingTheHandleCancelsTheContext(t *testing.T) {
 }
 
 func TestNextProtoLeavesHTTP1OnOffer(t *testing.T) {
-	t.Parallel()
-	server := &brisk.Server{Handler: sayOK}
-	server.NextProto("other/1", func(net.Conn) error { return io.EOF })
-	config := clientTLS()
-	config.NextProtos = []string{"h2", "http/1.1"}
-	newPeer(t, tls.Client(engineTLS.start(t, server).dial().bare(), config)).send(get("/")).reply().is(200, "ok")
+	each(t, []transport{engineTLS, portableOwnTLS}, func(t *testing.T, tr transport) {
+		server := &brisk.Server{Handler: sayOK}
+		server.NextProto("other/1", func(net.Conn) error { return io.EOF })
+		config := clientTLS()
+		config.NextProtos = []string{"h2", "http/1.1"}
+		newPeer(t, tls.Client(tr.start(t, server).dial().bare(), config)).send(get("/")).reply().is(200, "ok")
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -239,16 +240,18 @@ func TestTLSMistakesAreExplained(t *testing.T) {
 		err := brisk.ListenAndServeTLS("127.0.0.1:0", files[0], files[1], sayOK)
 		equal(t, fmt.Sprint(err), strings.Contains(fmt.Sprint(err), want), true)
 	}
-	for _, tr := range []transport{engineTLS, portableTLS} {
+}
+
+func TestCleartextOnATLSPortIsExplained(t *testing.T) {
+	each(t, slices.Concat(http1OverTLS, []transport{engineH2, portableH2}), func(t *testing.T, tr transport) {
 		s := tr.handle(t, sayOK)
-		s.transport.tls = false
+		s.transport = transport{}
 		s.ask(get("/")).is(400, "This port speaks HTTPS.\n")
-	}
+	})
 }
 
 func TestNextProtoTakesTheConnectionsThatChooseIt(t *testing.T) {
-	t.Parallel()
-	for _, tr := range []transport{engineTLS, portableTLS} {
+	each(t, http1OverTLS, func(t *testing.T, tr transport) {
 		server := &brisk.Server{Handler: sayOK}
 		server.NextProto("echo/1", func(c net.Conn) error {
 			_, err := io.CopyN(c, c.(*tls.Conn), 4)
@@ -262,5 +265,5 @@ func TestNextProtoTakesTheConnectionsThatChooseIt(t *testing.T) {
 		p := newPeer(t, tls.Client(s.dial().bare(), config))
 		p.send("ping").expectText("ping")
 		p.expectClosed()
-	}
+	})
 }

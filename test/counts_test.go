@@ -19,6 +19,7 @@ func joined(item, separator string, n int) string {
 const unsentBody = "Content-Length: 1000"
 
 func TestCountsInAHeadAreLimited(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		limit int
 		head  func(n int, more ...string) string
@@ -77,7 +78,7 @@ func TestFormValuesAreLimited(t *testing.T) {
 	const limit, form = 128 << 10, "Content-Type: application/x-www-form-urlencoded"
 	count := func(ctx *brisk.RequestCtx) { fmt.Fprint(ctx, ctx.PostArgs().Len()) }
 	most := joined("a", "&", limit)
-	eachPathAndProtocol(t, func(t *testing.T, tr transport) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		s := tr.handle(t, count)
 		s.ask(post("/", most, form)).is(200, fmt.Sprint(limit))
 		s.ask(post("/", most+"&a", form)).is(413, "Request body too large")
@@ -90,7 +91,7 @@ func TestFormValuesAreLimited(t *testing.T) {
 func TestChunksAreLimitedByTheBodysSize(t *testing.T) {
 	const limit, chunk = 20_000, "1\r\nx\r\n"
 	most := head("POST", "/", "Transfer-Encoding: chunked") + strings.Repeat(chunk, limit)
-	eachPathAndProtocol(t, func(t *testing.T, tr transport) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		s := tr.start(t, &brisk.Server{Handler: echoBody, MaxRequestBodySize: limit})
 		s.ask(most+"0\r\n\r\n").is(200, strings.Repeat("x", limit))
 		s.ask(most+chunk).is(413, "Request body too large") // and no end
@@ -118,7 +119,7 @@ func TestFormPartsAreLimited(t *testing.T) {
 		}
 	}
 	most := strings.Repeat(part, limit)
-	eachPathAndProtocol(t, func(t *testing.T, tr transport) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		buffered, streamed := tr.handle(t, count), tr.start(t, &brisk.Server{Handler: count, StreamRequestBody: true})
 		buffered.ask(post("/", most+"--b--\r\n", form)).is(200, "1000")
 		streamed.ask(post("/", most+"--b--\r\n", form)).is(200, "1000")

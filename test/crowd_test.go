@@ -18,12 +18,17 @@ const crowdSize = 100
 
 // The handlers return together, as a proxy's do when its backends answer.
 func TestCrowdThatReturnsTogetherLosesNoAnswer(t *testing.T) {
+	t.Parallel()
 	for name, onState := range map[string]func(net.Conn, brisk.ConnState){
 		"kept alive":       nil,
 		"closed by a hook": closeWhenIdle,
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+			transports := everyTransport
+			if onState != nil {
+				transports = overHTTP1 // an HTTP/2 connection may be idle before its first request
+			}
+			each(t, transports, func(t *testing.T, tr transport) {
 				var arrived sync.WaitGroup
 				arrived.Add(crowdSize)
 				s := tr.start(t, &brisk.Server{ConnState: onState, Handler: func(ctx *brisk.RequestCtx) {
@@ -49,7 +54,7 @@ func TestCrowdThatReturnsTogetherLosesNoAnswer(t *testing.T) {
 }
 
 func TestRequestsInACrowdMayGrowAndShrink(t *testing.T) {
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
 			ctx.SetBodyString(string(ctx.Request.Header.Peek("Note")) + string(ctx.PostBody()))
 		})
@@ -66,25 +71,26 @@ func TestRequestsInACrowdMayGrowAndShrink(t *testing.T) {
 
 // The last write of a response may find the socket full, just before the connection counts as idle.
 func TestEndOfAResponseReachesAPeerThatReadsLate(t *testing.T) {
-	t.Parallel()
-	for size := 192 << 10; size <= 256<<10; size += 16 << 10 { // around the room in a Unix socket
-		body, arrived, overtaken := strings.Repeat("x", size), make(chan struct{}), make(chan struct{})
-		s := engineUnix.start(t, &brisk.Server{ConnState: closeWhenIdle, Handler: func(ctx *brisk.RequestCtx) {
-			if string(ctx.Path()) == "/long" {
-				close(arrived)
-				<-overtaken
-				ctx.SetBodyStream(struct{ io.Reader }{strings.NewReader(body)}, -1)
+	each(t, []transport{engineUnix, portableUnix}, func(t *testing.T, tr transport) {
+		for size := 192 << 10; size <= 256<<10; size += 16 << 10 { // around the room in a Unix socket
+			body, arrived, overtaken := strings.Repeat("x", size), make(chan struct{}), make(chan struct{})
+			s := tr.start(t, &brisk.Server{ConnState: closeWhenIdle, Handler: func(ctx *brisk.RequestCtx) {
+				if string(ctx.Path()) == "/long" {
+					close(arrived)
+					<-overtaken
+					ctx.SetBodyStream(struct{ io.Reader }{strings.NewReader(body)}, -1)
+				}
+			}})
+			late := s.dial().send(get("/long"))
+			receive(t, arrived)
+			for range 10 * runtime.GOMAXPROCS(0) {
+				s.ask(get("/"))
 			}
-		}})
-		late := s.dial().send(get("/long"))
-		receive(t, arrived)
-		for range 10 * runtime.GOMAXPROCS(0) {
-			s.ask(get("/"))
+			close(overtaken)
+			time.Sleep(50 * time.Millisecond) // the peer is slow
+			late.reply().is(200, body)
 		}
-		close(overtaken)
-		time.Sleep(50 * time.Millisecond) // the peer is slow
-		late.reply().is(200, body)
-	}
+	})
 }
 
 func closeWhenIdle(c net.Conn, state brisk.ConnState) {

@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net"
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -58,39 +60,38 @@ func TestPeerMayVanishAtEveryStage(t *testing.T) {
 		func(p *peer) { p.bare().Write([]byte{22, 3, 1, 1}) }, // the start of a handshake
 	)
 
-	for _, tr := range []transport{engineTCP, portableTCP, engineTLS, portableTLS} {
-		t.Run(tr.name, func(t *testing.T) {
-			defer noLeaks(t)()
-			for _, streamed := range []bool{false, true} {
-				s := tr.start(t, &brisk.Server{StreamRequestBody: streamed, MaxRequestBodySize: 10 << 20, Handler: func(ctx *brisk.RequestCtx) {
-					handlers[string(ctx.Path())](ctx)
-				}})
-				for _, stage := range stages {
-					for _, leave := range []func(*peer){(*peer).vanish, func(p *peer) { p.bare().Close() }} {
-						p := s.dial()
-						stage(p)
-						leave(p)
+	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
+		defer noLeaks(t)()
+		for _, streamed := range []bool{false, true} {
+			s := tr.start(t, &brisk.Server{StreamRequestBody: streamed, MaxRequestBodySize: 10 << 20, Handler: func(ctx *brisk.RequestCtx) {
+				handlers[string(ctx.Path())](ctx)
+			}})
+			for _, stage := range stages {
+				for _, leave := range []func(*peer){(*peer).vanish, func(p *peer) { p.bare().Close() }} {
+					p := s.dial()
+					stage(p)
+					leave(p)
+					if tr.http2 {
+						p.Close() // ends the translator
 					}
 				}
-				s.ask(post("/", "still here")).is(200, "still here")
-				s.stop()
-				equal(t, "panics", s.Stats().Panics, 0)
 			}
-		})
-	}
+			s.ask(post("/", "still here")).is(200, "still here")
+			s.stop()
+			equal(t, "panics", s.Stats().Panics, 0)
+		}
+	})
 }
 
 func TestPeerThatNeverReadsCostsLittle(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
+	inTurn(t, overHTTP1, func(t *testing.T, tr transport) {
 		defer noLeaks(t)()
 		body := make([]byte, 50<<10)
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) { ctx.SetBody(body) })
 		before := liveMemory()
 		p := s.dial()
 		go io.WriteString(p, strings.Repeat(get("/"), 20_000)) // asks for a gigabyte
-		for last := int64(0); last == 0 || s.Stats().Requests != last; time.Sleep(100 * time.Millisecond) {
-			last = s.Stats().Requests
-		}
+		expectStall(t, func() int64 { return s.Stats().Requests * int64(len(body)) })
 		if grown := liveMemory() - before; grown > 5<<20 || s.Stats().Requests > 2000 {
 			t.Errorf("memory grew by %d bytes over %d requests", grown, s.Stats().Requests)
 		}
@@ -101,14 +102,21 @@ func TestPeerThatNeverReadsCostsLittle(t *testing.T) {
 }
 
 func TestDeclaredLengthsCostNoMemory(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
-		const peers = 2000
-		needDescriptors(t, 2*peers)
+	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
+		peers := 2000
+		if tr.tls || tr.http2 {
+			peers = 100 // the test's own end is costly, and these still declare four times what may be used
+		}
+		needDescriptors(t, uint64(2*peers))
 		defer noLeaks(t)()
-		s := tr.handle(t, echoBody)
+		var heads atomic.Int64
+		s := tr.start(t, &brisk.Server{Handler: echoBody, HeaderReceived: func(*brisk.RequestHeader) (_ brisk.RequestConfig) {
+			heads.Add(1)
+			return
+		}})
 		before := liveMemory()
 		crowd := s.crowd(peers, head("POST", "/", "Content-Length: 4194304"))
-		s.await("all are waited for", func(stats brisk.Stats) bool { return stats.ActiveConns == peers })
+		s.await("all are waited for", func(stats brisk.Stats) bool { return int(heads.Load()) == peers && int(stats.ActiveConns) == peers })
 		if grown := liveMemory() - before; grown > 100<<20 {
 			t.Errorf("memory grew by %d MB", grown>>20)
 		}
@@ -118,22 +126,27 @@ func TestDeclaredLengthsCostNoMemory(t *testing.T) {
 }
 
 func TestIdleConnectionsOnTheEngineHaveNoGoroutineOrBuffer(t *testing.T) {
-	if !hasEngine {
-		t.Skip("needs the engine")
-	}
-	const peers = 1000
-	needDescriptors(t, 2*peers)
-	defer noLeaks(t)()
-	s := engineTCP.start(t, &brisk.Server{Handler: sayOK, MaxIdleWorkerDuration: 10 * time.Millisecond})
-	memory, goroutines := liveMemory(), currentHoldings().goroutines
-	crowd := s.crowd(peers, get("/"))
-	s.await("all are idle", func(stats brisk.Stats) bool { return stats.IdleConns == peers })
-	eventually(t, "the workers have gone", func() bool { return currentHoldings().goroutines <= goroutines+engineGoroutines() })
-	if each := (liveMemory() - memory) / peers; each > 2<<10 { // the peer's end is in this too
-		t.Errorf("a connection takes %d bytes", each)
-	}
-	closeAll(crowd)
-	s.stop()
+	inTurn(t, []transport{engineTCP, engineUnix, engineTLS}, func(t *testing.T, tr transport) {
+		if !hasEngine {
+			t.Skip("needs the engine")
+		}
+		peers := 1000
+		if tr.tls {
+			peers = 100
+		}
+		needDescriptors(t, uint64(2*peers))
+		defer noLeaks(t)()
+		s := tr.start(t, &brisk.Server{Handler: sayOK, MaxIdleWorkerDuration: 10 * time.Millisecond})
+		memory, goroutines := liveMemory(), currentHoldings().goroutines
+		crowd := s.crowd(peers, get("/"))
+		s.await("all are idle", func(stats brisk.Stats) bool { return int(stats.IdleConns) == peers })
+		eventually(t, "the workers have gone", func() bool { return currentHoldings().goroutines <= goroutines+engineGoroutines() })
+		if each := (liveMemory() - memory) / peers; each > 2<<10 && !tr.tls { // the peer's end is in this too; crypto/tls keeps its buffers
+			t.Errorf("a connection takes %d bytes", each)
+		}
+		closeAll(crowd)
+		s.stop()
+	})
 }
 
 // crowd opens n connections that each send text.
@@ -152,17 +165,26 @@ func (s *site) crowd(n int, text string) (conns []net.Conn) {
 func closeAll(conns []net.Conn) {
 	for _, conn := range conns {
 		(&peer{Conn: conn}).vanish()
+		conn.Close() // ends a translator
 	}
 }
 
 func TestMemoryReturnsAfterABurstOfLargeBodies(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
-		s, body := tr.handle(t, echoBody), strings.Repeat("x", 3<<20)
-		before := liveMemory()
+	body := noise(3 << 20)
+	request, sum := []byte(post("/", string(body))), crc32.ChecksumIEEE(body)
+	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
+		s, before := tr.handle(t, echoBody), liveMemory()
 		var peers sync.WaitGroup
 		for range 16 {
 			p := s.dial()
-			peers.Go(func() { p.send(post("/", body)).reply().is(200, body) })
+			peers.Go(func() {
+				_, err := p.Write(request)
+				must(t, err)
+				echo := crc32.NewIEEE()
+				_, err = io.Copy(echo, p.header("POST").Body)
+				must(t, err)
+				equal(t, "the echo's checksum", echo.Sum32(), sum)
+			})
 		}
 		peers.Wait()
 		s.await("all are idle", func(stats brisk.Stats) bool { return stats.IdleConns == 16 })
@@ -172,28 +194,29 @@ func TestMemoryReturnsAfterABurstOfLargeBodies(t *testing.T) {
 	})
 }
 
-// hugeSize stands for a body of any size: it is several times the memory that it may take.
-const hugeSize = 128 << 20
-
 func TestHugeBodiesPassInLittleMemory(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
+	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
 		defer noLeaks(t)()
+		size := int64(128 << 20) // stands for any size: it is several times the memory that it may take
+		if tr.tls || tr.http2 {
+			size = 48 << 20 // each byte takes longer
+		}
 		before, peak := liveMemory(), 0
 		s := tr.start(t, &brisk.Server{StreamRequestBody: true, Handler: func(ctx *brisk.RequestCtx) {
 			if ctx.IsGet() {
-				ctx.SetBodyStreamWriter(func(w *bufio.Writer) { io.Copy(w, io.LimitReader(zeros{}, hugeSize)) })
+				ctx.SetBodyStreamWriter(func(w *bufio.Writer) { io.Copy(w, io.LimitReader(zeros{}, size)) })
 				return
 			}
 			n, err := io.Copy(io.Discard, ctx.RequestBodyStream())
 			fmt.Fprint(ctx, n, err)
 		}})
 		p := s.dial()
-		io.Copy(p.send(head("POST", "/", fmt.Sprint("Content-Length: ", hugeSize))).Conn, io.LimitReader(zeros{}, hugeSize))
+		io.Copy(p.send(head("POST", "/", fmt.Sprint("Content-Length: ", size))).Conn, io.LimitReader(zeros{}, size))
 		peak = memoryInUse() - before
-		p.reply().is(200, fmt.Sprint(hugeSize, nil))
+		p.reply().is(200, fmt.Sprint(size, nil))
 
 		body := p.send(get("/")).header("GET").Body
-		_, err := io.CopyN(io.Discard, body, hugeSize-1)
+		_, err := io.CopyN(io.Discard, body, size-1)
 		must(t, err)
 		peak = max(peak, memoryInUse()-before)
 		rest, _ := io.ReadAll(body)
@@ -207,7 +230,7 @@ func TestHugeBodiesPassInLittleMemory(t *testing.T) {
 }
 
 func TestUploadOfAnAbandonedRequestIsRemoved(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
+	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
 		defer noLeaks(t)()
 		s := tr.start(t, &brisk.Server{MaxRequestBodySize: 10 << 20, Handler: func(ctx *brisk.RequestCtx) {
 			_, err := ctx.FormFile("f")

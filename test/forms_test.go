@@ -46,7 +46,7 @@ func TestUploadedFormsArriveWholeAndLeaveNoFiles(t *testing.T) {
 	}
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
-	eachPathAndProtocol(t, func(t *testing.T, tr transport) {
+	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
 		for _, streamed := range []bool{false, true} {
 			p := tr.start(t, &brisk.Server{Handler: describeUpload, MaxRequestBodySize: 8 << 20, StreamRequestBody: streamed}).dial()
 			for answer, request := range uploads {

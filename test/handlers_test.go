@@ -43,7 +43,7 @@ func TestBlockedHandlersHoldUpNobody(t *testing.T) {
 }
 
 func TestComputingHandlersHoldUpNobody(t *testing.T) {
-	eachPathAndProtocol(t, func(t *testing.T, tr transport) {
+	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
 		var stop atomic.Bool
 		defer stop.Store(true)
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
@@ -61,8 +61,8 @@ func TestComputingHandlersHoldUpNobody(t *testing.T) {
 
 func explode() { panic("boom") }
 
-func TestPanicCostsOneConnection(t *testing.T) {
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+func TestPanicCostsOneConnectionOrStream(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		for name, crash := range map[string]brisk.RequestHandler{
 			"panic":  func(*brisk.RequestCtx) { explode() },
 			"goexit": func(*brisk.RequestCtx) { runtime.Goexit() },
@@ -78,7 +78,11 @@ func TestPanicCostsOneConnection(t *testing.T) {
 				p := s.dial().send(get("/") + post("/", "") + get("/"))
 				p.reply().is(200, "ok")
 				p.reply().is(500, "Internal Server Error").has("X-Half", "").closes()
-				p.expectClosed()
+				if tr.http2 {
+					p.reply().is(200, "ok")
+				} else {
+					p.expectClosed()
+				}
 				p.Close()
 			}
 			s.log.await(t, map[bool]string{false: "test.explode", true: "runtime.Goexit"}[name == "goexit"])
@@ -116,9 +120,13 @@ func TestPanicAfterTheHandlerIsLoggedAndClosesTheConnection(t *testing.T) {
 }
 
 func TestPanicInAHookCostsOneConnection(t *testing.T) {
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		for state := brisk.StateNew; state <= brisk.StateClosed; state++ {
+			if state == brisk.StateHijacked && tr.http2 {
+				continue
+			}
 			s := tr.start(t, &brisk.Server{
+				GetOnly: true,
 				Handler: func(ctx *brisk.RequestCtx) {
 					if state == brisk.StateHijacked {
 						ctx.Hijack(func(net.Conn) {})
@@ -132,7 +140,11 @@ func TestPanicInAHookCostsOneConnection(t *testing.T) {
 				},
 			})
 			p := s.dial()
-			io.WriteString(p, get("/")+"not HTTP\r\n")
+			refused := "not HTTP\r\n"
+			if tr.http2 {
+				refused = post("/", "", "Connection: close")
+			}
+			io.WriteString(p, get("/")+refused)
 			io.Copy(io.Discard, p)
 			p.Close()
 			s.log.await(t, "test.explode")
@@ -155,11 +167,24 @@ func TestErrorsGoToSlogWithAttributes(t *testing.T) {
 	})
 }
 
+// expectFieldRefused sends a request with a field that is too broken for a translator to read.
+func (s *site) expectFieldRefused(field string) {
+	s.t.Helper()
+	if !s.transport.http2 {
+		equal(s.t, "status", s.ask(get("/", field)).StatusCode, 400)
+		return
+	}
+	f := s.dialFrames()
+	defer f.conn.Close()
+	f.request(1, true, "GET", "/", field)
+	f.expectStatus(1, "400")
+}
+
 func TestLogLinesCannotBeForged(t *testing.T) {
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) { ctx.Logger().Printf("path %s", ctx.Path()) })
 		s.ask(get("/a%0Aforged"))
-		s.ask(get("/", "X: a\x1b[2Jforged"))
+		s.expectFieldRefused("x: a\x1b[2Jforged")
 		s.log.await(t, "invalid character")
 		equal(t, s.log.String(), strings.Count(s.log.String(), "\n"), 2)
 		equal(t, s.log.String(), strings.Contains(s.log.String(), "\x1b"), false)
@@ -167,16 +192,18 @@ func TestLogLinesCannotBeForged(t *testing.T) {
 }
 
 func TestLoggingOptions(t *testing.T) {
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		for _, set := range []bool{false, true} {
 			s := tr.start(t, &brisk.Server{Handler: sayOK, LogAllErrors: set, SecureErrorLogMessage: set})
-			s.ask(get("/", "Token: secret\x00"))
-			cut := s.dial().send("GET / HT")
-			cut.closeWrite()
-			cut.reply().is(400, "Bad request: incomplete request")
+			s.expectFieldRefused("token: secret\x00")
+			if !tr.http2 {
+				cut := s.dial().send("GET / HT")
+				cut.closeWrite()
+				cut.reply().is(400, "Bad request: incomplete request")
+			}
 			s.awaitNoConns()
-			equal(t, "the secret is logged", strings.Contains(s.log.String(), "secret"), !set)
-			equal(t, "the routine error is logged", strings.Contains(s.log.String(), "unexpected EOF"), set)
+			equal(t, "the secret is logged", strings.Contains(s.log.String(), "secret"), !set && !tr.http2) // whose errors quote no field
+			equal(t, "the routine error is logged", strings.Contains(s.log.String(), "unexpected EOF"), set && !tr.http2)
 		}
 	})
 }
@@ -211,17 +238,24 @@ func TestContextEndsWhenThePeerLeaves(t *testing.T) {
 
 func TestContextEndsWithItsResponseAndNoSooner(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
-		ended := make(chan (<-chan struct{}), 3)
+		watched, nextSent := make(chan (<-chan struct{}), 3), make(chan struct{})
 		p := tr.handle(t, func(ctx *brisk.RequestCtx) {
-			ended <- ctx.Context().Done()
-			time.Sleep(time.Millisecond) // lets the next request arrive while the connection is watched
+			watched <- ctx.Context().Done()
+			<-nextSent
+			select {
+			case <-ctx.Context().Done():
+			case <-time.After(time.Millisecond): // nothing tells when the server has seen the next request
+			}
 			fmt.Fprint(ctx, string(ctx.Path()), ctx.Context().Err(), ctx.Err())
-		}).dial()
-		p.send(get("/1")).send(get("/2")).reply().is(200, "/1<nil> <nil>")
+		}).dial().send(get("/1"))
+		first := receive(t, watched)
+		p.send(get("/2"))
+		close(nextSent)
+		p.reply().is(200, "/1<nil> <nil>")
 		p.reply().is(200, "/2<nil> <nil>")
 		p.send(get("/3")).reply().is(200, "/3<nil> <nil>")
-		for range 3 {
-			receive(t, receive(t, ended))
+		for _, done := range []<-chan struct{}{first, receive(t, watched), receive(t, watched)} {
+			receive(t, done)
 		}
 	})
 }

@@ -107,7 +107,7 @@ func TestNothingOfOneRequestReachesTheNext(t *testing.T) {
 }
 
 func TestConnectionsNeverGetEachOthersResponses(t *testing.T) {
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
 			if len(ctx.PostBody())%5 == 0 {
 				time.Sleep(time.Millisecond) // so that the engine hands off
@@ -165,8 +165,8 @@ func TestRequestKnowsItsConnection(t *testing.T) {
 		})
 		ids := map[string]bool{}
 		for range 3 { // the engine accepts the first in one way and the others in another
-			p, scheme := s.dial(), map[bool]string{false: "http", true: "https"}[tr.tls]
-			want := fmt.Sprintln(p.LocalAddr(), p.RemoteAddr(), tr.tls, tr.tls, scheme+"://example.test/a?b", true)
+			p := s.dial()
+			want := fmt.Sprintln(p.LocalAddr(), p.RemoteAddr(), tr.tls, tr.tls, tr.scheme()+"://example.test/a?b", true)
 			id := p.send(get("/a?b")).reply().is(200, want).Header.Get("X-Conn")
 			p.send(get("/a?b")).reply().has("X-Conn", id)
 			ids[id] = true

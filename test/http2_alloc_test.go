@@ -18,7 +18,7 @@ func TestHTTP2RequestsAllocateNothing(t *testing.T) {
 		get  = "\x00\x00\x09\x01\x05\x00\x00\x00\x00" + "\x82\x86\x04\x02/a\x01\x01h"
 		post = "\x00\x00\x09\x01\x04\x00\x00\x00\x00" + "\x83\x86\x04\x02/a\x01\x01h" + "\x00\x00\x02\x00\x01\x00\x00\x00\x00" + "hi"
 	)
-	inTurn(t, []transport{engineH2C, portableH2C}, func(t *testing.T, tr transport) {
+	inTurn(t, []transport{engineH2C, portableH2C}, func(t *testing.T, tr transport) { // crypto/tls allocates when it reads
 		f := tr.handle(t, func(ctx *brisk.RequestCtx) {
 			ctx.Response.Header.SetBytesV("X-Path", ctx.Path())
 			ctx.SetBodyString("ok")

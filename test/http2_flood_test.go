@@ -74,7 +74,7 @@ func allocatedSoFar() uint64 {
 }
 
 func TestAFloodEndsOnlyItsConnection(t *testing.T) {
-	inTurn(t, []transport{engineH2C, portableH2C}, func(t *testing.T, tr transport) {
+	inTurn(t, overHTTP2, func(t *testing.T, tr transport) {
 		defer noLeaks(t)()
 		for name, round := range floods {
 			t.Run(name, func(t *testing.T) {
@@ -114,7 +114,7 @@ func flood(reader *framer, round func(*framer, uint32)) {
 }
 
 func TestAPeerThatGrantsNoWindowPinsLittleAndIsDropped(t *testing.T) {
-	inTurn(t, []transport{engineH2C, portableH2C}, func(t *testing.T, tr transport) {
+	inTurn(t, overHTTP2, func(t *testing.T, tr transport) {
 		defer noLeaks(t)()
 		s := tr.start(t, &brisk.Server{WriteTimeout: 300 * time.Millisecond, Handler: func(ctx *brisk.RequestCtx) {
 			if ctx.IsPost() {
@@ -127,6 +127,7 @@ func TestAPeerThatGrantsNoWindowPinsLittleAndIsDropped(t *testing.T) {
 		}
 		s.ask(get("/")).is(200, "")
 		next[*http2.GoAwayFrame](f)
+		f.WritePing(true, next[*http2.PingFrame](f).Data)
 		f.expectEnd()
 		if used := allocatedSoFar() - before; used > floodMemory {
 			t.Errorf("%d bytes were allocated", used)

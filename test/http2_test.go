@@ -19,35 +19,44 @@ import (
 	"github.com/brisk/brisk/proxy"
 )
 
-func TestHTTP2IsOffUnlessAskedForAndLeavesHTTP1Alone(t *testing.T) {
-	t.Parallel()
-	sayProtocol := func(ctx *brisk.RequestCtx) { ctx.SetBody(ctx.Request.Header.Protocol()) }
-	negotiate := func(s *site, offers ...string) (*peer, string) {
-		config := clientTLS()
-		config.NextProtos = offers
-		conn := tls.Client(s.dial().bare(), config)
-		must(t, conn.Handshake())
-		return newPeer(t, conn), conn.ConnectionState().NegotiatedProtocol
-	}
-	equal(t, "status of the preface", engineTCP.handle(t, sayOK).ask(http2.ClientPreface).StatusCode, 505)
-	_, chosen := negotiate(engineTLS.handle(t, sayOK), "h2", "http/1.1")
-	equal(t, "protocol by default", chosen, "")
+func sayProtocol(ctx *brisk.RequestCtx) { ctx.SetBody(ctx.Request.Header.Protocol()) }
 
-	engineTCP.start(t, &brisk.Server{Handler: sayProtocol, H2C: true}).ask(get("/")).is(200, "HTTP/1.1")
-	engineH2C.handle(t, sayProtocol).ask(get("/")).is(200, "HTTP/2.0")
-	s := engineTLS.start(t, &brisk.Server{Handler: sayProtocol, HTTP2: true})
-	_, chosen = negotiate(s, "http/1.1", "h2")
-	equal(t, "preferred protocol", chosen, "h2")
-	p, _ := negotiate(s, "http/1.1")
-	p.send(get("/")).reply().is(200, "HTTP/1.1")
-
-	own := &brisk.Server{Handler: sayOK, HTTP2: true}
-	own.NextProto("h2", func(c net.Conn) error {
-		_, err := io.WriteString(c, "mine")
-		return err
+func TestH2CIsOffUnlessAskedForAndLeavesHTTP1Alone(t *testing.T) {
+	each(t, []transport{engineTCP, portableTCP, engineUnix}, func(t *testing.T, tr transport) {
+		equal(t, "status of the preface", tr.handle(t, sayOK).ask(http2.ClientPreface).StatusCode, 505)
+		s := tr.start(t, &brisk.Server{Handler: sayProtocol, H2C: true})
+		s.ask(get("/")).is(200, "HTTP/1.1")
+		s.transport.http2 = true
+		s.ask(get("/")).is(200, "HTTP/2.0")
 	})
-	p, _ = negotiate(engineTLS.start(t, own), "h2")
-	p.expectText("mine")
+}
+
+func TestHTTP2IsOffUnlessAskedForAndLeavesHTTP1Alone(t *testing.T) {
+	each(t, []transport{engineTLS, portableOwnTLS}, func(t *testing.T, tr transport) {
+		negotiate := func(s *site, offers ...string) (*peer, string) {
+			config := clientTLS()
+			config.NextProtos = offers
+			conn := tls.Client(s.dial().bare(), config)
+			must(t, conn.Handshake())
+			return newPeer(t, conn), conn.ConnectionState().NegotiatedProtocol
+		}
+		_, chosen := negotiate(tr.handle(t, sayOK), "h2", "http/1.1")
+		equal(t, "protocol by default", chosen, "")
+
+		s := tr.start(t, &brisk.Server{Handler: sayProtocol, HTTP2: true})
+		_, chosen = negotiate(s, "http/1.1", "h2")
+		equal(t, "preferred protocol", chosen, "h2")
+		p, _ := negotiate(s, "http/1.1")
+		p.send(get("/")).reply().is(200, "HTTP/1.1")
+
+		own := &brisk.Server{Handler: sayOK, HTTP2: true}
+		own.NextProto("h2", func(c net.Conn) error {
+			_, err := io.WriteString(c, "mine")
+			return err
+		})
+		p, _ = negotiate(tr.start(t, own), "h2")
+		p.expectText("mine")
+	})
 }
 
 func TestBusyStreamsHoldUpNoOtherOfTheirConnection(t *testing.T) {
@@ -311,27 +320,43 @@ func TestHTTP2ConnectionIsActiveWhileItHasStreams(t *testing.T) {
 }
 
 func TestHTTP2ConnectionOverALimitIsToldSo(t *testing.T) {
-	each(t, []transport{engineH2, portableH2}, func(t *testing.T, tr transport) {
-		s := tr.start(t, &brisk.Server{Handler: sayOK, Concurrency: 1})
-		s.dialFrames().sync()
-		refusal := next[*http2.GoAwayFrame](s.dialFrames())
-		equal(t, "last stream", refusal.LastStreamID, 0)
-		equal(t, "remark", string(refusal.DebugData()), brisk.ErrConcurrencyLimit.Error())
+	eachHTTP2Transport(t, func(t *testing.T, tr transport) {
+		for _, c := range []struct {
+			server *brisk.Server
+			status int
+			remark error
+		}{
+			{&brisk.Server{Handler: sayOK, Concurrency: 1}, 503, brisk.ErrConcurrencyLimit},
+			{&brisk.Server{Handler: sayOK, MaxConnsPerIP: 1}, 429, brisk.ErrPerIPConnLimit},
+		} {
+			s := tr.start(t, c.server)
+			s.dialFrames().sync()
+			refused := s.dialFrames()
+			if !tr.tls { // the refusal comes before the preface is read
+				equal(t, "status", newPeer(t, refused.conn).reply().StatusCode, c.status)
+				continue
+			}
+			refusal := next[*http2.GoAwayFrame](refused)
+			equal(t, "last stream", refusal.LastStreamID, 0)
+			equal(t, "remark", string(refusal.DebugData()), c.remark.Error())
+		}
 	})
 }
 
 func TestIdleHTTP2ConnectionsHaveNoGoroutine(t *testing.T) {
-	if !hasEngine {
-		t.Skip("needs the engine")
-	}
-	const conns = 200
-	s, before := engineH2C.handle(t, sayOK), runtime.NumGoroutine()
-	for range conns {
-		f := s.dialFrames()
-		f.request(1, true, "GET", "/")
-		f.expectData(1, "ok")
-	}
-	eventually(t, "the goroutines have gone", func() bool { return runtime.NumGoroutine() < before+conns/4+4*runtime.GOMAXPROCS(0) })
+	inTurn(t, []transport{engineH2C, engineH2}, func(t *testing.T, tr transport) {
+		if !hasEngine {
+			t.Skip("needs the engine")
+		}
+		const conns = 200
+		s, before := tr.handle(t, sayOK), runtime.NumGoroutine()
+		for range conns {
+			f := s.dialFrames()
+			f.request(1, true, "GET", "/")
+			f.expectData(1, "ok")
+		}
+		eventually(t, "the goroutines have gone", func() bool { return runtime.NumGoroutine() < before+conns/4+4*runtime.GOMAXPROCS(0) })
+	})
 }
 
 func TestHTTP2DefaultTimeouts(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/pprof"
+	"strings"
 	"testing"
 	"time"
 )
@@ -32,8 +34,9 @@ func noLeaks(t *testing.T) func() {
 				return
 			}
 			if time.Now().After(end) {
-				stacks := make([]byte, 8<<10)
-				t.Fatalf("holding %+v, and before %+v\n%s", now, before, stacks[:runtime.Stack(stacks, true)])
+				var stacks strings.Builder
+				_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // groups equal stacks, such as those of the tests that wait to run
+				t.Fatalf("holding %+v, and before %+v\n%s", now, before, &stacks)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -68,25 +69,28 @@ func TestErrorHandlerGetsErrorsThatFrameworksKnow(t *testing.T) {
 	says := func(text string) func(error) bool {
 		return func(err error) bool { return strings.Contains(err.Error(), text) }
 	}
-	cases := []struct {
+	type refusal struct {
 		request string
 		status  int
 		ok      func(error) bool
-	}{
+	}
+	ofBothProtocols := []refusal{
 		{get("/", "Content-Length: 11"), 413, is(brisk.ErrBodyTooLarge)},
 		{post("/", ""), 400, is(brisk.ErrGetOnly)},
 		{getOfSize(301), 431, func(err error) bool { return errors.As(err, new(*brisk.ErrSmallBuffer)) }},
-		{get("/", "Transfer-Encoding: chunked") + "z", 400, func(err error) bool { return errors.As(err, new(brisk.ErrBrokenChunk)) }},
-		{head("G(T", "/"), 400, says("unsupported http request method")},
-		{head("G(T", "/"), 400, func(err error) bool { return errors.Is(err, brisk.ErrUnsupportedRequestMethod) }},
-		{get("/", "Transfer-Encoding: rot13"), 501, says(`unsupported transfer-encoding: "`)},
-		{get("/", "Content-Length: 2") + "a", 400, is(io.ErrUnexpectedEOF)},
 		{get("/slow", "Content-Length: 2"), 408, func(err error) bool {
 			op, ok := err.(*net.OpError)
 			return ok && op.Timeout() && says("timeout")(err)
 		}},
 	}
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+	ofHTTP1 := []refusal{
+		{get("/", "Transfer-Encoding: chunked") + "z", 400, func(err error) bool { return errors.As(err, new(brisk.ErrBrokenChunk)) }},
+		{head("G(T", "/"), 400, says("unsupported http request method")},
+		{head("G(T", "/"), 400, func(err error) bool { return errors.Is(err, brisk.ErrUnsupportedRequestMethod) }},
+		{get("/", "Transfer-Encoding: rot13"), 501, says(`unsupported transfer-encoding: "`)},
+		{get("/", "Content-Length: 2") + "a", 400, is(io.ErrUnexpectedEOF)},
+	}
+	eachTransport(t, func(t *testing.T, tr transport) {
 		got := make(chan error, 1)
 		s := tr.start(t, &brisk.Server{
 			Handler: sayOK, GetOnly: true, MaxHeaderBytes: 300, MaxRequestBodySize: 10,
@@ -101,9 +105,13 @@ func TestErrorHandlerGetsErrorsThatFrameworksKnow(t *testing.T) {
 				return own
 			},
 		})
+		cases := ofBothProtocols
+		if !tr.http2 {
+			cases = slices.Concat(cases, ofHTTP1)
+		}
 		for _, c := range cases {
 			p := s.dial().send(c.request)
-			if c.status != 408 {
+			if c.status != 408 && !tr.http2 {
 				p.closeWrite()
 			}
 			p.reply().is(c.status, "sorry").closes()

@@ -114,10 +114,12 @@ func TestAStreamEndsAfterItsLastByte(t *testing.T) {
 }
 
 func TestAFailedStreamEndsWithItsError(t *testing.T) {
-	ends := make(endings, 1)
-	s := engineTCP.handle(t, ends.around(func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(strings.NewReader("short"), 10) }))
-	s.dial().send(get("/"))
-	ends.next(t, "GET / HTTP/1.1 200 5 false", true)
+	eachTransport(t, func(t *testing.T, tr transport) {
+		ends := make(endings, 1)
+		s := tr.handle(t, ends.around(func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(strings.NewReader("short"), 10) }))
+		s.dial().send(get("/"))
+		ends.next(t, "GET / "+tr.protocol()+" 200 5 false", true)
+	})
 }
 
 func TestRejectedRequestsAreReported(t *testing.T) {

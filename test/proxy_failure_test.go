@@ -256,46 +256,47 @@ func TestProxyChecksHealth(t *testing.T) {
 }
 
 func TestProxyLosesNoRequestWhenABackendDies(t *testing.T) {
-	t.Parallel()
-	var served, servedByVictim atomic.Int32
-	victim := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		servedByVictim.Add(1)
-		stdEcho(w, r)
-	}))
-	defer victim.Close()
-	var dead atomic.Bool // its port may go to another test
-	s := engineTCP.proxyWith(t, proxy.Config{Backends: []string{victim.URL, stdBackend(t, stdEcho)}, Dial: func(addr string) (net.Conn, error) {
-		if dead.Load() && addr == victim.Listener.Addr().String() {
-			addr = "down:"
-		}
-		return dialUnlessDown(addr)
-	}})
-	load := &brisk.HostClient{Addr: s.listener.Addr().String(), MaxIdemponentCallAttempts: 1}
-	defer load.CloseIdleConnections()
-	var callers sync.WaitGroup
-	var stop atomic.Bool
-	defer callers.Wait()
-	defer stop.Store(true)
-	for i := range 16 {
-		callers.Go(func() {
-			var req brisk.Request
-			var resp brisk.Response
-			req.SetRequestURI("http://example.test/")
-			req.Header.SetMethod("PUT")
-			req.SetBodyString(fmt.Sprint(i))
-			for ; !stop.Load(); served.Add(1) {
-				if err := load.DoTimeout(&req, &resp, patience); err != nil || string(resp.Body()) != fmt.Sprint(i) {
-					t.Errorf("got %d %q, %v", resp.StatusCode(), resp.Body(), err)
-					return
-				}
+	eachTransport(t, func(t *testing.T, tr transport) {
+		var served, servedByVictim atomic.Int32
+		victim := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			servedByVictim.Add(1)
+			stdEcho(w, r)
+		}))
+		defer victim.Close()
+		var dead atomic.Bool // its port may go to another test
+		s := tr.proxyWith(t, proxy.Config{Backends: []string{victim.URL, stdBackend(t, stdEcho)}, Dial: func(addr string) (net.Conn, error) {
+			if dead.Load() && addr == victim.Listener.Addr().String() {
+				addr = "down:"
 			}
-		})
-	}
-	eventually(t, "both backends are busy", func() bool { return servedByVictim.Load() > 200 })
-	dead.Store(true)
-	victim.CloseClientConnections()
-	goal := served.Load() + 500
-	eventually(t, "the other has taken over", func() bool { return served.Load() > goal })
+			return dialUnlessDown(addr)
+		}})
+		load := s.hostClient()
+		load.MaxIdemponentCallAttempts = 1
+		var callers sync.WaitGroup
+		var stop atomic.Bool
+		defer callers.Wait()
+		defer stop.Store(true)
+		for i := range 16 {
+			callers.Go(func() {
+				var req brisk.Request
+				var resp brisk.Response
+				req.SetRequestURI(tr.scheme() + "://example.test/")
+				req.Header.SetMethod("PUT")
+				req.SetBodyString(fmt.Sprint(i))
+				for ; !stop.Load(); served.Add(1) {
+					if err := load.DoTimeout(&req, &resp, patience); err != nil || string(resp.Body()) != fmt.Sprint(i) {
+						t.Errorf("got %d %q, %v", resp.StatusCode(), resp.Body(), err)
+						return
+					}
+				}
+			})
+		}
+		eventually(t, "both backends are busy", func() bool { return servedByVictim.Load() > 200 })
+		dead.Store(true)
+		victim.CloseClientConnections()
+		goal := served.Load() + 500
+		eventually(t, "the other has taken over", func() bool { return served.Load() > goal })
+	})
 }
 
 // The timer that a quick request has set rings too early for the next one.

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -32,7 +33,7 @@ func lowerLimit(t *testing.T, resource int, to uint64) (restore func()) {
 }
 
 func TestServerRecoversWhenDescriptorsComeBack(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
+	inTurn(t, slices.Concat(overTCP, overHTTP2), func(t *testing.T, tr transport) {
 		defer noLeaks(t)()
 		s := tr.handle(t, sayOK)
 		early := s.dial()
@@ -55,6 +56,7 @@ func TestServerRecoversWhenDescriptorsComeBack(t *testing.T) {
 		conn, err := net.FileConn(socket)
 		must(t, err)
 		socket.Close()
+		conn = s.asText(s.secured(conn))
 		newPeer(t, conn).send(get("/")).reply().is(200, "ok")
 		equal(t, "log lines", strings.Count(s.log.String(), "\n"), 1)
 		conn.Close()
@@ -65,7 +67,7 @@ func TestServerRecoversWhenDescriptorsComeBack(t *testing.T) {
 
 // A limit on the size of files fails a write as a full disk does, and needs no privileges.
 func TestFullDiskFailsOneUpload(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
+	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
 		defer noLeaks(t)()
 		s := tr.start(t, &brisk.Server{MaxRequestBodySize: 10 << 20, Handler: func(ctx *brisk.RequestCtx) {
 			file, err := ctx.FormFile("f")
@@ -92,6 +94,7 @@ const (
 )
 
 // The tricklers have a process of their own, because both ends in one would need over 20,000 descriptors.
+// They use no TLS, since that many handshakes would take longer than the rest of the tests.
 func TestTricklersHoldUpNobody(t *testing.T) {
 	if addr := os.Getenv(tricklersEnv); addr != "" {
 		trickle(t, addr)

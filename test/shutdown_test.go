@@ -170,7 +170,7 @@ func TestServerServesAgainAfterShutdown(t *testing.T) {
 }
 
 func TestShutdownUnderLoadLosesNoAcceptedRequest(t *testing.T) {
-	eachPathAndProtocol(t, func(t *testing.T, tr transport) {
+	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
 		defer noLeaks(t)()
 		var handled, answered atomic.Int64
 		s := tr.handle(t, func(*brisk.RequestCtx) {

@@ -138,10 +138,10 @@ func TestHalfClosedPeerStillGetsItsStream(t *testing.T) {
 }
 
 // expectStall waits until count stands still, which must happen within what sockets can buffer.
-func expectStall(t *testing.T, count *atomic.Int64) {
+func expectStall(t *testing.T, count func() int64) {
 	t.Helper()
-	for last := int64(0); last == 0 || count.Load() != last; time.Sleep(100 * time.Millisecond) {
-		if last = count.Load(); last > 100<<20 {
+	for last := int64(0); last == 0 || count() != last; time.Sleep(100 * time.Millisecond) {
+		if last = count(); last > 100<<20 {
 			t.Fatal("nothing holds the sender back")
 		}
 	}
@@ -161,7 +161,7 @@ func TestPeerThatDoesNotReadHoldsItsWriterBack(t *testing.T) {
 				}
 			})
 		}).dial().send(get("/"))
-		expectStall(t, &written)
+		expectStall(t, written.Load)
 		p.vanish()
 		receive(t, ended)
 	})
@@ -177,7 +177,7 @@ func TestHandlerThatDoesNotReadHoldsItsPeerBack(t *testing.T) {
 			sent.Add(int64(len(b)))
 			return len(b), nil
 		}))
-		expectStall(t, &sent)
+		expectStall(t, sent.Load)
 		p.vanish()
 	})
 }

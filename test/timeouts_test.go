@@ -194,15 +194,17 @@ func TestTimeoutHandlerBoundsLateHandlers(t *testing.T) {
 	})
 }
 
-func TestTimeoutEndsAConnectionWhoseBodyIsBeingRead(t *testing.T) {
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+func TestTimeoutEndsAConnectionOrStreamWhoseBodyIsBeingRead(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		failed := make(chan error, 1)
 		p := tr.start(t, &brisk.Server{StreamRequestBody: true, Handler: brisk.TimeoutHandler(func(ctx *brisk.RequestCtx) {
 			_, err := io.ReadAll(ctx.RequestBodyStream())
 			failed <- err
 		}, 10*time.Millisecond, "busy")}).dial()
 		p.send(head("POST", "/", "Content-Length: 1000000")+"abc").reply().is(408, "busy").closes()
-		p.expectClosed()
+		if !tr.http2 {
+			p.expectClosed()
+		}
 		equal(t, "the read failed", receive(t, failed) != nil, true)
 	})
 }

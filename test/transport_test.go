@@ -28,6 +28,7 @@ type transport struct {
 	name                string
 	engine, tls, socket bool // socket is a Unix socket
 	http2               bool // a peer's text goes through a translator
+	ownTLS              bool // the portable path gets a plain listener, and the Server adds TLS as it does on the engine
 }
 
 var (
@@ -37,6 +38,9 @@ var (
 	portableTLS = transport{name: "portable-tls", tls: true}
 	engineUnix  = transport{name: "engine-unix", engine: true, socket: true}
 
+	portableUnix   = transport{name: "portable-unix", socket: true}
+	portableOwnTLS = transport{name: "portable-own-tls", tls: true, ownTLS: true}
+
 	engineH2C   = transport{name: "engine-h2c", engine: true, http2: true}
 	portableH2C = transport{name: "portable-h2c", http2: true}
 	engineH2    = transport{name: "engine-h2", engine: true, tls: true, http2: true}
@@ -44,11 +48,15 @@ var (
 
 	overHTTP1 = []transport{engineTCP, portableTCP, engineTLS, portableTLS, engineUnix}
 	overHTTP2 = []transport{engineH2C, portableH2C, engineH2, portableH2}
+
+	everyTransport = slices.Concat(overHTTP1, overHTTP2)
+	// http1OverTLS has each way in which a Server comes to speak TLS.
+	http1OverTLS = []transport{engineTLS, portableTLS, portableOwnTLS}
 )
 
 // eachTransport runs test on every transport and in both protocols, side by side.
 func eachTransport(t *testing.T, test func(*testing.T, transport)) {
-	each(t, slices.Concat(overHTTP1, overHTTP2), test)
+	each(t, everyTransport, test)
 }
 
 // eachHTTP1Transport is for a test of what only HTTP/1 has: its syntax, Hijack, or one request at a time.
@@ -66,8 +74,7 @@ func each(t *testing.T, transports []transport, test func(*testing.T, transport)
 	}
 }
 
-// eachPath runs test on the engine and then on the portable path, with no other test running,
-// so that it may count the goroutines, descriptors and memory of the process.
+// eachPath is inTurn on the engine and the portable path in cleartext, for a test that costs too much to run on more.
 func eachPath(t *testing.T, test func(*testing.T, transport)) {
 	inTurn(t, []transport{engineTCP, portableTCP}, test)
 }
@@ -77,6 +84,8 @@ func eachPathAndProtocol(t *testing.T, test func(*testing.T, transport)) {
 	inTurn(t, []transport{engineTCP, portableTCP, engineH2C, portableH2C}, test)
 }
 
+// inTurn runs test on one transport after another, with no other test running,
+// so that it may count the goroutines, descriptors and memory of the process.
 func inTurn(t *testing.T, transports []transport, test func(*testing.T, transport)) {
 	for _, tr := range transports {
 		t.Run(tr.name, func(t *testing.T) { test(t, tr) })
@@ -118,6 +127,13 @@ func (tr transport) protocol() string {
 	return "HTTP/1.1"
 }
 
+func (tr transport) scheme() string {
+	if tr.tls {
+		return "https"
+	}
+	return "http"
+}
+
 func (tr transport) handle(t *testing.T, handler brisk.RequestHandler) *site {
 	t.Helper()
 	return tr.start(t, &brisk.Server{Handler: handler})
@@ -149,11 +165,14 @@ func (tr transport) start(t *testing.T, server *brisk.Server) *site {
 	return s
 }
 
+// socketsDir holds the Unix sockets: t.TempDir is too long for their names, and noLeaks counts the files in its own TMPDIR.
+var socketsDir = os.TempDir()
+
 func (tr transport) listen(t *testing.T) net.Listener {
 	t.Helper()
 	network, addr := "tcp", "127.0.0.1:0"
 	if tr.socket {
-		dir, err := os.MkdirTemp("", "brisk") // t.TempDir is too long for a socket's name
+		dir, err := os.MkdirTemp(socketsDir, "brisk")
 		must(t, err)
 		t.Cleanup(func() { os.RemoveAll(dir) })
 		network, addr = "unix", filepath.Join(dir, "s")
@@ -163,15 +182,21 @@ func (tr transport) listen(t *testing.T) net.Listener {
 	return ln
 }
 
+// onPath returns a listener whose connections a Server puts on the path of tr.
+func (tr transport) onPath(ln net.Listener) net.Listener {
+	if tr.engine {
+		return ln
+	}
+	return wrapped{ln}
+}
+
 func (tr transport) serve(server *brisk.Server, ln net.Listener) error {
 	cert, key := testCertificate()
 	switch {
-	case tr.engine && tr.tls:
-		return server.ServeTLSEmbed(ln, cert, key)
-	case tr.engine:
-		return server.Serve(ln)
 	case !tr.tls:
-		return server.Serve(wrapped{ln})
+		return server.Serve(tr.onPath(ln))
+	case tr.engine || tr.ownTLS:
+		return server.ServeTLSEmbed(tr.onPath(ln), cert, key)
 	}
 	pair, err := tls.X509KeyPair(cert, key)
 	if err != nil {
@@ -190,10 +215,10 @@ func (tr transport) serve(server *brisk.Server, ln net.Listener) error {
 // connect returns a connection on which HTTP/1.1 can be spoken.
 func (s *site) connect() (net.Conn, error) {
 	conn, err := s.connectDirectly()
-	if err == nil && s.transport.http2 {
-		conn = translate(s.t, conn, map[bool]string{false: "http", true: "https"}[s.transport.tls])
+	if err != nil {
+		return nil, err
 	}
-	return conn, err
+	return s.asText(conn), nil
 }
 
 // connectDirectly returns a connection on which the transport's own protocol can be spoken.
@@ -204,14 +229,38 @@ func (s *site) connectDirectly() (net.Conn, error) {
 		return nil, err
 	}
 	conn.SetDeadline(time.Now().Add(patience))
-	if s.transport.tls {
-		config := clientTLS()
-		if s.transport.http2 {
-			config.NextProtos = []string{"h2"}
-		}
-		conn = tls.Client(conn, config)
+	return s.secured(conn), nil
+}
+
+// secured adds TLS to conn, if the transport has it.
+func (s *site) secured(conn net.Conn) net.Conn {
+	if !s.transport.tls {
+		return conn
 	}
-	return conn, nil
+	config := clientTLS()
+	if s.transport.http2 {
+		config.NextProtos = []string{"h2"}
+	}
+	return tls.Client(conn, config)
+}
+
+// asText adds a translator to conn, if the transport speaks HTTP/2.
+func (s *site) asText(conn net.Conn) net.Conn {
+	if !s.transport.http2 {
+		return conn
+	}
+	return translate(s.t, conn, s.transport.scheme())
+}
+
+// hostClient returns brisk's own client of the site, which speaks the transport's protocol.
+func (s *site) hostClient() *brisk.HostClient {
+	addr, tr := s.listener.Addr(), s.transport
+	client := &brisk.HostClient{
+		Addr: "example.test", IsTLS: tr.tls, TLSConfig: clientTLS(), HTTP2: tr.http2 && tr.tls, H2C: tr.http2 && !tr.tls,
+		Dial: func(string) (net.Conn, error) { return net.DialTimeout(addr.Network(), addr.String(), patience) },
+	}
+	s.t.Cleanup(client.CloseIdleConnections)
+	return client
 }
 
 // await waits until the server's counts satisfy ok.

@@ -107,7 +107,7 @@ func TestWebSocketHandlerPanicIsLogged(t *testing.T) {
 }
 
 func TestShutdownTellsWebSocketsAndWaitsForTheirHandlers(t *testing.T) {
-	eachPath(t, func(t *testing.T, tr transport) {
+	inTurn(t, overHTTP1, func(t *testing.T, tr transport) {
 		defer noLeaks(t)()
 		var returned atomic.Bool
 		s := tr.acceptWebSockets(t, nil, func(c *websocket.Conn) {
@@ -143,14 +143,10 @@ func TestShutdownClosesWebSocketsAtItsDeadline(t *testing.T) {
 }
 
 func TestWebSocketOverHTTP2IsRefusedClearly(t *testing.T) {
-	t.Parallel()
-	refusal := make(chan error, 1)
-	s := engineTCP.start(t, &brisk.Server{H2C: true, Handler: func(ctx *brisk.RequestCtx) { refusal <- websocket.Accept(ctx, nil, echoMessages) }})
-	client := &brisk.HostClient{Addr: s.listener.Addr().String(), H2C: true}
-	defer client.CloseIdleConnections()
-	status, body, err := client.GetTimeout(nil, "http://example.test/", patience)
-	must(t, err)
-	equal(t, "status", status, brisk.StatusBadRequest)
-	equal(t, "body", string(body), "a WebSocket needs HTTP/1.1, and this request came over HTTP/2")
-	equal(t, "error", receive(t, refusal).Error(), "brisk: "+string(body))
+	eachHTTP2Transport(t, func(t *testing.T, tr transport) {
+		const why = "a WebSocket needs HTTP/1.1, and this request came over HTTP/2"
+		refusal := make(chan error, 1)
+		tr.handle(t, func(ctx *brisk.RequestCtx) { refusal <- websocket.Accept(ctx, nil, echoMessages) }).ask(get("/")).is(400, why)
+		equal(t, "error", receive(t, refusal).Error(), "brisk: "+why)
+	})
 }
