@@ -76,8 +76,8 @@ type FS struct {
 	// AcceptByteRange answers a request for one range of bytes with 206.
 	AcceptByteRange bool
 
-	// GenerateETag sends a weak ETag made of the file's time and size, and honours If-None-Match.
-	// A file without a time, as in an embed.FS, gets none.
+	// GenerateETag sends an ETag made of the file's time and size: a strong one, unless the file is sent compressed.
+	// A file without a real time, as in an embed.FS or a reproducible image, gets none.
 	GenerateETag bool
 
 	// Compress sends gzip to peers that accept it. It uses a file's compressed copy if that is not older
@@ -209,12 +209,14 @@ func (s *fileServer) serve(ctx *RequestCtx) {
 	}
 }
 
+// redirectToDirectory names no scheme or host: behind a proxy, the peer knows others than the server does.
 func redirectToDirectory(ctx *RequestCtx, asked *URI) {
 	target := AcquireURI()
 	defer ReleaseURI(target)
 	asked.CopyTo(target)
 	target.SetPathBytes(append(bytesconv.AppendQuotedPath(nil, asked.Path()), '/'))
-	ctx.RedirectBytes(target.FullURI(), StatusFound)
+	ctx.Response.Header.SetBytesV(HeaderLocation, target.RequestURI())
+	ctx.SetStatusCode(StatusFound)
 }
 
 // refuse answers with the texts that fasthttp's users, and their tests, know.

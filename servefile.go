@@ -15,7 +15,7 @@ import (
 	"github.com/brisk/brisk/internal/mem"
 )
 
-// ServeFile answers with the named file, or a listing of the named directory. It honours ranges, dates and
+// ServeFile answers with the named file, or a listing of the named directory. It honours ranges, preconditions and
 // Accept-Encoding as an [FS] does, and so may save a compressed copy beside the file.
 //
 // The path is read as a request target, and replaces the request's: escapes are decoded, and "?" or "#" ends it.

@@ -104,7 +104,7 @@ func TestOddFileNamesAreServedAndListed(t *testing.T) {
 	}
 	h := fileHandler(&brisk.FS{Root: fileTree(t, files), GenerateIndexPages: true})
 	moved := brisktest.Get(t, h, "/d%20%23?x=1")
-	equal(t, "Location", string(moved.Header.Peek("Location")), "http://example.test/d%20%23/?x=1")
+	equal(t, "Location", string(moved.Header.Peek("Location")), "/d%20%23/?x=1")
 	listing := string(brisktest.Get(t, h, "/d%20%23/").Body())
 	for _, name := range names {
 		target := "/d%20%23/" + url.PathEscape(name)
@@ -160,7 +160,7 @@ func TestPathRewriters(t *testing.T) {
 func TestARewrittenDirectoryRedirectsToThePathThatWasAskedFor(t *testing.T) {
 	root := fileTree(t, map[string]string{"example.test/d/index.html": "index"})
 	h := fileHandler(&brisk.FS{Root: root, PathRewrite: brisk.NewVHostPathRewriter(1), IndexNames: []string{"index.html"}})
-	equal(t, "Location", string(brisktest.Get(t, h, "/x/d").Header.Peek("Location")), "http://example.test/x/d/")
+	equal(t, "Location", string(brisktest.Get(t, h, "/x/d").Header.Peek("Location")), "/x/d/")
 	expectAnswer(t, brisktest.Get(t, h, "/x/d/"), 200, "index")
 	expectAnswer(t, brisktest.Get(t, brisk.FSHandler(root, 1), "/x/example.test/d/"), 200, "index")
 }

@@ -61,7 +61,7 @@ func (h *Handler) compress(f *file, coding codec.Coding, previous *file) error {
 		return err
 	}
 	f.replace(bytesContent(slices.Clone(coding.Append(nil, plain, coding.DefaultLevel()))), coding)
-	if d, ok := place.tree.(disk); ok {
+	if d, ok := place.tree.(disk); ok && f.hasRealTime() { // without one, a stale copy could not be told from a good one
 		storeCopy(f, d, place.name)
 	}
 	return nil

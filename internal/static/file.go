@@ -40,6 +40,13 @@ type file struct {
 	holders atomic.Int32 // beyond the first
 }
 
+// earliestRealTime is just after the times that reproducible builds give every file: 0 or 1 in Unix time,
+// and the first day of 1980, where zip archives start, in any zone.
+var earliestRealTime = time.Date(1980, time.January, 3, 0, 0, 0, 0, time.UTC)
+
+// hasRealTime reports whether another version of f would have another time.
+func (f *file) hasRealTime() bool { return f.modTime.After(earliestRealTime) }
+
 // content is bytes in memory, or else a place to read them from.
 type content struct {
 	size   int64
@@ -143,7 +150,8 @@ func (s *stamp) current() bool {
 
 func (s *stamp) describes(now fs.FileInfo) bool {
 	hasIdentity := os.SameFile(s.info, s.info)
-	return s.sameVersion(now) && s.info.Mode() == now.Mode() && (!hasIdentity || os.SameFile(s.info, now))
+	return s.sameVersion(now) && s.info.Mode() == now.Mode() && changeTime(s.info) == changeTime(now) &&
+		(!hasIdentity || os.SameFile(s.info, now))
 }
 
 func (s *stamp) sameVersion(now fs.FileInfo) bool {

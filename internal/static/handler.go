@@ -77,7 +77,7 @@ func (h *Handler) Serve(req *message.Request, resp *message.Response, path, urlP
 		q.path = q.path[:len(q.path)-1]
 	}
 	q.slash = q.slash || endsInSlash(q.urlPath)
-	if asked.byteRange == nil {
+	if asked.byteRange == nil && asked.ifMatch == nil { // those are about the exact bytes of the plain file
 		q.coding = codec.Negotiate(asked.acceptEncoding, h.config.Codings...)
 	}
 

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/codec"
 )
 
 const sniffSize = 512
@@ -155,11 +156,20 @@ func (h *Handler) finish(f *file, q query, previous *file) error {
 			return err
 		}
 	}
-	if !f.modTime.IsZero() {
+	if f.hasRealTime() {
 		f.lastModified = string(bytesconv.AppendHTTPDate(nil, f.modTime))
 		if h.config.ETags {
-			f.etag = fmt.Sprintf(`W/"%x-%x"`, f.modTime.Unix(), f.size)
+			f.etag = etagOf(f)
 		}
 	}
 	return nil
+}
+
+// etagOf is strong for the file itself, so that a download can resume. It is weak for a compressed form,
+// whose bytes depend on what compressed it.
+func etagOf(f *file) string {
+	if f.coding != codec.Identity {
+		return fmt.Sprintf(`W/"%x-%x-%s"`, f.modTime.UnixNano(), f.size, f.coding)
+	}
+	return fmt.Sprintf(`"%x-%x"`, f.modTime.UnixNano(), f.size)
 }

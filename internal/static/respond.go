@@ -1,11 +1,9 @@
 package static
 
 import (
-	"bytes"
 	"fmt"
 	"strconv"
 
-	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/codec"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msgstate"
@@ -13,88 +11,19 @@ import (
 	"github.com/brisk/brisk/message"
 )
 
-// conditions are the parts of a request that shape the answer.
-type conditions struct {
-	head, safe bool // the method is HEAD; it is GET or HEAD
-
-	acceptEncoding, byteRange             []byte
-	ifRange, ifNoneMatch, ifModifiedSince []byte
-}
-
-func readConditions(req *message.Request, config *Config) (c conditions) {
-	c.head = req.Header.IsHead()
-	c.safe = c.head || req.Header.IsGet()
-	all := msgstate.RequestHeadOf(&req.Header).Fields.All
-	for i := range all {
-		switch f, value := &all[i], all[i].Value; {
-		case f.Kind != fields.Other:
-		case f.Is(message.HeaderAcceptEncoding):
-			c.acceptEncoding = joinList(c.acceptEncoding, value)
-		case f.Is(message.HeaderIfNoneMatch) && config.ETags:
-			c.ifNoneMatch = joinList(c.ifNoneMatch, value)
-		case f.Is(message.HeaderIfModifiedSince):
-			c.ifModifiedSince = value
-		case f.Is(message.HeaderIfRange):
-			c.ifRange = value
-		case f.Is(message.HeaderRange) && config.Ranges && c.safe && isOneByteRange(value):
-			c.byteRange = value
-		}
-	}
-	return c
-}
-
-// joinList adds a field line to a list. A first line has no spare capacity, so nothing is overwritten.
-func joinList(list, line []byte) []byte {
-	if list == nil {
-		return line
-	}
-	return append(append(list, ','), line...)
-}
-
-// Other units, and several ranges, are answered with the whole file (RFC 9110, 14.2).
-func isOneByteRange(value []byte) bool {
-	return bytes.HasPrefix(value, []byte("bytes=")) && bytes.IndexByte(value, ',') < 0
-}
-
-// peerHasIt evaluates If-None-Match, or else If-Modified-Since (RFC 9110, 13.2.2).
-func (c *conditions) peerHasIt(f *file) bool {
-	if c.ifNoneMatch != nil {
-		return listsTag(c.ifNoneMatch, f.etag)
-	}
-	if c.ifModifiedSince == nil || !c.safe || f.lastModified == "" {
-		return false
-	}
-	since, err := bytesconv.ParseHTTPDate(c.ifModifiedSince)
-	return err == nil && f.modTime.Unix() <= since.Unix()
-}
-
-// listsTag compares weakly. Our tags hold no comma, so splitting at each one loses no match.
-func listsTag(list []byte, etag string) bool {
-	for tag := range bytes.SplitSeq(list, []byte(",")) {
-		tag = bytes.TrimSpace(tag)
-		if string(tag) == "*" || etag != "" && (string(tag) == etag || string(tag) == etag[len("W/"):]) {
-			return true
-		}
-	}
-	return false
-}
-
-// rangeHolds evaluates If-Range. Our tags are weak, so only a date can satisfy it (RFC 9110, 13.1.5).
-func (c *conditions) rangeHolds(f *file) bool {
-	if c.ifRange == nil {
-		return true
-	}
-	date, err := bytesconv.ParseHTTPDate(c.ifRange)
-	return err == nil && f.lastModified != "" && f.modTime.Unix() == date.Unix()
-}
-
 func (h *Handler) respond(resp *message.Response, f *file, asked *conditions) error {
-	if asked.peerHasIt(f) {
-		answerUnchanged(resp, f, asked.safe)
+	v := validatorsOf(f, &resp.Header)
+	switch asked.verdict(v) {
+	case message.StatusNotModified:
+		answerUnchanged(resp, f, v.etag)
+		return nil
+	case message.StatusPreconditionFailed:
+		startAnew(resp)
+		resp.SetStatusCode(message.StatusPreconditionFailed)
 		return nil
 	}
 	status, offset, length := message.StatusOK, int64(0), f.size
-	if asked.byteRange != nil && asked.rangeHolds(f) {
+	if asked.byteRange != nil && f.size > 0 && asked.rangeHolds(v) {
 		first, last, err := message.ParseByteRange(asked.byteRange, int(f.size))
 		if err != nil {
 			answerBadRange(resp, f)
@@ -125,6 +54,18 @@ func (h *Handler) respond(resp *message.Response, f *file, asked *conditions) er
 	return nil
 }
 
+// validatorsOf falls back on an ETag that the caller has set, which is valid until header is reset.
+func validatorsOf(f *file, header *message.ResponseHeader) validators {
+	v := validators{etag: f.etag}
+	if v.etag == "" {
+		v.etag = mem.String(header.Peek(message.HeaderETag))
+	}
+	if f.lastModified != "" {
+		v.modTime = f.modTime
+	}
+	return v
+}
+
 func (h *Handler) describe(header *message.ResponseHeader, f *file) {
 	if len(msgstate.ResponseHeadOf(header).Fields.First(fields.ContentType)) == 0 {
 		header.SetContentType(f.contentType)
@@ -138,16 +79,16 @@ func (h *Handler) describe(header *message.ResponseHeader, f *file) {
 	if f.lastModified != "" {
 		setField(header, message.HeaderLastModified, f.lastModified)
 	}
-	identify(header, f)
+	identify(header, f, f.etag)
 }
 
 // identify sets the fields by which caches tell f from other versions of it.
-func identify(header *message.ResponseHeader, f *file) {
+func identify(header *message.ResponseHeader, f *file, etag string) {
 	if f.varies {
 		msgstate.ResponseHeadOf(header).VaryByEncoding()
 	}
-	if f.etag != "" {
-		header.Set(message.HeaderETag, f.etag)
+	if etag != "" {
+		header.Set(message.HeaderETag, etag)
 	}
 }
 
@@ -155,14 +96,12 @@ func setField(header *message.ResponseHeader, canonicalName, value string) {
 	header.SetCanonical(mem.Bytes(canonicalName), mem.Bytes(value))
 }
 
-func answerUnchanged(resp *message.Response, f *file, safe bool) {
+func answerUnchanged(resp *message.Response, f *file, etag string) {
+	kept := append(mem.Get(len(etag)), etag...) // it may be a part of resp
+	defer mem.Put(kept)
 	startAnew(resp)
-	if !safe {
-		resp.SetStatusCode(message.StatusPreconditionFailed)
-		return
-	}
 	resp.SetStatusCode(message.StatusNotModified)
-	identify(&resp.Header, f)
+	identify(&resp.Header, f, mem.String(kept))
 }
 
 func answerBadRange(resp *message.Response, f *file) {
