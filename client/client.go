@@ -33,7 +33,7 @@ type Client struct {
 	Dial DialFunc
 	// DialTimeout is like Dial, and is preferred to it.
 	DialTimeout DialFuncWithTimeout
-	// DialDualStack lets the default dialer use IPv6 as well as IPv4.
+	// DialDualStack makes the default dialer try IPv4 and IPv6 in turn. Without it, IPv6 comes after all of IPv4.
 	DialDualStack bool
 	// Transport makes each attempt. Nil means DefaultTransport.
 	Transport RoundTripper
@@ -56,7 +56,7 @@ type Client struct {
 
 	// MaxIdemponentCallAttempts is the most attempts that a call makes. Zero means DefaultMaxIdemponentCallAttempts.
 	MaxIdemponentCallAttempts int
-	// RetryIf decides whether to retry, if neither hook below is set.
+	// RetryIf decides whether to retry, if neither hook below is set. No hook is asked about a failed dial.
 	//
 	// Deprecated: RetryIfErr is told more.
 	RetryIf RetryIfFunc

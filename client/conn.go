@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
 )
 
@@ -25,6 +26,7 @@ type conn struct {
 	gate          *gate    // beneath our own TLS; otherwise nil
 	socket        *socket  // nil unless the connection is the system's own
 	remote, local net.Addr
+	proxy         *msgstate.ForwardingConn // nil unless the peer is a proxy that forwards the requests
 
 	in       *bufio.Reader
 	out      []byte
@@ -37,7 +39,11 @@ type conn struct {
 }
 
 func newConn(h *HostClient, addr string, wire net.Conn) *conn {
-	c := &conn{host: h, addr: addr, net: wire, created: now()}
+	proxy, forwards := wire.(*msgstate.ForwardingConn)
+	if forwards {
+		wire = proxy.Conn
+	}
+	c := &conn{host: h, addr: addr, net: wire, proxy: proxy, created: now()}
 	c.socket = newSocket(c)
 	c.watchdog.init(wire)
 	return c

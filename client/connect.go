@@ -105,7 +105,11 @@ func (h *HostClient) connectTo(u *upstream, untried int, call *call, slot *heldS
 		if untried > 1 && call.remaining() > 0 { // a silent address must not take the others' time
 			timeout = min(timeout/time.Duration(untried), DefaultDialTimeout)
 		}
-		wire, err = defaultDialer.dial(call.context(), AddMissingPort(u.addr, h.IsTLS), h.DialDualStack, timeout, call.trace)
+		use := ipv4First
+		if h.DialDualStack {
+			use = dualStack
+		}
+		wire, err = defaultDialer.dial(call.context(), AddMissingPort(u.addr, h.IsTLS), use, timeout, call.trace)
 	} else {
 		start := now()
 		wire, err = h.awaitDial(u.addr, call, slot)

@@ -67,7 +67,7 @@ func (d *TCPDialer) Dial(addr string) (net.Conn, error) {
 
 // DialTimeout connects over IPv4, or returns ErrDialTimeout after timeout.
 func (d *TCPDialer) DialTimeout(addr string, timeout time.Duration) (net.Conn, error) {
-	return d.dial(context.Background(), addr, false, timeout, &noTrace)
+	return d.dial(context.Background(), addr, ipv4Only, timeout, &noTrace)
 }
 
 // DialDualStack connects over IPv4 or IPv6 within DefaultDialTimeout.
@@ -77,17 +77,17 @@ func (d *TCPDialer) DialDualStack(addr string) (net.Conn, error) {
 
 // DialDualStackTimeout connects over IPv4 or IPv6, or returns ErrDialTimeout after timeout.
 func (d *TCPDialer) DialDualStackTimeout(addr string, timeout time.Duration) (net.Conn, error) {
-	return d.dial(context.Background(), addr, true, timeout, &noTrace)
+	return d.dial(context.Background(), addr, dualStack, timeout, &noTrace)
 }
 
 // FlushDNSCache forgets every lookup.
 func (d *TCPDialer) FlushDNSCache() { d.cache.flush() }
 
-func (d *TCPDialer) dial(ctx context.Context, addr string, dualStack bool, timeout time.Duration, trace *Trace) (net.Conn, error) {
+func (d *TCPDialer) dial(ctx context.Context, addr string, use families, timeout time.Duration, trace *Trace) (net.Conn, error) {
 	deadline := now().add(timeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	conn, err := d.resolveAndConnect(ctx, addr, dualStack, trace)
+	conn, err := d.resolveAndConnect(ctx, addr, use, trace)
 	switch {
 	case err == nil:
 		return conn, nil
@@ -97,13 +97,13 @@ func (d *TCPDialer) dial(ctx context.Context, addr string, dualStack bool, timeo
 	return nil, dialError(addr, err)
 }
 
-func (d *TCPDialer) resolveAndConnect(ctx context.Context, addr string, dualStack bool, trace *Trace) (net.Conn, error) {
-	targets, err := d.resolve(ctx, addr, dualStack, trace)
+func (d *TCPDialer) resolveAndConnect(ctx context.Context, addr string, use families, trace *Trace) (net.Conn, error) {
+	targets, err := d.resolve(ctx, addr, use, trace)
 	if err != nil {
 		return nil, err
 	}
 	start := now()
-	conn, err := d.connect(ctx, targets, dualStack)
+	conn, err := d.connect(ctx, targets, use)
 	if trace.ConnectDone != nil {
 		trace.ConnectDone(addr, now().since(start), err)
 	}
@@ -113,12 +113,12 @@ func (d *TCPDialer) resolveAndConnect(ctx context.Context, addr string, dualStac
 var errNoIPv4 = errors.New("the host has no IPv4 address; dial it dual-stack")
 
 // resolve returns the host:port addresses to try, in order.
-func (d *TCPDialer) resolve(ctx context.Context, addr string, dualStack bool, trace *Trace) ([]string, error) {
+func (d *TCPDialer) resolve(ctx context.Context, addr string, use families, trace *Trace) ([]string, error) {
 	host, port, err := net.SplitHostPort(addr)
 	if err != nil {
 		return nil, err
 	}
-	if ip, err := netip.ParseAddr(host); err == nil && !dualStack && !ip.Unmap().Is4() {
+	if ip, err := netip.ParseAddr(host); err == nil && use == ipv4Only && !ip.Unmap().Is4() {
 		return nil, errNoIPv4
 	} else if err == nil || host == "" || d.DisableDNSResolution {
 		return []string{addr}, nil
@@ -139,13 +139,13 @@ func (d *TCPDialer) resolve(ctx context.Context, addr string, dualStack bool, tr
 	if err != nil {
 		return nil, err
 	}
-	if targets := dialOrder(ips, turn, port, dualStack); len(targets) > 0 {
+	if targets := dialOrder(ips, turn, port, use); len(targets) > 0 {
 		return targets, nil
 	}
 	return nil, errNoIPv4
 }
 
-func (d *TCPDialer) connect(ctx context.Context, targets []string, dualStack bool) (net.Conn, error) {
+func (d *TCPDialer) connect(ctx context.Context, targets []string, use families) (net.Conn, error) {
 	d.once.Do(func() {
 		if d.Concurrency > 0 {
 			d.turns = make(chan struct{}, d.Concurrency)
@@ -164,7 +164,7 @@ func (d *TCPDialer) connect(ctx context.Context, targets []string, dualStack boo
 	if d.LocalAddr != nil {
 		dialer.LocalAddr = d.LocalAddr
 	}
-	if dualStack {
+	if use != ipv4Only {
 		network = "tcp"
 	}
 	return dialFirst(ctx, targets, func(ctx context.Context, target string) (net.Conn, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -57,10 +58,33 @@ func TestDialerCachesLookupsAndFallsBack(t *testing.T) {
 	}
 }
 
+func TestTheDefaultDialerReachesIPv6(t *testing.T) {
+	ln, err := net.Listen("tcp6", "[::1]:0")
+	if err != nil {
+		t.Skip("no IPv6 here:", err)
+	}
+	server := &http.Server{Handler: http.NotFoundHandler()}
+	go server.Serve(ln)
+	defer server.Close()
+	status, _, err := new(Client).Get(nil, "http://"+ln.Addr().String())
+	want(t, "an address", fmt.Sprint(status, err), "404 <nil>")
+
+	_, port, _ := net.SplitHostPort(ln.Addr().String())
+	for _, found := range []string{"::1", "::1 127.0.0.1"} {
+		d := &TCPDialer{Resolver: resolverFunc(func(context.Context, string) ([]net.IPAddr, error) { return ips(found), nil })}
+		conn, err := d.dial(t.Context(), "a.test:"+port, ipv4First, time.Minute, &noTrace)
+		if err != nil {
+			t.Fatalf("a name with %s: %v", found, err)
+		}
+		conn.Close()
+	}
+}
+
 func TestAddressesRotateAndFamiliesAlternate(t *testing.T) {
 	all := ips("::1 ::2 127.0.0.1 127.0.0.2 127.0.0.3")
-	want(t, "dual", fmt.Sprint(dialOrder(all, 0, "1", true)), "[[::1]:1 127.0.0.1:1 [::2]:1 127.0.0.2:1 127.0.0.3:1]")
-	want(t, "IPv4", fmt.Sprint(dialOrder(all, 4, "1", false)), "[127.0.0.2:1 127.0.0.3:1 127.0.0.1:1]")
+	want(t, "dual", fmt.Sprint(dialOrder(all, 0, "1", dualStack)), "[[::1]:1 127.0.0.1:1 [::2]:1 127.0.0.2:1 127.0.0.3:1]")
+	want(t, "IPv4", fmt.Sprint(dialOrder(all, 4, "1", ipv4Only)), "[127.0.0.2:1 127.0.0.3:1 127.0.0.1:1]")
+	want(t, "IPv4 first", fmt.Sprint(dialOrder(all, 1, "1", ipv4First)), "[127.0.0.2:1 127.0.0.3:1 127.0.0.1:1 [::2]:1 [::1]:1]")
 }
 
 func TestSilentAddressDelaysTheNextOnlyBriefly(t *testing.T) {

@@ -3,34 +3,53 @@ package client
 import (
 	"context"
 	"net"
+	"slices"
 	"time"
 )
 
 // fallbackDelay is how long one address is given before the next is tried beside it (RFC 8305, 5).
 const fallbackDelay = 250 * time.Millisecond
 
-// dialOrder lists ips with their port. Each family starts at its turn-th address,
-// and the families alternate, led by the one that the resolver put first.
-func dialOrder(ips []net.IPAddr, turn int, port string, dualStack bool) []string {
-	var families [2][]string
+// families says which of a name's addresses are dialed, and in what order.
+type families uint8
+
+const (
+	ipv4Only  families = iota
+	ipv4First          // and IPv6 after all of them
+	dualStack          // in turn, led by the family that the resolver put first
+)
+
+// dialOrder lists ips with their port. Each family starts at its turn-th address.
+func dialOrder(ips []net.IPAddr, turn int, port string, use families) []string {
+	var v4, v6 []string
 	for _, ip := range ips {
-		isV4, family := ip.IP.To4() != nil, 0
-		if isV4 != (ips[0].IP.To4() != nil) {
-			family = 1
+		if target := net.JoinHostPort(ip.String(), port); ip.IP.To4() != nil {
+			v4 = append(v4, target)
+		} else if use != ipv4Only {
+			v6 = append(v6, target)
 		}
-		if isV4 || dualStack {
-			families[family] = append(families[family], net.JoinHostPort(ip.String(), port))
-		}
+	}
+	first, second := rotated(v4, turn), rotated(v6, turn)
+	if use != dualStack {
+		return append(first, second...)
+	}
+	if ips[0].IP.To4() == nil {
+		first, second = second, first
 	}
 	var targets []string
 	for i := range ips {
-		for _, family := range families {
+		for _, family := range [...][]string{first, second} {
 			if i < len(family) {
-				targets = append(targets, family[(turn+i)%len(family)])
+				targets = append(targets, family[i])
 			}
 		}
 	}
 	return targets
+}
+
+func rotated(targets []string, turn int) []string {
+	turn %= max(len(targets), 1)
+	return slices.Concat(targets[turn:], targets[:turn])
 }
 
 type dialResult struct {

@@ -47,7 +47,7 @@ type HostClient struct {
 	// DialTimeout is like Dial, and is preferred to it.
 	DialTimeout DialFuncWithTimeout
 
-	// DialDualStack lets the default dialer use IPv6 as well as IPv4.
+	// DialDualStack makes the default dialer try IPv4 and IPv6 in turn. Without it, IPv6 comes after all of IPv4.
 	DialDualStack bool
 
 	// Transport makes each attempt. Nil means DefaultTransport.
@@ -81,7 +81,7 @@ type HostClient struct {
 	// Zero means DefaultMaxIdemponentCallAttempts.
 	MaxIdemponentCallAttempts int
 
-	// RetryIf decides whether to retry, if neither hook below is set.
+	// RetryIf decides whether to retry, if neither hook below is set. No hook is asked about a failed dial.
 	//
 	// Deprecated: RetryIfErr is told more.
 	RetryIf RetryIfFunc
@@ -110,7 +110,7 @@ type HostClient struct {
 	// call's deadline and context still apply.
 	StreamResponseBody bool
 
-	// Decompress asks for gzip, deflate, br and zstd, and decodes the answer, unless the request has
+	// Decompress asks for gzip, br and zstd, and decodes the answer, unless the request has
 	// its own Accept-Encoding or a Range. A buffered body may grow to MaxResponseBodySize, or 256 MB without one.
 	Decompress bool
 

@@ -38,7 +38,7 @@ type PipelineClient struct {
 	TLSConfig *tls.Config
 	// Dial makes connections in place of the default dialer.
 	Dial DialFunc
-	// DialDualStack lets the default dialer use IPv6 as well as IPv4.
+	// DialDualStack makes the default dialer try IPv4 and IPv6 in turn. Without it, IPv6 comes after all of IPv4.
 	DialDualStack bool
 
 	// MaxConns is the most connections. Zero means one.

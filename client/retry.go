@@ -19,14 +19,15 @@ const (
 	maxBackoff = 500 * time.Millisecond
 )
 
-// A RetryIfFunc reports whether a request that failed should be sent again.
+// A RetryIfFunc reports whether a request that failed should be sent again, after a pause.
+// It is asked in the same cases as a RetryIfErrFunc, and so not when a dial has failed.
 type RetryIfFunc func(request *message.Request) bool
 
 // A RetryIfErrFunc decides whether a request is sent again, at once, after attempts of them have failed.
 // With resetTimeout the call gets its whole timeout anew. err is io.EOF where the caller would get ErrConnectionClosed.
 //
 // It is not asked after the last attempt, a cancellation or ErrBodyTooLarge, when no connection
-// could be had, or about a request whose body is a stream.
+// could be had (the dial or the handshake failed, or the pool was full), or about a request whose body is a stream.
 type RetryIfErrFunc func(request *message.Request, attempts int, err error) (resetTimeout bool, retry bool)
 
 // A RetryIfErrUpstreamFunc is a RetryIfErrFunc that is also told the server's address, if that is known.

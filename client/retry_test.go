@@ -67,6 +67,16 @@ func TestRetriesStayInsideTheDeadline(t *testing.T) {
 	})
 }
 
+func TestNoHookIsAskedAboutAFailedDial(t *testing.T) {
+	for _, h2c := range []bool{false, true} {
+		h := &HostClient{Addr: "a.test:80", H2C: h2c, Dial: func(string) (net.Conn, error) { return nil, errors.New("refused") }}
+		h.RetryIf = func(*message.Request) bool { t.Error("RetryIf was asked"); return true }
+		_, failed := h.Do(h.request("GET", "/"), nil).(*ErrDialWithUpstream)
+		want(t, "the dial's error is returned", failed, true)
+		want(t, "dials", h.PoolStats().DialErrors, 1)
+	}
+}
+
 func TestHooksDecideRetries(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, seen := hangingUp(t, "")

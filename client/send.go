@@ -25,7 +25,7 @@ func (x *exchange) send(call *call, req *message.Request, body *msgstate.Body, o
 	x.last = head.Close || c.host.MaxConnDuration > 0 && call.start.since(c.created) >= c.host.MaxConnDuration
 	asked := head.Close
 	head.Close = x.last
-	c.out = http1.AppendRequestHead(c.out[:0], head)
+	c.out = c.appendHead(c.out[:0], head)
 	head.Close = asked
 
 	waits := head.Length != 0 && head.ExpectsContinue()

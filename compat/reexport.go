@@ -146,7 +146,7 @@ func NewVHostPathRewriter(slashesCount int) PathRewriteFunc {
 	return brisk.NewVHostPathRewriter(slashesCount)
 }
 
-// ServeFile answers with the named file, or a listing of the named directory. It honours ranges, dates and
+// ServeFile answers with the named file, or a listing of the named directory. It honours ranges, preconditions and
 // Accept-Encoding as an [FS] does, and so may save a compressed copy beside the file.
 //
 // The path is read as a request target, and replaces the request's: escapes are decoded, and "?" or "#" ends it.
@@ -1135,14 +1135,15 @@ const DefaultMaxRedirectsCount = client.DefaultMaxRedirectsCount
 // DefaultMaxIdemponentCallAttempts is the most attempts that a call makes, unless a client says otherwise.
 const DefaultMaxIdemponentCallAttempts = client.DefaultMaxIdemponentCallAttempts
 
-// A RetryIfFunc reports whether a request that failed should be sent again.
+// A RetryIfFunc reports whether a request that failed should be sent again, after a pause.
+// It is asked in the same cases as a RetryIfErrFunc, and so not when a dial has failed.
 type RetryIfFunc = client.RetryIfFunc
 
 // A RetryIfErrFunc decides whether a request is sent again, at once, after attempts of them have failed.
 // With resetTimeout the call gets its whole timeout anew. err is io.EOF where the caller would get ErrConnectionClosed.
 //
 // It is not asked after the last attempt, a cancellation or ErrBodyTooLarge, when no connection
-// could be had, or about a request whose body is a stream.
+// could be had (the dial or the handshake failed, or the pool was full), or about a request whose body is a stream.
 type RetryIfErrFunc = client.RetryIfErrFunc
 
 // A RetryIfErrUpstreamFunc is a RetryIfErrFunc that is also told the server's address, if that is known.

@@ -17,7 +17,7 @@ import (
 // defaultConnectTimeout bounds a proxy's answer when ConnectTimeout does not.
 const defaultConnectTimeout = 30 * time.Second
 
-// A Dialer makes dial functions. Its fields must not change once it has made one.
+// A Dialer configures clients and makes dial functions. Its fields must not change once it has done either.
 type Dialer struct {
 	// TCPDialer connects to the proxy, and to hosts that need none.
 	client.TCPDialer
@@ -26,13 +26,13 @@ type Dialer struct {
 	// loopback addresses, unless one proxy serves both schemes and NoProxy is empty.
 	httpproxy.Config
 
-	// DialDualStack allows IPv6. It takes the place of the client's field of that name.
+	// DialDualStack allows IPv6 in dial functions, as Configure always does. It takes the place of the client's field of that name.
 	DialDualStack bool
 
 	// Timeout bounds the TCP connection. Zero means client.DefaultDialTimeout.
 	Timeout time.Duration
 
-	// ConnectTimeout bounds the proxy's opening of the tunnel. Zero means 30 s.
+	// ConnectTimeout bounds the TLS handshake with a proxy and its opening of a tunnel, together. Zero means 30 s.
 	ConnectTimeout time.Duration
 }
 
@@ -71,13 +71,21 @@ func (d *Dialer) dialFunc(useEnv bool, isTLS func(addr string) bool) (client.Dia
 	if useEnv {
 		config = *httpproxy.FromEnvironment()
 	}
-	choose, err := chooser(config)
-	if err != nil {
-		return nil, err
-	}
 	network := "tcp4"
 	if d.DialDualStack {
 		network = "tcp"
+	}
+	return d.route(config, network, isTLS, d.tunnel)
+}
+
+// A connectFunc returns a connection that leads to target through proxy.
+type connectFunc func(network string, proxy *url.URL, target string) (net.Conn, error)
+
+// route returns a dial function that calls connect for each address that config gives a proxy.
+func (d *Dialer) route(config httpproxy.Config, network string, isTLS func(addr string) bool, connect connectFunc) (client.DialFunc, error) {
+	choose, err := chooser(config)
+	if err != nil {
+		return nil, err
 	}
 	return func(addr string) (net.Conn, error) {
 		target := &url.URL{Scheme: "http", Host: client.AddMissingPort(addr, isTLS(addr))}
@@ -91,7 +99,7 @@ func (d *Dialer) dialFunc(useEnv bool, isTLS func(addr string) bool) (client.Dia
 		case proxy == nil:
 			return d.Dial(network, target.Host)
 		}
-		return d.tunnel(network, proxy, target.Host)
+		return connect(network, proxy, target.Host)
 	}, nil
 }
 

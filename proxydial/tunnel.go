@@ -25,36 +25,47 @@ const maxAnswer = 16 << 10
 
 // tunnel connects to proxy and has it connect to target.
 func (d *Dialer) tunnel(network string, proxy *url.URL, target string) (net.Conn, error) {
+	return d.reach(network, proxy, target, func(conn net.Conn) (net.Conn, error) {
+		if proxy.Scheme == "http" || proxy.Scheme == "https" {
+			return conn, askHTTP(conn, proxy.User, target)
+		}
+		return conn, askSOCKS(conn, addressOf(proxy), proxy.User, target)
+	})
+}
+
+func addressOf(proxy *url.URL) string {
+	return net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), defaultPorts[proxy.Scheme]))
+}
+
+// reach connects to proxy, and has open prepare the connection for target within ConnectTimeout.
+func (d *Dialer) reach(network string, proxy *url.URL, target string, open func(net.Conn) (net.Conn, error)) (net.Conn, error) {
 	if !http1.IsOneWord([]byte(target)) {
 		return nil, fmt.Errorf("brisk: invalid address %q", target)
 	}
-	addr := net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), defaultPorts[proxy.Scheme]))
-	conn, err := d.Dial(network, addr)
+	wire, err := d.Dial(network, addressOf(proxy))
 	if err != nil {
 		return nil, err
 	}
 
-	timeout := positive.Or(d.ConnectTimeout, defaultConnectTimeout)
-	conn.SetDeadline(time.Now().Add(timeout))
-	switch proxy.Scheme {
-	case "https":
+	wire.SetDeadline(time.Now().Add(positive.Or(d.ConnectTimeout, defaultConnectTimeout)))
+	conn := wire
+	if proxy.Scheme == "https" {
+		secure := tls.Client(wire, &tls.Config{ServerName: proxy.Hostname()})
 		// The wrapper hides the Handshake method, from which a client would infer TLS to the target.
-		conn = struct{ net.Conn }{tls.Client(conn, &tls.Config{ServerName: proxy.Hostname()})}
-		fallthrough
-	case "http":
-		err = askHTTP(conn, proxy.User, target)
-	default:
-		err = askSOCKS(conn, addr, proxy.User, target)
+		conn, err = struct{ net.Conn }{secure}, secure.Handshake()
 	}
 	if err == nil {
-		conn.SetDeadline(time.Time{})
+		conn, err = open(conn)
+	}
+	if err == nil {
+		wire.SetDeadline(time.Time{})
 		return conn, nil
 	}
-	conn.Close()
+	wire.Close()
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, client.ErrDialTimeout
 	}
-	return nil, fmt.Errorf("brisk: proxy %s opened no tunnel to %s: %w", addr, target, err)
+	return nil, fmt.Errorf("brisk: cannot reach %s through proxy %s: %w", target, addressOf(proxy), err)
 }
 
 func askHTTP(conn net.Conn, user *url.Userinfo, target string) error {

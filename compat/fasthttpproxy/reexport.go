@@ -11,7 +11,7 @@ import (
 	"github.com/brisk/brisk/proxydial"
 )
 
-// A Dialer makes dial functions. Its fields must not change once it has made one.
+// A Dialer configures clients and makes dial functions. Its fields must not change once it has done either.
 type Dialer = proxydial.Dialer
 
 // DialerFunc makes a function a Dialer of golang.org/x/net/proxy.

@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	// ErrOverRecovery is returned when more than RecoverThreshold workers in a row have crashed at their start.
+	// ErrOverRecovery is returned when more than RecoverThreshold workers in a row have crashed at their start,
+	// and no other is serving.
 	ErrOverRecovery = prefork.ErrOverRecovery
 	// ErrOnlyReuseportOnWindows is returned on Windows, where workers inherit no listener, unless Reuseport is set.
 	ErrOnlyReuseportOnWindows = prefork.ErrOnlyReuseportOnWindows
