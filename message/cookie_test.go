@@ -110,6 +110,21 @@ func TestSetCookieReplacesOnlyTheSameCookie(t *testing.T) {
 		"<lang|lang=4; path=/shop; Partitioned><lang|lang=6; domain=.a.test; path=/shop><lang|lang=8>")
 }
 
+func TestALoopCanRewriteEachCookieByItsName(t *testing.T) {
+	var h ResponseHeader
+	h.Add(HeaderSetCookie, "a=1; path=/shop")
+	h.Add(HeaderSetCookie, "a=2; path=/blog")
+	for name := range h.Cookies() {
+		var c Cookie
+		c.SetKeyBytes(name)
+		h.Cookie(&c)
+		c.SetValue("sealed-" + string(c.Value()))
+		h.SetCookie(&c)
+	}
+	wantText(t, "cookies", showPairs(h.Cookies()), "<a|a=sealed-1; path=/shop><a|a=sealed-2; path=/blog>")
+	wantText(t, "after the loop", h.PeekCookie("a"), "a=sealed-1; path=/shop")
+}
+
 func FuzzCookie(f *testing.F) {
 	f.Add("k=\"v\"; max-age=1; expires=Tue, 10 Nov 2009 23:00:00 GMT; path=/\r\n; domain=\x00; SameSite=None")
 	f.Fuzz(func(t *testing.T, text string) {

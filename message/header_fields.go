@@ -48,7 +48,10 @@ func (h *header) store(kind fields.Kind, name, value string, mode storeMode) {
 
 func (h *header) storeConnection(name, value string, mode storeMode) {
 	switch c, closes := h.common(), fields.EqualFold(value, "close"); {
-	case mode == adding && (closes || c.Fields.Has(fields.Connection)):
+	case mode == adding && closes:
+		c.Add(&c.Fields, fields.Connection, name, "close")
+		c.Close = true
+	case mode == adding && c.Fields.Has(fields.Connection):
 		c.Add(&c.Fields, fields.Connection, name, value)
 		c.Close = c.Close || fields.HasToken(value, "close")
 	case closes:

@@ -13,8 +13,16 @@ func setsCookie(f *fields.Field, name string) bool {
 	return f.Kind == fields.SetCookie && string(setCookieName(f.Value)) == fields.TrimSpace(name)
 }
 
+// findCookie prefers the field that a loop over Cookies is at. Middleware that encrypts cookies looks each
+// up by its name there, and would otherwise miss the second of two with one name.
 func (h *ResponseHeader) findCookie(name string) *fields.Field {
-	list := h.head().Fields.All
+	head := h.head()
+	list := head.Fields.All
+	if head.Fields.Repeats(fields.SetCookie) {
+		if i := head.Scratch().Visited - 1; uint(i) < uint(len(list)) && setsCookie(&list[i], name) {
+			return &list[i]
+		}
+	}
 	for i := range list {
 		if f := &list[i]; setsCookie(f, name) {
 			return f
@@ -107,12 +115,22 @@ func (h *ResponseHeader) DelClientCookie(key string) {
 func (h *ResponseHeader) DelClientCookieBytes(key []byte) { h.DelClientCookie(mem.String(key)) }
 
 // Cookies yields the name of each cookie with its whole Set-Cookie field, which Cookie.ParseBytes reads.
-// The loop must not change h.
+// Inside the loop, Cookie and PeekCookie find that field by its name, and SetCookie may replace it.
+// The loop must not change h otherwise.
 func (h *ResponseHeader) Cookies() iter.Seq2[[]byte, []byte] {
-	return func(yield visitor) {
-		list := h.head().Fields.All
-		for i := range list {
-			if f := &list[i]; f.Kind == fields.SetCookie && !yield(setCookieName(f.Value), f.Value) {
+	return func(yield visitor) { h.visitCookies(yield) }
+}
+
+func (h *ResponseHeader) visitCookies(yield visitor) {
+	head, visited := h.head(), new(int)
+	if head.Fields.Repeats(fields.SetCookie) {
+		visited = &head.Scratch().Visited
+	}
+	defer func(outer int) { *visited = outer }(*visited)
+	list := head.Fields.All
+	for i := range list {
+		if f := &list[i]; f.Kind == fields.SetCookie {
+			if *visited = i + 1; !yield(setCookieName(f.Value), f.Value) {
 				return
 			}
 		}

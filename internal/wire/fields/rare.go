@@ -18,6 +18,7 @@ type Scratch struct {
 	Text     []byte
 	Values   [][]byte
 	Received List
+	Visited  int // while a loop is over several Set-Cookie fields: one more than the index of its field
 }
 
 // needRare returns the rare state, which it makes on first use.
