@@ -4,6 +4,7 @@ package differential
 var exchangeDifferences = []difference{
 	{why: "HTTP/1.0 has no chunks: a body of unknown length ends with the close", calls: `HTTP/1\.0.*(Stream|Trailer)`, ours: `^wire`, peer: `chunked|Trailer`},
 	{why: "as above: the requests that follow are not served", calls: `HTTP/1\.0\\r\\nConnection: keep-alive.*\n(SetBodyStream|Timeout[^\n]*Trailer)`, ours: `^wire`, peer: `^[^w]`},
+	{why: "a relative redirect starts from the path as the peer sent it", calls: `/a//b/.*Redirect\w*\("(to|\.\./|\?|")`, ours: `^wire .*Location: http://[^/]*/a/(/|up)`},
 	{why: "a file that could be sent compressed says Vary when it is not, too", calls: `SendFile`, ours: `Vary: Accept-Encoding`},
 	{why: "a small file is sent from memory, and so is no stream", calls: `SendFile.*IsBodyStream`, ours: `^IsBodyStream\(\) = false`},
 	{why: "a file is sent whatever the status was; fasthttp gives up the connection", calls: `(NotModified|[23]04\)).*SendFile`},

@@ -47,11 +47,15 @@ var (
 			oneOf("08:49:37", "23:59:59", "00:00:00", "24:00:00", "8:49:37", "08:60:00", "08:49:60", "08:49:37.5"),
 			oneOf(" GMT", " GMT", " GMT", " UTC", " PST", " gmt", " +0000", "")))
 
+	// Both read these forms. brisk also reads every other that browsers do.
+	cookieDate = joined(oneOf("Sun, ", "Mon, ", "sun, "), oneOf("06", "29", "31", "00"), oneOf(" Nov 1994 ", " Feb 2024 ", " Feb 2023 ", "-Nov-1994 "),
+		oneOf("08:49:37", "23:59:59", "00:00:00", "24:00:00", "8:49:37", "08:60:00", "08:49:60"), oneOf(" GMT", " GMT", " UTC", " PST"))
+
 	// NUL is left out: brisk turns it into a space, and fasthttp sends it.
 	cookieText = upTo(4, oneOf("a", "b", "Key", " ", "\t", "=", ";", "\"", "\\", "\r", "\n", "é", ",", "\x01", "/"))
 	attribute  = either(cookieText,
 		joined(oneOf("max-age=", "Max-Age = ", "max-age=-"), number),
-		joined(oneOf("expires=", "EXPIRES= "), date),
+		joined(oneOf("expires=", "EXPIRES= "), cookieDate),
 		joined(oneOf("domain=", "Domain=", "path=", "Path=/", "domain", "path"), cookieText),
 		joined(oneOf("secure", "HttpOnly", "Partitioned", "SameSite", "\"secure\"", "=secure"), oneOf("", "", "=", "=1", " ")),
 		joined(oneOf("SameSite=", "samesite = "), oneOf("Lax", "STRICT", "none", "x", "\"lax\"")))
@@ -78,6 +82,9 @@ var uriSubject = register(&subject{
 	state:  []string{"Scheme", "Username", "Password", "Host", "Path", "PathOriginal", "QueryString", "Hash", "FullURI"},
 	spoils: []string{"Parse", "UpdateBytesErr"},
 	parts:  map[string]*subject{"QueryArgs": argsSubject},
+	known: func(calls []string, ours, peer string) bool {
+		return excused([]difference{{why: "a path that is kept as it was given is also the base of a relative one", calls: `DisablePathNormalizing = true.*Update\w*\("[^/?#]`}}, calls, ours, peer)
+	},
 })
 
 var cookieSubject = register(&subject{
