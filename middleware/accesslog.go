@@ -14,7 +14,7 @@ const maxLogged = 2048
 
 // AccessLogConfig configures [AccessLog].
 type AccessLogConfig struct {
-	// Logger gets the records. The default is slog's.
+	// Logger gets the records. The default is slog's. Its writes hold up requests, unless they go to a [LogWriter].
 	Logger *slog.Logger
 	// Server, if set, has the requests that it rejects before any handler logged too. It must not be serving yet.
 	Server *brisk.Server

@@ -91,10 +91,26 @@ func splitURL(text string) (*url.URL, error) {
 	if u.Host == "" || !http1.ValidHost([]byte(u.Host)) || strings.Count(u.Host, ":") > 1 && u.Host[0] != '[' {
 		return nil, errors.New("write it like localhost:8080 or http://[::1]:8080/")
 	}
+	if err := checkHost(u.Hostname()); err != nil {
+		return nil, err
+	}
 	if _, err := strconv.ParseUint(cmp.Or(u.Port(), "0"), 10, 16); err != nil {
 		return nil, errPort
 	}
 	return u, nil
+}
+
+// checkHost refuses what a URL allows and no resolver knows, which is mostly a list or a mistyped address.
+func checkHost(host string) error {
+	_, notIP := netip.ParseAddr(host)
+	switch {
+	case host == "" || notIP == nil:
+	case strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-._") != "":
+		return errors.New("a host's name has only letters, digits, dots, hyphens and underscores")
+	case strings.Trim(host, "0123456789-._") == "":
+		return fmt.Errorf("%s is neither a port, a name nor an IP address: write it like 3000 or 127.0.0.1:3000", host)
+	}
+	return nil
 }
 
 func namesOnlyAHost(u *url.URL) bool {

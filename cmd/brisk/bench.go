@@ -10,7 +10,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -55,18 +54,31 @@ func (b *benchCommand) define(f *flagSet) {
 	f.count(&p.Requests, math.MaxInt32, "n N", "stop after N requests")
 	f.value("rate N", "send N requests a second in all, and count latency\nfrom when each was due (default: as fast as answered)", b.setRate)
 	f.text(&p.Method, "method NAME", "the method (default GET, or POST with a body)")
-	f.value("H 'NAME: VALUE'", "a header field; may be repeated", b.addField)
-	f.text(&b.body, "body TEXT", "the body; sent as application/json if it is JSON")
+	f.repeatable("H 'NAME: VALUE'", "a header field; may be repeated", b.addField)
+	f.text(&b.body, "body TEXT", "the body; sent as application/json if it is JSON;\n@FILE is the same as -body-file FILE")
 	f.text(&b.bodyFile, "body-file FILE", "the body, byte for byte; - is standard input")
 	f.toggle(&p.HTTP2, "http2", "use HTTP/2, with or without TLS")
 	f.count(&p.Streams, maxInFlight, "streams N", "requests at a time on each HTTP/2 connection (default 1)")
 	f.duration(&p.Timeout, "timeout TIME", "how long one request may take (default 10s)")
 	b.trust.define(f, "the server")
 	f.toggle(&b.json, "json", "write the report as JSON")
+
+	// The flags of wrk, hey, ab and curl.
+	f.hint("t threads", "leave it out, since every core is used; for a time, use -d or -timeout")
+	f.hint("L latency", "leave it out, since latency is always reported and no redirect is followed")
+	f.hint("connections", "use -c")
+	f.hint("z duration", "use -d")
+	f.hint("R q", "use -rate")
+	f.hint("X m request", "use -method")
+	f.hint("header", "use -H")
+	f.hint("data data-raw data-binary", "use -body")
+	f.hint("p D", "use -body-file")
+	f.hint("k", "connections are always kept alive; to skip the check of a certificate, use -insecure")
+	f.hint("cacert", "use -ca")
 }
 
 func (b *benchCommand) setRate(text string) error {
-	rate, err := strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64)
+	rate, err := parseNumber(strings.TrimSuffix(text, "/s"))
 	if err != nil || !(rate >= 0.001 && rate <= maxRate) {
 		return fmt.Errorf("give the requests a second as a plain number from 0.001 to %d", maxRate)
 	}
@@ -149,7 +161,10 @@ func (b *benchCommand) complete(args []string, stdin io.Reader) (err error) {
 }
 
 func (b *benchCommand) completeBody(stdin io.Reader) (err error) {
-	p := &b.plan
+	p, flag := &b.plan, "-body-file"
+	if file, ok := strings.CutPrefix(b.body, "@"); ok && file != "" { // as in curl
+		b.bodyFile, flag = file, "the -body file"
+	}
 	switch b.bodyFile {
 	case "":
 		p.Body = []byte(b.body)
@@ -158,7 +173,7 @@ func (b *benchCommand) completeBody(stdin io.Reader) (err error) {
 			err = fmt.Errorf("cannot read the body from standard input: %w", err)
 		}
 	default:
-		p.Body, err = readFile("-body-file", b.bodyFile, maxBodySize)
+		p.Body, err = readFile(flag, b.bodyFile, maxBodySize)
 	}
 	method := "GET"
 	if b.body != "" || b.bodyFile != "" {

@@ -84,10 +84,19 @@ type process struct {
 
 func start(t *testing.T, dir string, args ...string) *process {
 	t.Helper()
+	return startWithOutput(t, nil, dir, args...)
+}
+
+// startWithOutput gives the process stdout, if that is not nil.
+func startWithOutput(t *testing.T, stdout *os.File, dir string, args ...string) *process {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	p := &process{Cmd: exec.CommandContext(ctx, binary, args...)}
 	p.out, p.err = &output{changed: make(chan struct{}, 1)}, &output{changed: make(chan struct{}, 1)}
 	p.Dir, p.Stdout, p.Stderr = dir, p.out, p.err
+	if stdout != nil {
+		p.Stdout = stdout
+	}
 	must(t, p.Start())
 	t.Cleanup(func() { cancel(); _ = p.Wait() })
 	return p
@@ -95,7 +104,11 @@ func start(t *testing.T, dir string, args ...string) *process {
 
 func startServer(t *testing.T, dir string, args ...string) *process {
 	t.Helper()
-	p := start(t, dir, append(args, "-addr", "127.0.0.1:0")...)
+	return start(t, dir, append(args, "-addr", "127.0.0.1:0")...).awaitBanner(t)
+}
+
+func (p *process) awaitBanner(t *testing.T) *process {
+	t.Helper()
 	p.err.await(t, "Ctrl-C")
 	p.url = strings.TrimSpace(p.err.await(t, `    https?://[^/]+`))
 	return p

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -75,6 +77,18 @@ func TestAWrongCommandLineExitsWith2AndSaysWhatToDo(t *testing.T) {
 		"bench -H Accept :1":                        "'Name: value'",
 		"bench -H Content-Length:5 :1":              "follows from the body",
 		"bench -streams 2 :1":                       "needs -http2",
+		"serve -addr 1 -addr 2":                     `takes one value, and was already given "1"`,
+		"serve -cert a -cert b":                     "takes one value",
+		"proxy -to 3001;3002":                       "put commas between",
+		"proxy -to 3001-3002":                       "neither a port, a name nor an IP address",
+		"proxy -to 127.0.0.1.3000":                  "neither a port",
+		"proxy -to a&b":                             "only letters, digits",
+		"proxy -to 1 -timeout 1d":                   "d is not a unit",
+		"proxy -to 1 -timeout 0":                    "above zero",
+		"bench -t2 :1":                              "no flag -t: leave it out",
+		"bench -XPUT :1":                            "use -method",
+		"bench --data x :1":                         "use -body",
+		"bench -n 1.5 :1":                           "whole number",
 		"bench -body a -body-file b :1":             "not both",
 		"bench -http2 -c 100000 -streams 100000 :1": "at most",
 	} {
@@ -92,6 +106,7 @@ func TestAFailureExitsWith1AndSaysWhatToDo(t *testing.T) {
 	cert, key := certificate(t, "localhost")
 	_, otherKey := certificate(t, "localhost")
 	dir := folder(t, "cert", cert, "key", key, "other", otherKey, "notes", "text",
+		"trusted", strings.ReplaceAll(cert, "CERT", "TRUSTED CERT"), "partial", cert+cert[:100], "cutkey", key[:100],
 		"cut", cert[:100], "locked", "-----BEGIN ENCRYPTED PRIVATE KEY-----\n")
 	for line, want := range map[string]string{
 		"serve -addr " + taken.Addr().String():            "is in use: stop the program",
@@ -110,8 +125,25 @@ func TestAFailureExitsWith1AndSaysWhatToDo(t *testing.T) {
 		"serve -cert cert -key locked": "has a passphrase",
 		"serve -cert cut -key key":     "damaged",
 		"bench -body-file gone :1":     "cannot read -body-file gone",
+		"bench -body @gone :1":         "cannot read the -body file gone",
+		"bench -ca trusted https://:1": "openssl x509 -in trusted",
+		"bench -ca partial https://:1": "partial is cut off",
+		"serve -cert cert -key cutkey": "cutkey is cut off",
 		"bench -ca notes https://:1":   "notes holds no intact PEM certificate",
 	} {
 		contains(t, start(t, dir, strings.Fields(line)...).exits(t, exitFailure).err, want)
 	}
+}
+
+func TestBenchTakesTheHabitsOfWrkAndCurl(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(folder(t, "item.json", "[1]\n"), "item.json")
+	b, flags := new(benchCommand), newFlagSet()
+	b.define(flags)
+	args, err := flags.parse([]string{"-c10", ":1", "-d1s", "-n", "10k", "-rate", "1.5M", "-HA: b=c", "-H", "D: e", "-body", "@" + file, "-c", "10"})
+	must(t, err)
+	must(t, b.complete(args, nil))
+	p := b.plan
+	equal(t, "plan", fmt.Sprintf("%d %v %d %.0f %v %s %s %q", p.Connections, p.Duration, p.Requests, p.Rate, p.Header, p.Method, p.ContentType, p.Body),
+		`10 1s 10000 1500000 [{A b=c} {D e}] POST application/json "[1]\n"`)
 }

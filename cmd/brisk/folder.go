@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,13 +12,20 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/brisk/brisk/internal/certs"
 )
 
 // A publicFolder is the part of a folder that may be served: no dot files, no secrets,
 // and no link that leads out. It holds nothing open, so a build may replace the folder.
 type publicFolder struct {
-	dir     string
-	secrets []string // files, or folders of files, to hide under whatever name they are asked for
+	dir string
+	// These are hidden under whatever name they are asked for. Each may be empty.
+	keys string // a file, or a folder of files
+	cert string // hidden while it holds a key too
+	log  string // with its rotated copies
+	// needsIndex hides the folders that have no index file, though not the files in them.
+	needsIndex bool
 }
 
 func (p publicFolder) Open(name string) (fs.File, error) {
@@ -45,6 +53,11 @@ func (p publicFolder) Stat(name string) (fs.FileInfo, error) {
 	info, err := root.Stat(name)
 	if errors.Is(err, syscall.ENOTDIR) || p.concealsTarget(root, name) {
 		return nil, missing
+	}
+	if p.needsIndex && err == nil && info.IsDir() {
+		if _, err := p.Stat(path.Join(name, indexName)); err != nil {
+			return nil, missing
+		}
 	}
 	return info, err
 }
@@ -78,13 +91,27 @@ func (p publicFolder) concealsTarget(root *os.Root, name string) bool {
 	return true
 }
 
-// isSecret looks at the secrets anew each time, since a renewal replaces a key's file.
+// isSecret looks at the files anew each time, since a renewal or a rotation replaces them.
 func (p publicFolder) isSecret(root *os.Root, name string) bool {
-	return slices.ContainsFunc(p.secrets, func(secret string) bool {
-		secretInfo, secretErr := os.Stat(secret)
+	same := func(name, outside string) bool {
+		if outside == "" {
+			return false
+		}
+		secret, secretErr := os.Stat(outside)
 		info, err := root.Stat(name)
-		return secretErr == nil && err == nil && os.SameFile(info, secretInfo)
-	})
+		return secretErr == nil && err == nil && os.SameFile(info, secret)
+	}
+	suffix, likeLog := strings.CutPrefix(path.Base(name), filepath.Base(p.log))
+	return same(name, p.keys) || same(name, p.log) || same(name, p.cert) && mayHoldKey(p.cert) ||
+		p.log != "" && likeLog && rotationSuffix.MatchString(suffix) && same(path.Dir(name), filepath.Dir(p.log))
+}
+
+// rotationSuffix matches what logrotate adds to a name, such as .1, .2.gz or -20250131.
+var rotationSuffix = regexp.MustCompile(`^[.-]\d`)
+
+func mayHoldKey(file string) bool {
+	data, err := readFile("-cert", file, maxPEMSize)
+	return err != nil || bytes.Contains(certs.Tidy(data), []byte(keyLabel))
 }
 
 // shortName matches the second names that Windows gives to files: ENV~1 is .env.

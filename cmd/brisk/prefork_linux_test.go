@@ -10,8 +10,7 @@ import (
 	"testing"
 )
 
-// signalAll signals a master and its workers, as a terminal or systemd does.
-func (p *process) signalAll(t *testing.T, signal syscall.Signal) {
+func (p *process) children(t *testing.T) (pids []int) {
 	lists, err := filepath.Glob("/proc/" + strconv.Itoa(p.Process.Pid) + "/task/*/children")
 	must(t, err)
 	if len(lists) == 0 {
@@ -22,8 +21,16 @@ func (p *process) signalAll(t *testing.T, signal syscall.Signal) {
 		for child := range strings.FieldsSeq(string(children)) {
 			pid, err := strconv.Atoi(child)
 			must(t, err)
-			must(t, syscall.Kill(pid, signal))
+			pids = append(pids, pid)
 		}
+	}
+	return pids
+}
+
+// signalAll signals a master and its workers, as a terminal or systemd does.
+func (p *process) signalAll(t *testing.T, signal syscall.Signal) {
+	for _, pid := range p.children(t) {
+		must(t, syscall.Kill(pid, signal))
 	}
 	must(t, p.Process.Signal(signal))
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"log"
 	"net/netip"
 	"slices"
 	"strings"
@@ -55,7 +54,9 @@ func (p *proxyCommand) run(ctx context.Context, args []string, c console) error 
 			return err
 		}
 	}
-	p.config.Logger = log.New(c.err, "", log.LstdFlags)
+	c, done := c.forServing()
+	defer done()
+	p.config.Logger = newLogger(c.err)
 	gateway, err := proxy.New(p.config)
 	if err != nil {
 		return usageError{err}

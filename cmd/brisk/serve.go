@@ -52,15 +52,12 @@ func (s *serveCommand) run(ctx context.Context, args []string, c console) error 
 	if err != nil {
 		return err
 	}
-	files := publicFolder{dir: dir}
-	for _, secret := range []string{s.tls.secret(), s.log.file} {
-		if secret != "" {
-			files.secrets = append(files.secrets, secret)
-		}
-	}
+	files := publicFolder{dir: dir, keys: s.tls.secret(), cert: s.tls.cert, log: s.log.file, needsIndex: s.spa}
 	if _, err := files.Stat(indexName); s.spa && err != nil {
 		return fmt.Errorf("-spa needs %s: build the app first, or name the folder that it is built into", filepath.Join(dir, indexName))
 	}
+	c, done := c.forServing()
+	defer done()
 	return s.serve(ctx, &brisk.Server{Handler: s.handler(files)}, "Serving "+dir, c)
 }
 

@@ -62,7 +62,12 @@ func TestServeCanLeaveOutListingsAndCompression(t *testing.T) {
 
 func TestSinglePageFallbackAnswersRoutesButNotMissingAssets(t *testing.T) {
 	t.Parallel()
-	p := startServer(t, folder(t, "dist/index.html", "the app", "dist/app.js", script), "serve", "dist/", "-spa")
+	p := startServer(t, folder(t, "dist/index.html", "the app", "dist/app.js", script, "dist/assets/a.css", "style", "dist/help/index.html", "help"), "serve", "dist/", "-spa")
+	for _, route := range []string{"/", "/assets", "/assets/"} {
+		get(t, p.url+route).is(t, 200, "the app")
+	}
+	get(t, p.url+"/assets/a.css").is(t, 200, "style")
+	get(t, p.url+"/help/").is(t, 200, "help")
 	get(t, p.url+"/users/7").is(t, 200, "the app")
 	get(t, p.url+"/users/7/").is(t, 200, "the app")
 	get(t, p.url+"/users/j.doe", "Accept", "text/html,*/*").is(t, 200, "the app")
@@ -90,11 +95,11 @@ func trusting(t *testing.T, cert, name string) *http.Client {
 func TestTLSBringsHTTP2AndKeepsTheKeyPrivate(t *testing.T) {
 	// Not parallel: another test could be given the port that the prefork master has chosen.
 	cert, key := certificate(t, "localhost")
-	for _, line := range []string{"-cert cert.pem -key key.pem", "-cert both.pem", "-cert both.pem -workers 2"} {
+	for _, line := range []string{"-cert cert.pem -key key.pem", "-cert both.pem", "-cert both.pem -key key.pem", "-cert both.pem -workers 2"} {
 		args := strings.Fields("serve " + line)
 		p := startServer(t, folder(t, "cert.pem", cert, "key.pem", key, "both.pem", key+cert), args...)
 		client, secret := trusting(t, cert, "localhost"), "both.pem"
-		if strings.Contains(line, "-key") {
+		if !strings.Contains(line, "both") {
 			secret = "key.pem"
 		}
 		listing := ask(t, client, "GET", p.url)
@@ -164,10 +169,12 @@ func TestAccessLog(t *testing.T) {
 	get(t, p.url+"/a%0Ab")
 	p.out.await(t, `method=GET path=/a%0Ab .*status=404`)
 
-	dir := folder(t, "a", "12345", "access.log", "earlier\n")
+	dir := folder(t, "a", "12345", "access.log", "earlier\n", "access.log.2.gz", "old", "access.logo", "public")
 	p = startServer(t, dir, "serve", "-log-json", "-log-file", "access.log")
 	get(t, p.url+"/a")
 	get(t, p.url+"/access.log").is(t, 404, "")
+	get(t, p.url+"/access.log.2.gz").is(t, 404, "")
+	get(t, p.url+"/access.logo").is(t, 200, "public")
 	p.interrupt(t)
 	p.exits(t, 0)
 	text, err := os.ReadFile(filepath.Join(dir, "access.log"))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"net"
 	"os"
 	"runtime"
@@ -80,7 +79,7 @@ func (h *host) check() error {
 
 // serve runs s until ctx ends, and drains it. The headline says what is served.
 func (h *host) serve(ctx context.Context, s *brisk.Server, headline string, c console) error {
-	s.Logger = log.New(c.err, "", log.LstdFlags)
+	s.Logger = newLogger(c.err)
 	s.HTTP2, s.H2C = h.tls.wanted(), !h.tls.wanted()
 	serve := s.Serve
 	if h.tls.wanted() {
@@ -139,7 +138,9 @@ func (h *host) endDrain(err error, c console) error {
 
 // serveForked runs in the master and in each worker. Package prefork takes the signals.
 func (h *host) serveForked(ctx context.Context, s *brisk.Server, serve func(net.Listener) error, headline string, c console) error {
-	if err := h.agreeOnPort(); err != nil {
+	if socketActivated() {
+		h.address.port = "0" // which takes every socket that systemd passes
+	} else if err := h.agreeOnPort(); err != nil {
 		return err
 	}
 	p := prefork.New(s)

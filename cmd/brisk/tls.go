@@ -3,16 +3,20 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/certs"
-	"github.com/brisk/brisk/prefork"
 )
 
-const maxPEMSize = 4 << 20
+const (
+	maxPEMSize = 4 << 20
+
+	// The ends of the labels of PEM blocks.
+	certLabel, keyLabel = " CERTIFICATE-", "PRIVATE KEY-"
+)
 
 // tlsFlags say where a server's certificate comes from.
 type tlsFlags struct {
@@ -50,10 +54,6 @@ func (t *tlsFlags) apply(s *brisk.Server) error {
 	if err := s.AppendCert(t.cert, t.keyFile()); err != nil {
 		return t.explain(err)
 	}
-	leaf := s.TLSConfig.Certificates[0].Leaf
-	if leaf != nil && time.Now().After(leaf.NotAfter) && !prefork.IsChild() {
-		s.Logger.Printf("brisk: %s expired on %s, and clients will refuse it until it is renewed", t.cert, leaf.NotAfter.Format(time.DateOnly))
-	}
 	return nil
 }
 
@@ -65,8 +65,8 @@ func (t *tlsFlags) explain(err error) error {
 		return err
 	}
 	cert, key = certs.Tidy(cert), certs.Tidy(key)
+	_, keyDamage := certs.Blocks(key)
 	has := func(data []byte, label string) bool { return bytes.Contains(data, []byte(label)) }
-	const certLabel, keyLabel = "BEGIN CERTIFICATE-", "PRIVATE KEY-"
 	switch {
 	case !has(cert, certLabel) && has(cert, keyLabel) && has(key, certLabel):
 		return fmt.Errorf("the certificate and the key are swapped: use -cert %s -key %s", t.key, t.cert)
@@ -78,6 +78,10 @@ func (t *tlsFlags) explain(err error) error {
 		return fmt.Errorf("%s holds no PEM private key: give -key a file with a BEGIN PRIVATE KEY line", t.key)
 	case has(key, "BEGIN ENCRYPTED"), has(key, ",ENCRYPTED"):
 		return fmt.Errorf("the key in %s has a passphrase: make a copy without, by openssl pkey -in %[1]s -out plain.key", t.keyFile())
+	case errors.Is(err, certs.ErrDamaged):
+		return fmt.Errorf("%s is cut off or damaged: copy or export it again", t.cert)
+	case keyDamage != nil:
+		return fmt.Errorf("%s is cut off or damaged: copy or export it again", t.keyFile())
 	case strings.Contains(err.Error(), "does not match"): // crypto/tls has no error value for it
 		return fmt.Errorf("the key in %s does not match the certificate in %s: use the key that it was issued for, and put your own certificate first in a chain", t.keyFile(), t.cert)
 	}

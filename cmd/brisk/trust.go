@@ -3,7 +3,9 @@ package main
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"fmt"
+	"slices"
 
 	"github.com/brisk/brisk/internal/certs"
 )
@@ -31,6 +33,13 @@ func (t *trustFlags) config(usesTLS bool) (*tls.Config, error) {
 	data, err := readFile("-ca", t.ca, maxPEMSize)
 	if err != nil {
 		return nil, err
+	}
+	blocks, err := certs.Blocks(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s is cut off or damaged: copy or export it again", t.ca)
+	}
+	if slices.ContainsFunc(blocks, func(b *pem.Block) bool { return b.Type == certs.TrustedLabel }) { // its settings may forbid trusting it
+		return nil, fmt.Errorf("%s holds a TRUSTED CERTIFICATE block, whose trust settings cannot be applied: convert it with openssl x509 -in %[1]s -out plain.pem", t.ca)
 	}
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM(certs.Tidy(data)) {
