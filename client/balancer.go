@@ -19,7 +19,8 @@ import (
 // DefaultLBClientTimeout bounds LBClient.Do, unless its Timeout is set.
 const DefaultLBClientTimeout = time.Second
 
-var lbPolicy = balance.Policy{MaxFailures: 1, MinEjection: 250 * time.Millisecond, MaxEjection: 8 * time.Second, SingleTrial: true}
+// A backend that keeps failing is ejected for a time that doubles from one of these to the other.
+const minEjection, maxEjection = 250 * time.Millisecond, 8 * time.Second
 
 // A BalancingClient is a backend of an LBClient, such as a *HostClient or a *PipelineClient.
 // If it has their DoContext method too, LBClient.DoContext can interrupt it.
@@ -56,10 +57,9 @@ type backend struct {
 	client BalancingClient
 }
 
-func newBackend(c BalancingClient) *backend { return &backend{balance.Health{Policy: &lbPolicy}, c} }
-
-// Load is for balance.Pick.
-func (b *backend) Load() int { return b.client.PendingRequests() }
+func newBackend(c BalancingClient) *backend {
+	return &backend{balance.Health{MaxFailures: 1, MinEjection: minEjection, MaxEjection: maxEjection, SingleTrial: true}, c}
+}
 
 // Do makes the call on one of the backends, within Timeout.
 func (lb *LBClient) Do(req *message.Request, resp *message.Response) error {
@@ -92,7 +92,8 @@ func (lb *LBClient) do(call call, req *message.Request, resp *message.Response) 
 	}
 	backends, err := lb.current(), ErrNoAvailableClients
 	var tried []*backend
-	for b := balance.Pick(backends, nil); b != nil; b = balance.Pick(backends, tried) {
+	pending := func(b *backend) int { return b.client.PendingRequests() }
+	for b := balance.Pick(backends, nil, pending); b != nil; b = balance.Pick(backends, tried, pending) {
 		start, streamed := now(), req.IsBodyStream()
 		err = b.do(&call, req, resp)
 		if err == context.Canceled || err == msgstate.ErrMissingHost || errors.Is(err, errs.NotReplayable) {

@@ -53,12 +53,12 @@ func TestFailingBackendIsSetAsideAndTriedAgain(t *testing.T) {
 		bad, busy := &fakeBackend{err: errors.New("bad")}, &fakeBackend{load: 9}
 		lb := &LBClient{Clients: []BalancingClient{bad, busy}}
 		want(t, "at first", spread(lb, 10), [3]int32{1, 9})
-		time.Sleep(lbPolicy.MinEjection)
+		time.Sleep(minEjection)
 		want(t, "one trial", spread(lb, 10), [3]int32{1, 9})
-		time.Sleep(lbPolicy.MinEjection)
+		time.Sleep(minEjection)
 		want(t, "a longer rest", spread(lb, 10), [3]int32{0, 10})
 		bad.err = nil
-		time.Sleep(lbPolicy.MinEjection)
+		time.Sleep(minEjection)
 		want(t, "recovered", spread(lb, 10), [3]int32{10, 0})
 
 		lb = &LBClient{Clients: lb.Clients, HealthCheck: func(*message.Request, *message.Response, error) bool { return false }}

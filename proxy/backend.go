@@ -31,9 +31,8 @@ type backend struct {
 }
 
 func newBackend(u *url.URL, config *Config) *backend {
-	policy := &balance.Policy{MaxFailures: maxFailures, MinEjection: config.HealthInterval, MaxEjection: config.HealthInterval}
 	secure := u.Scheme == "https"
-	return &backend{Health: balance.Health{Policy: policy}, config: config, url: u, client: &brisk.HostClient{
+	b := &backend{config: config, url: u, client: &brisk.HostClient{
 		Addr:                      brisk.AddMissingPort(u.Host, secure),
 		IsTLS:                     secure,
 		TLSConfig:                 config.TLSConfig,
@@ -47,10 +46,9 @@ func newBackend(u *url.URL, config *Config) *backend {
 		DisablePathNormalizing:    true,
 		NoDefaultUserAgentHeader:  true,
 	}}
+	b.MaxFailures, b.MinEjection, b.MaxEjection = maxFailures, config.HealthInterval, config.HealthInterval
+	return b
 }
-
-// Load is the same for all backends, so that balance.Pick takes them in rotation.
-func (b *backend) Load() int { return 0 }
 
 func (b *backend) succeeded() {
 	b.Succeeded()

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,7 +96,7 @@ func (p *Proxy) Handle(ctx *brisk.RequestCtx) {
 }
 
 // fetch fills ctx.Response from the first backend that answers.
-func (f *flight) fetch() error {
+func (f *flight) fetch() (err error) {
 	if f.ctx.IsConnect() {
 		return refusal{brisk.StatusNotImplemented, errConnect}
 	}
@@ -108,34 +109,30 @@ func (f *flight) fetch() error {
 	p := f.proxy
 	f.startClock()
 	var tried []*backend
-	for b, deliveries := balance.Pick(p.backends, nil), 0; ; {
-		err := f.send(b)
-		if err == nil {
+	for deliveries := 0; deliveries < maxDeliveries; {
+		b := balance.Pick(p.backends, tried, func(*backend) int { return 0 }) // equal loads make it a rotation
+		if b == nil {
+			break
+		}
+		if err = f.send(b); err == nil {
 			b.succeeded()
 			return nil
 		}
-		if own := f.peerFault(); own != nil {
-			return own
+		if fault := f.peerFault(); fault != nil {
+			return fault
 		}
-		if cause := context.Cause(f); cause != nil {
-			err = cause
-		}
+		err = cmp.Or(context.Cause(f), err)
 		sent := f.wasSent(err)
 		if sent {
 			deliveries++
 		}
 		err = b.withHint(err, &f.request)
 		b.failed(err, sent)
-		err = b.wrap(err)
-		tried = append(tried, b)
-		if !f.mayRetry(sent) || deliveries == maxDeliveries {
-			return err
-		}
-		b = balance.Pick(p.backends, tried)
-		if b == nil {
-			return err
+		if err, tried = b.wrap(err), append(tried, b); !f.mayRetry(sent) {
+			break
 		}
 	}
+	return err
 }
 
 // A refusal is a failure that is the request's own fault.

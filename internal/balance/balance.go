@@ -10,19 +10,14 @@ import (
 	"time"
 )
 
-// A Policy says when a backend is ejected, and how it returns.
-type Policy struct {
-	MaxFailures              int32         // in a row; one that cannot be reached is ejected at once
+// Health is embedded in a backend. Any goroutine may use it: the settings are constant, and the rest is atomic.
+type Health struct {
+	MaxFailures              int32         // in a row before it is ejected; one is enough if it cannot be reached
 	MinEjection, MaxEjection time.Duration // the time doubles from one to the other while failures go on
 	SingleTrial              bool          // after that time it gets one call, and more only once that succeeds
-}
 
-// Health is embedded in a backend. Any goroutine may use it: Policy is constant, and the rest is atomic.
-type Health struct {
-	Policy   *Policy
-	Disabled atomic.Bool // it counts as ejected for as long as its owner sets this
-
-	picked   atomic.Uint64 // higher for a backend that was picked later
+	Disabled atomic.Bool  // it counts as ejected for as long as its owner sets this
+	picked   atomic.Int64 // higher for a backend that was picked later
 	failures atomic.Int32
 	ejection atomic.Pointer[ejection] // nil after a success
 }
@@ -32,35 +27,28 @@ type ejection struct {
 	length time.Duration
 }
 
-func (e *ejection) isOver() bool { return time.Since(e.start) >= e.length }
-
 func (h *Health) health() *Health { return h }
 
 // Pick returns the backend with the least load that is not among tried, or the zero value. Equals are
 // picked in rotation, and ejected ones only if there is no other.
 func Pick[B interface {
 	comparable
-	Load() int
 	health() *Health
-}](all, tried []B) (best B) {
-	bestLoad, bestPicked, latest := int64(math.MaxInt64), uint64(0), uint64(0)
+}](all, tried []B, loadOf func(B) int) (best B) {
+	var bestLoad, bestPicked, latest int64 = math.MaxInt64, 0, 0
 	for _, b := range all {
 		h := b.health()
-		picked := h.picked.Load()
-		if latest = max(latest, picked); slices.Contains(tried, b) {
+		load, picked, e := int64(loadOf(b)), h.picked.Load(), h.ejection.Load()
+		latest = max(latest, picked)
+		switch onTrial := e != nil && h.SingleTrial; {
+		case slices.Contains(tried, b):
 			continue
-		}
-		load, e := int64(b.Load()), h.ejection.Load()
-		switch {
-		case h.Disabled.Load() || e != nil && !e.isOver():
-			load += math.MaxInt32
-		case e != nil && h.Policy.SingleTrial:
-			if h.ejection.CompareAndSwap(e, &ejection{time.Now(), e.length}) {
-				return b // the call that renews the ejection is the trial
-			}
+		case onTrial && !h.Ejected() && h.ejection.CompareAndSwap(e, &ejection{time.Now(), e.length}):
+			return b // the call that renews the ejection is the trial
+		case onTrial || h.Ejected() || h.Disabled.Load():
 			load += math.MaxInt32
 		}
-		if cmp.Or(cmp.Compare(load, bestLoad), cmp.Compare(picked, bestPicked)) < 0 {
+		if load < bestLoad || load == bestLoad && picked < bestPicked {
 			best, bestLoad, bestPicked = b, load, picked
 		}
 	}
@@ -73,7 +61,7 @@ func Pick[B interface {
 // Ejected reports whether the backend has been ejected, and the time of that is not over.
 func (h *Health) Ejected() bool {
 	e := h.ejection.Load()
-	return e != nil && !e.isOver()
+	return e != nil && time.Since(e.start) < e.length
 }
 
 // Succeeded ends an ejection.
@@ -88,9 +76,9 @@ func (h *Health) Succeeded() {
 // A call that was under way when the backend was ejected tells nothing new.
 func (h *Health) Failed(start time.Time, unreachable bool) bool {
 	last := cmp.Or(h.ejection.Load(), &ejection{})
-	if start.Before(last.start) || h.failures.Add(1) < h.Policy.MaxFailures && !unreachable {
+	if start.Before(last.start) || h.failures.Add(1) < h.MaxFailures && !unreachable {
 		return false
 	}
-	h.ejection.Store(&ejection{time.Now(), min(max(2*last.length, h.Policy.MinEjection), h.Policy.MaxEjection)})
+	h.ejection.Store(&ejection{time.Now(), min(max(2*last.length, h.MinEjection), h.MaxEjection)})
 	return true
 }
