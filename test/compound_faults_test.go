@@ -36,7 +36,8 @@ func TestPanicWhileAPanicIsReportedCostsOneRequest(t *testing.T) {
 }
 
 func TestUnwantedBodyMayNotTrickleForEver(t *testing.T) {
-	inBubble(t, &brisk.Server{Handler: sayOK, StreamRequestBody: true}, func(t *testing.T, p *peer) {
+	inBubbles(t, portableHTTP1, func(t *testing.T, tr transport) {
+		p := tr.peerInBubble(t, &brisk.Server{Handler: sayOK, StreamRequestBody: true})
 		p.send(head("POST", "/", "Content-Length: 1000")).reply().is(200, "ok")
 		expectAfter(t, 30*time.Second, func() {
 			time.Sleep(20 * time.Second)

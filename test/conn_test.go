@@ -11,9 +11,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/memconn"
 )
 
 func upgrade(ctx *brisk.RequestCtx, handler brisk.HijackHandler) {
@@ -197,36 +199,53 @@ func writeCertificate(t *testing.T, dir, host string) (certFile, keyFile string)
 	return certFile, keyFile
 }
 
-func TestCertificatesAreChosenByNameAndFollowTheirFiles(t *testing.T) {
-	t.Parallel()
-	var log logBook
-	server, ln, dir := &brisk.Server{Handler: sayOK, Logger: &log}, engineTCP.listen(t), t.TempDir()
-	must(t, server.AppendCert(writeCertificate(t, dir, "one.test")))
-	must(t, server.AppendCertEmbed(testCertificate()))
-	certFile, keyFile := writeCertificate(t, t.TempDir(), "two.test")
-	go server.ServeTLS(ln, certFile, keyFile)
-	defer server.Shutdown()
+// certificateFor shakes hands on conn, asking for name, and returns the name in the server's certificate.
+func certificateFor(t *testing.T, conn net.Conn, name string) string {
+	defer conn.Close()
+	secure := tls.Client(conn, &tls.Config{ServerName: name, InsecureSkipVerify: true})
+	must(t, secure.Handshake())
+	return secure.ConnectionState().PeerCertificates[0].DNSNames[0]
+}
 
-	servedTo := func(name string) string {
-		conn, err := tls.Dial("tcp", ln.Addr().String(), &tls.Config{ServerName: name, InsecureSkipVerify: true})
-		must(t, err)
-		defer conn.Close()
-		return conn.ConnectionState().PeerCertificates[0].DNSNames[0]
-	}
-	for name, want := range map[string]string{"one.test": "one.test", "two.test": "two.test", "example.test": "example.test", "": "one.test"} {
-		equal(t, "certificate for "+name, servedTo(name), want)
-	}
+func TestCertificatesAreChosenByName(t *testing.T) {
+	each(t, []transport{engineTLS, portableOwnTLS}, func(t *testing.T, tr transport) {
+		server, ln := &brisk.Server{Handler: sayOK, Logger: new(logBook)}, tr.listen(t)
+		must(t, server.AppendCert(writeCertificate(t, t.TempDir(), "one.test")))
+		must(t, server.AppendCertEmbed(testCertificate()))
+		certFile, keyFile := writeCertificate(t, t.TempDir(), "two.test")
+		go server.ServeTLS(tr.onPath(ln), certFile, keyFile)
+		defer server.Shutdown()
 
-	must(t, os.WriteFile(filepath.Join(dir, "key.pem"), []byte("half written"), 0o600))
-	eventually(t, "the bad key is noticed", func() bool {
-		time.Sleep(50 * time.Millisecond)
-		equal(t, "certificate meanwhile", servedTo(""), "one.test")
-		return strings.Contains(log.String(), "keeping the old certificate")
+		for name, want := range map[string]string{"one.test": "one.test", "two.test": "two.test", "example.test": "example.test", "": "one.test"} {
+			conn, err := net.Dial("tcp", ln.Addr().String())
+			must(t, err)
+			equal(t, "certificate for "+name, certificateFor(t, conn, name), want)
+		}
 	})
-	writeCertificate(t, dir, "renewed.test")
-	eventually(t, "the new certificate is served", func() bool {
-		time.Sleep(50 * time.Millisecond)
-		return servedTo("") == "renewed.test"
+}
+
+func TestCertificatesFollowTheirFiles(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		var log logBook
+		server, ln := &brisk.Server{Handler: sayOK, Logger: &log}, memconn.NewInmemoryListener()
+		must(t, server.AppendCert(writeCertificate(t, dir, "one.test")))
+		certFile, keyFile := writeCertificate(t, t.TempDir(), "two.test")
+		go server.ServeTLS(ln, certFile, keyFile)
+		defer server.Shutdown()
+
+		served := func() string {
+			time.Sleep(2 * time.Second) // so the files are read again
+			conn, err := ln.Dial()
+			must(t, err)
+			return certificateFor(t, conn, "")
+		}
+		equal(t, "certificate at first", served(), "one.test")
+		must(t, os.WriteFile(filepath.Join(dir, "key.pem"), []byte("half written"), 0o600))
+		equal(t, "certificate beside a bad key", served(), "one.test")
+		log.await(t, "keeping the old certificate")
+		writeCertificate(t, dir, "renewed.test")
+		equal(t, "certificate after a renewal", served(), "renewed.test")
 	})
 }
 

@@ -2,13 +2,11 @@ package test
 
 import (
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"golang.org/x/net/http2"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/memconn"
 )
 
 // A peer grants windows as it reads. At a closed socket that draws a reset, which destroys the rest of the response.
@@ -25,18 +23,12 @@ func TestHTTP2ConnectionOutlastsThePeersReading(t *testing.T) {
 		"one that was idle":  {idle: time.Minute, release: 500 * time.Millisecond},
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				ln := memconn.NewInmemoryListener()
-				server := &brisk.Server{Handler: sayOK, H2C: true}
-				go server.Serve(ln)
-				conn, err := ln.Dial()
-				must(t, err)
-				defer conn.Close()
-				f := newFramer(t, conn)
+			inBubbles(t, portableHTTP2, func(t *testing.T, tr transport) {
+				server := &brisk.Server{Handler: sayOK}
+				f := tr.framesInBubble(t, server)
 				f.request(1, true, "GET", "/")
 				f.expectData(1, "ok")
 				time.Sleep(test.idle)
-				conn.SetDeadline(time.Time{})
 
 				result := make(chan error, 1)
 				go func() { result <- server.Shutdown() }()
@@ -47,7 +39,7 @@ func TestHTTP2ConnectionOutlastsThePeersReading(t *testing.T) {
 					must(t, f.WriteWindowUpdate(0, 1))
 				}
 				if test.closes {
-					conn.Close()
+					f.conn.Close()
 				}
 				lastAct := time.Now()
 				must(t, <-result)

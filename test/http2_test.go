@@ -15,7 +15,6 @@ import (
 	"golang.org/x/net/http2"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/memconn"
 	"github.com/brisk/brisk/proxy"
 )
 
@@ -123,8 +122,8 @@ func TestConcurrentStreamsNeverGetEachOthersResponses(t *testing.T) {
 
 func TestStreamsTakeTurnsToSend(t *testing.T) {
 	large := make([]byte, 4<<20)
-	synctest.Test(t, func(t *testing.T) {
-		f := framesInBubble(t, &brisk.Server{Handler: func(ctx *brisk.RequestCtx) { ctx.Response.SetBodyRaw(large) }}, streamWindow(1<<30))
+	inBubbles(t, portableHTTP2, func(t *testing.T, tr transport) {
+		f := tr.framesInBubble(t, &brisk.Server{Handler: func(ctx *brisk.RequestCtx) { ctx.Response.SetBodyRaw(large) }}, streamWindow(1<<30))
 		for id := uint32(1); id <= 5; id += 2 {
 			f.request(id, true, "GET", "/")
 		}
@@ -137,15 +136,6 @@ func TestStreamsTakeTurnsToSend(t *testing.T) {
 		}
 		equal(t, fmt.Sprint("shares ", got), min(got[1], got[3], got[5]) > 800<<10, true)
 	})
-}
-
-// framesInBubble serves one end of a pipe, in a synctest bubble.
-func framesInBubble(t *testing.T, server *brisk.Server, settings ...http2.Setting) *framer {
-	pipe := memconn.NewPipeConns()
-	t.Cleanup(func() { pipe.Close() })
-	server.H2C = true
-	go server.ServeConn(pipe.Conn2())
-	return newFramer(t, pipe.Conn1(), settings...)
 }
 
 func TestResetCancelsOnlyItsStream(t *testing.T) {
@@ -403,14 +393,14 @@ func TestHTTP2DefaultTimeouts(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) { test(t, framesInBubble(t, &brisk.Server{Handler: echoBody})) })
+			inBubbles(t, portableHTTP2, func(t *testing.T, tr transport) { test(t, tr.framesInBubble(t, &brisk.Server{Handler: echoBody})) })
 		})
 	}
 }
 
 func TestHandlersDeadlinesHoldForItsStreamOnly(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f := framesInBubble(t, &brisk.Server{StreamRequestBody: true, Handler: func(ctx *brisk.RequestCtx) {
+	inBubbles(t, portableHTTP2, func(t *testing.T, tr transport) {
+		f := tr.framesInBubble(t, &brisk.Server{StreamRequestBody: true, Handler: func(ctx *brisk.RequestCtx) {
 			ctx.SetReadDeadline(time.Now().Add(time.Duration(ctx.ConnRequestNum()) * time.Hour))
 			ctx.SetWriteDeadline(time.Now().Add(3 * time.Hour))
 			echoBody(ctx)
@@ -425,8 +415,8 @@ func TestHandlersDeadlinesHoldForItsStreamOnly(t *testing.T) {
 
 func TestHTTP2ReadTimeoutHoldsAfterARefusedExpect(t *testing.T) {
 	const timeout = 5 * time.Minute
-	synctest.Test(t, func(t *testing.T) {
-		f := framesInBubble(t, &brisk.Server{Handler: echoBody, ReadTimeout: timeout, ContinueHandler: func(h *brisk.RequestHeader) bool {
+	inBubbles(t, portableHTTP2, func(t *testing.T, tr transport) {
+		f := tr.framesInBubble(t, &brisk.Server{Handler: echoBody, ReadTimeout: timeout, ContinueHandler: func(h *brisk.RequestHeader) bool {
 			return string(h.RequestURI()) == "/wanted"
 		}})
 		refuse := func(id uint32) {

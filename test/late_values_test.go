@@ -64,11 +64,9 @@ func TestUserValuesOutlastAllWhoMayUseThemAfterATimeout(t *testing.T) {
 			equal(t, "closed after", <-closed, c.closed)
 		}
 		t.Run(name, func(t *testing.T) {
-			server := new(brisk.Server)
-			inBubble(t, server, func(t *testing.T, p *peer) {
+			inBubbles(t, everyPortable, func(t *testing.T, tr transport) {
 				expect(t, func(h brisk.RequestHandler) {
-					server.Handler = h
-					p.send(get("/")).reply().is(408, "busy")
+					tr.peerInBubble(t, &brisk.Server{Handler: h}).send(get("/")).reply().is(408, "busy")
 				})
 			})
 			synctest.Test(t, func(t *testing.T) {

@@ -89,12 +89,18 @@ func TestProxyAnswers504ToASilentBackend(t *testing.T) {
 }
 
 func TestProxyDoesNotTimeASlowPeer(t *testing.T) {
-	t.Parallel()
-	const timeout = time.Second
-	s := engineTCP.proxyWith(t, proxy.Config{Backends: []string{stdBackend(t, stdEcho)}, Timeout: timeout})
-	p := s.dial().send(head("POST", "/", "Transfer-Encoding: chunked") + "1\r\na\r\n")
-	time.Sleep(timeout + timeout/4)
-	p.send("0\r\n\r\n").reply().is(200, "a")
+	inBubbles(t, everyPortable, func(t *testing.T, tr transport) {
+		const timeout = time.Second
+		gateway, err := proxy.New(proxy.Config{Backends: []string{"backend.test"}, Timeout: timeout, Dial: func(string) (net.Conn, error) {
+			return portableTCP.serveInBubble(t, &brisk.Server{Handler: echoBody}), nil
+		}})
+		must(t, err)
+		defer gateway.Close()
+		p := tr.peerInBubble(t, &brisk.Server{Handler: gateway.Handle, StreamRequestBody: true})
+		p.send(head("POST", "/", "Transfer-Encoding: chunked") + "1\r\na\r\n")
+		time.Sleep(10 * timeout)
+		p.send("0\r\n\r\n").reply().is(200, "a")
+	})
 }
 
 func TestProxyAnswers503WhenEveryConnectionIsBusy(t *testing.T) {

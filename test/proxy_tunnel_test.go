@@ -13,8 +13,7 @@ import (
 )
 
 func TestProxyEndsATunnelWhosePeerStopsReading(t *testing.T) {
-	server := new(brisk.Server)
-	inBubble(t, server, func(t *testing.T, p *peer) {
+	inBubbles(t, portableHTTP1, func(t *testing.T, tr transport) {
 		near, backend := net.Pipe()
 		ended := make(chan struct{})
 		go func() {
@@ -27,7 +26,7 @@ func TestProxyEndsATunnelWhosePeerStopsReading(t *testing.T) {
 		gateway, err := proxy.New(proxy.Config{Backends: []string{"backend.test"}, Dial: func(string) (net.Conn, error) { return near, nil }})
 		must(t, err)
 		defer gateway.Close()
-		server.Handler = gateway.Handle
+		p := tr.peerInBubble(t, &brisk.Server{Handler: gateway.Handle})
 
 		p.send(get("/", "Connection: upgrade", "Upgrade: echo")).reply().is(101, "")
 		for range 3 { // a slow reader is kept

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/memconn"
 )
 
 func TestTrickledBodyCannotHoldAShutdownThatHasNoDeadline(t *testing.T) {
@@ -32,38 +31,29 @@ func TestTrickledBodyCannotHoldAShutdownThatHasNoDeadline(t *testing.T) {
 		"with a ReadTimeout": {readTimeout: time.Hour, status: 200, after: size * gap},
 		"with a deadline":    {deadline: true, status: 200, after: size * gap},
 	} {
-		for _, tr := range []transport{portableTCP, portableH2C} {
-			t.Run(name+" over "+tr.protocol(), func(t *testing.T) {
-				server := &brisk.Server{Handler: readAll, H2C: true, StreamRequestBody: c.streamed, ReadTimeout: c.readTimeout}
-				synctest.Test(t, func(t *testing.T) {
-					pipe := memconn.NewPipeConns()
-					go server.ServeConn(pipe.Conn2())
-					near := pipe.Conn1()
-					if tr.http2 {
-						near = translate(t, near, "http")
-						near.SetDeadline(time.Time{})
+		t.Run(name, func(t *testing.T) {
+			inBubbles(t, everyPortable, func(t *testing.T, tr transport) {
+				server := &brisk.Server{Handler: readAll, StreamRequestBody: c.streamed, ReadTimeout: c.readTimeout}
+				p := tr.peerInBubble(t, server).send(head("POST", "/", "Content-Length: 10"))
+				synctest.Wait()
+				go func() {
+					for range size {
+						time.Sleep(gap)
+						io.WriteString(p, "x")
 					}
-					p := newPeer(t, near).send(head("POST", "/", "Content-Length: 10"))
-					synctest.Wait()
-					go func() {
-						for range size {
-							time.Sleep(gap)
-							io.WriteString(p, "x")
-						}
-					}()
-					ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
-					defer cancel()
-					if !c.deadline {
-						ctx = context.WithoutCancel(ctx)
-					}
-					done := make(chan error)
-					go func() { done <- server.ShutdownWithContext(ctx) }()
-					expectAfter(t, c.after, func() { equal(t, "status", p.reply().StatusCode, c.status) })
-					p.Close()
-					must(t, receive(t, done))
-					time.Sleep(size * gap)
-				})
+				}()
+				ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+				defer cancel()
+				if !c.deadline {
+					ctx = context.WithoutCancel(ctx)
+				}
+				done := make(chan error)
+				go func() { done <- server.ShutdownWithContext(ctx) }()
+				expectAfter(t, c.after, func() { equal(t, "status", p.reply().StatusCode, c.status) })
+				p.Close()
+				must(t, receive(t, done))
+				time.Sleep(size * gap)
 			})
-		}
+		})
 	}
 }

@@ -3,37 +3,18 @@ package test
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
+
+	"golang.org/x/net/http2"
 
 	"github.com/brisk/brisk"
 )
-
-// inBubble serves one end of a pipe under a fake clock, and gives test the other.
-func inBubble(t *testing.T, server *brisk.Server, test func(*testing.T, *peer)) {
-	synctest.Test(t, func(t *testing.T) {
-		near, far := net.Pipe()
-		go server.ServeConn(far)
-		test(t, newPeer(t, near))
-		near.Close()
-		synctest.Wait()
-	})
-}
-
-func expectAfter(t *testing.T, want time.Duration, wait func()) {
-	t.Helper()
-	start := time.Now()
-	wait()
-	if took := time.Since(start); took < want || took > want+2*time.Second {
-		t.Fatalf("it took %v, want %v", took, want)
-	}
-}
 
 func TestDefaultTimeouts(t *testing.T) {
 	timedOut := func(p *peer) func() { return func() { p.reply().is(408, "Request timeout") } }
@@ -64,10 +45,13 @@ func TestDefaultTimeouts(t *testing.T) {
 			expectAfter(t, 620*time.Second, p.expectClosed)
 		},
 		"a slow reader": func(t *testing.T, p *peer) {
-			body := p.send(post("/", large)).header("POST").Body
+			body, step := p.send(post("/", large)).header("POST").Body, int64(8<<10)
+			if _, secure := p.Conn.(*tls.Conn); secure {
+				step = 96 << 10 // progress is seen only in larger pieces
+			}
 			for range 5 {
 				time.Sleep(59 * time.Second)
-				_, err := io.CopyN(io.Discard, body, 8<<10)
+				_, err := io.CopyN(io.Discard, body, step)
 				must(t, err)
 			}
 		},
@@ -77,26 +61,30 @@ func TestDefaultTimeouts(t *testing.T) {
 			p.expectClosed()
 		},
 	} {
-		t.Run(name, func(t *testing.T) { inBubble(t, &brisk.Server{Handler: echoBody}, test) })
+		t.Run(name, func(t *testing.T) {
+			inBubbles(t, portableHTTP1, func(t *testing.T, tr transport) { test(t, tr.peerInBubble(t, &brisk.Server{Handler: echoBody})) })
+		})
 	}
 }
 
 func TestHandlersAndQuietStreamsAreNeverTimed(t *testing.T) {
-	inBubble(t, &brisk.Server{Handler: func(ctx *brisk.RequestCtx) {
-		request := ctx.Context()
-		time.Sleep(time.Hour + time.Millisecond)
-		ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
-			time.Sleep(time.Hour)
-			fmt.Fprint(w, request.Err())
-		})
-	}}, func(_ *testing.T, p *peer) {
+	inBubbles(t, everyPortable, func(t *testing.T, tr transport) {
+		p := tr.peerInBubble(t, &brisk.Server{Handler: func(ctx *brisk.RequestCtx) {
+			request := ctx.Context()
+			time.Sleep(time.Hour + time.Millisecond)
+			ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
+				time.Sleep(time.Hour)
+				fmt.Fprint(w, request.Err())
+			})
+		}})
 		p.send(get("/")).reply().is(200, "<nil>").has("Date", "Sat, 01 Jan 2000 01:00:00 GMT")
 		p.send(get("/")).reply().is(200, "<nil>")
 	})
 }
 
 func TestNegativeTimeoutsAreOff(t *testing.T) {
-	inBubble(t, &brisk.Server{Handler: echoBody, ReadTimeout: -1, WriteTimeout: -1, IdleTimeout: -1}, func(_ *testing.T, p *peer) {
+	inBubbles(t, everyPortable, func(t *testing.T, tr transport) {
+		p := tr.peerInBubble(t, &brisk.Server{Handler: echoBody, ReadTimeout: -1, WriteTimeout: -1, IdleTimeout: -1})
 		for range 2 {
 			for _, piece := range strings.SplitAfter(post("/", "a\nb"), "\n") {
 				time.Sleep(time.Hour)
@@ -110,7 +98,8 @@ func TestNegativeTimeoutsAreOff(t *testing.T) {
 
 func TestReadTimeoutCoversTheWholeRequestAndIdling(t *testing.T) {
 	server := func() *brisk.Server { return &brisk.Server{Handler: echoBody, ReadTimeout: 5 * time.Minute} }
-	inBubble(t, server(), func(t *testing.T, p *peer) {
+	inBubbles(t, everyPortable, func(t *testing.T, tr transport) {
+		p := tr.peerInBubble(t, server())
 		p.send(get("/")).reply()
 		time.Sleep(4 * time.Minute)
 		expectAfter(t, 5*time.Minute, func() {
@@ -119,18 +108,20 @@ func TestReadTimeoutCoversTheWholeRequestAndIdling(t *testing.T) {
 			p.send("x").reply().is(408, "Request timeout")
 		})
 	})
-	inBubble(t, server(), func(t *testing.T, p *peer) {
+	inBubbles(t, everyPortable, func(t *testing.T, tr transport) {
+		p := tr.peerInBubble(t, server())
 		p.send(get("/")).reply()
 		expectAfter(t, 5*time.Minute, p.expectClosed)
 	})
 }
 
 func TestHandlersDeadlinesHoldForItsRequestOnly(t *testing.T) {
-	inBubble(t, &brisk.Server{StreamRequestBody: true, Handler: func(ctx *brisk.RequestCtx) {
-		ctx.SetReadDeadline(time.Now().Add(time.Hour))
-		ctx.SetWriteDeadline(time.Now().Add(2 * time.Hour))
-		echoBody(ctx)
-	}}, func(t *testing.T, p *peer) {
+	inBubbles(t, portableHTTP1, func(t *testing.T, tr transport) {
+		p := tr.peerInBubble(t, &brisk.Server{StreamRequestBody: true, Handler: func(ctx *brisk.RequestCtx) {
+			ctx.SetReadDeadline(time.Now().Add(time.Hour))
+			ctx.SetWriteDeadline(time.Now().Add(2 * time.Hour))
+			echoBody(ctx)
+		}})
 		p.send(head("POST", "/", "Content-Length: 1"))
 		time.Sleep(59 * time.Minute)
 		p.send("x")
@@ -140,20 +131,40 @@ func TestHandlersDeadlinesHoldForItsRequestOnly(t *testing.T) {
 	})
 }
 
-func TestSetTimeoutsEndSlowPeers(t *testing.T) {
-	const brief = 50 * time.Millisecond
-	eachTransport(t, func(t *testing.T, tr transport) {
-		p := tr.start(t, &brisk.Server{Handler: sayOK, IdleTimeout: brief}).dial()
-		p.send(get("/")).reply().is(200, "ok")
-		p.expectClosed()
+// briefTimeout is for timeouts on the real clock. No test needs anything to happen within it.
+const briefTimeout = 50 * time.Millisecond
 
+func TestIdleTimeoutEndsAConnection(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		s := tr.start(t, &brisk.Server{Handler: sayOK, IdleTimeout: briefTimeout})
+		if !tr.http2 {
+			p := s.dial()
+			p.send(get("/")).reply().is(200, "ok")
+			p.expectClosed()
+			return
+		}
+		f := s.dialFrames()
+		f.request(1, true, "GET", "/") // served even if the preface starts the timeout, since the first GOAWAY allows for it
+		f.expectData(1, "ok")
+		equal(t, "code", next[*http2.GoAwayFrame](f).ErrCode, http2.ErrCodeNo)
+		f.conn.Close() // as a client would; TestHTTP2ConnectionOutlastsThePeersReading has one that does not
+		s.awaitNoConns()
+	})
+}
+
+func TestSetTimeoutsEndSlowPeers(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
 		if !tr.tls && !tr.http2 { // a busy machine might not shake hands in time
-			s := tr.start(t, &brisk.Server{Handler: sayOK, ReadTimeout: brief})
-			s.ask("").is(408, "Request timeout")
-			s.ask("GET / HT").is(408, "Request timeout")
+			s := tr.start(t, &brisk.Server{Handler: sayOK, ReadTimeout: briefTimeout})
+			for _, text := range []string{"", "GET / HT"} {
+				p := s.dial()
+				io.WriteString(p, text) // fails if the time is up already
+				p.reply().is(408, "Request timeout")
+				p.Close()
+			}
 		}
 
-		s := tr.start(t, &brisk.Server{WriteTimeout: brief, Handler: func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(zeros{}, -1) }})
+		s := tr.start(t, &brisk.Server{WriteTimeout: briefTimeout, Handler: func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(zeros{}, -1) }})
 		s.dial().send(get("/"))
 		s.await("the request is in", func(stats brisk.Stats) bool { return stats.Requests == 1 })
 		s.awaitNoConns()
