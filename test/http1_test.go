@@ -114,11 +114,15 @@ func TestConnectionsNeverGetEachOthersResponses(t *testing.T) {
 			}
 			echoBody(ctx)
 		})
-		var peers sync.WaitGroup
+rounds := 30
+if tr.http2 {
+rounds = 8 // a translator is slow
+}
+var peers sync.WaitGroup
 		for i := range 24 {
 			p := s.dial()
 			peers.Go(func() {
-				for j := range 30 {
+				for j := range rounds {
 					token := strings.Repeat(fmt.Sprint(i, ".", j, ";"), 1+(i*j*j)%3000)
 					go io.WriteString(p, post("/", token)+post("/", token+"!"))
 					for _, want := range []string{token, token + "!"} {

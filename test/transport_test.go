@@ -79,11 +79,6 @@ func eachPath(t *testing.T, test func(*testing.T, transport)) {
 	inTurn(t, []transport{engineTCP, portableTCP}, test)
 }
 
-// eachPathAndProtocol is eachPath, and then the same over HTTP/2.
-func eachPathAndProtocol(t *testing.T, test func(*testing.T, transport)) {
-	inTurn(t, []transport{engineTCP, portableTCP, engineH2C, portableH2C}, test)
-}
-
 // inTurn runs test on one transport after another, with no other test running,
 // so that it may count the goroutines, descriptors and memory of the process.
 func inTurn(t *testing.T, transports []transport, test func(*testing.T, transport)) {
