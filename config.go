@@ -1,22 +1,27 @@
 package brisk
 
 import (
+	"net"
+	"reflect"
+	"runtime"
+	"slices"
 	"time"
 
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/positive"
-	"github.com/brisk/brisk/internal/serve"
 )
 
 const (
 	defaultServerName      = "brisk"
 	defaultReadBufferSize  = 4 << 10
+	maxReadBufferSize      = 16 << 10
 	defaultWriteBufferSize = 32 << 10
 	defaultWorkerIdle      = 10 * time.Second
 )
 
-// configure translates the Server's fields for package serve.
-func (s *Server) configure(c *serve.Config) {
-	c.App = (*app)(s)
+// configure translates the Server's fields for the packages that serve.
+func (s *Server) configure(c *exchange.Config) {
+	c.Hooks = s.hooks()
 	c.Name = s.Name
 	if c.Name == "" && !s.NoDefaultServerHeader {
 		c.Name = defaultServerName
@@ -29,12 +34,12 @@ func (s *Server) configure(c *serve.Config) {
 	c.PauseWhenFull = s.SleepWhenConcurrencyLimitsExceeded
 	c.MaxConnsPerIP = s.MaxConnsPerIP
 	c.MaxRequestsPerConn = s.MaxRequestsPerConn
-	c.OneRequestPerConn = s.DisableKeepalive
+	if s.DisableKeepalive {
+		c.MaxRequestsPerConn = 1
+	}
 	c.GetOnly = s.GetOnly
-	c.HTTP2, c.H2C = s.HTTP2, s.H2C
+	c.H2C = s.H2C
 
-	c.ReportStates = s.ConnState != nil
-	c.PerRequestLimits = s.HeaderReceived != nil
 	c.StreamBodies = s.StreamRequestBody
 	c.NoSpooling = s.DisablePreParseMultipartForm
 	c.CancelOnDisconnect = s.CancelOnDisconnect
@@ -49,7 +54,77 @@ func (s *Server) configure(c *serve.Config) {
 
 	c.TCPKeepAlive, c.KeepAlivePeriod = s.TCPKeepalive, s.TCPKeepalivePeriod
 	c.ReadBufferSize = positive.Or(s.ReadBufferSize, defaultReadBufferSize)
+	if c.ReadBufferSize > maxReadBufferSize { // it is set to allow large headers, for which the buffer grows anyway
+		c.ReadBufferSize = defaultReadBufferSize
+	}
 	c.WriteBufferSize = positive.Or(s.WriteBufferSize, defaultWriteBufferSize)
 	c.ReduceMemory = s.ReduceMemoryUsage
 	c.WorkerIdle = positive.Or(s.MaxIdleWorkerDuration, defaultWorkerIdle)
+}
+
+// serverHooks is a Server's functions as package exchange calls them. Each reads its field at
+// the time of the call. They are kept between calls of ServeConn, which then allocates nothing.
+type serverHooks struct {
+	exchange.Hooks
+	has [4]bool // which of the optional ones are set
+}
+
+func ctxOf(x *exchange.Exchange) *RequestCtx { return x.Owner.(*RequestCtx) }
+
+func (s *Server) hooks() *exchange.Hooks {
+	has := [...]bool{s.ErrorHandler != nil, s.HeaderReceived != nil, s.ConnState != nil, s.onReject != nil}
+	if kept := s.keptHooks.Load(); kept != nil && kept.has == has {
+		return &kept.Hooks
+	}
+	h := &serverHooks{has: has, Hooks: exchange.Hooks{
+		NewExchange: s.newExchange,
+		Handle:      func(x *exchange.Exchange) { s.Handler(ctxOf(x)) },
+		HandlerName: func() string { return runtime.FuncForPC(reflect.ValueOf(s.Handler).Pointer()).Name() },
+		Log:         s.log,
+		Expect:      s.expect,
+		Protocol:    s.protocol,
+	}}
+	if s.ErrorHandler != nil {
+		h.HandleError = func(x *exchange.Exchange, err error) { s.ErrorHandler(ctxOf(x), err) }
+	}
+	if s.HeaderReceived != nil {
+		h.RequestLimits = func(x *exchange.Exchange) exchange.Limits {
+			own := s.HeaderReceived(&x.Request.Header)
+			return exchange.Limits{ReadTimeout: own.ReadTimeout, WriteTimeout: own.WriteTimeout, MaxBodyBytes: own.MaxRequestBodySize}
+		}
+	}
+	if s.ConnState != nil {
+		h.StateChanged = func(c net.Conn, state exchange.State) { s.ConnState(c, ConnState(state)) }
+	}
+	if s.onReject != nil {
+		h.Rejected = func(outcome *Outcome) {
+			for _, f := range slices.Backward(s.onReject) {
+				f(outcome)
+			}
+		}
+	}
+	s.keptHooks.Store(h)
+	return &h.Hooks
+}
+
+func (s *Server) newExchange() *exchange.Exchange {
+	ctx := &RequestCtx{server: s}
+	ctx.exchange.Bind(ctx, &ctx.Request, &ctx.Response)
+	return &ctx.exchange
+}
+
+func (s *Server) expect(x *exchange.Exchange) int {
+	if s.ExpectHandler != nil {
+		return s.ExpectHandler(ctxOf(x))
+	}
+	if s.ContinueHandler != nil && !s.ContinueHandler(&x.Request.Header) {
+		return StatusExpectationFailed
+	}
+	return StatusContinue
+}
+
+func (s *Server) protocol(name string) func(net.Conn) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.protocols[name]
 }

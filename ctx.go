@@ -2,12 +2,13 @@ package brisk
 
 import (
 	"context"
+	"net"
 	"time"
 
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/nocopy"
-	"github.com/brisk/brisk/internal/serve"
 )
 
 // A RequestCtx holds a request and the response to it.
@@ -23,13 +24,13 @@ type RequestCtx struct {
 	// Request is what the peer sent.
 	Request Request
 
-	exchange serve.Exchange
+	exchange exchange.Exchange
 	server   *Server // nil unless a Server made it
 	logger   Logger  // set by Init and Init2
 }
 
 // live returns the exchange, after a briskdebug build has checked that its handler has not returned.
-func (ctx *RequestCtx) live() *serve.Exchange {
+func (ctx *RequestCtx) live() *exchange.Exchange {
 	if mem.Debug {
 		msgstate.Of(&ctx.Request)
 	}
@@ -66,3 +67,75 @@ func (ctx *RequestCtx) Value(key any) any {
 	}
 	return ctx.UserValue(key)
 }
+
+// SetUserValue stores a value for the rest of the request. If it is an io.Closer, it is closed then,
+// unless the request has timed out and its handler may still need it.
+func (ctx *RequestCtx) SetUserValue(key, value any) { ctx.Request.SetUserValue(key, value) }
+
+// SetUserValueBytes is SetUserValue with a key that counts as a string.
+func (ctx *RequestCtx) SetUserValueBytes(key []byte, value any) {
+	ctx.Request.SetUserValueBytes(key, value)
+}
+
+// UserValue returns the value stored under key, or nil.
+func (ctx *RequestCtx) UserValue(key any) any { return ctx.Request.UserValue(key) }
+
+// UserValueBytes is UserValue with a key that counts as a string.
+func (ctx *RequestCtx) UserValueBytes(key []byte) any { return ctx.Request.UserValueBytes(key) }
+
+// RemoveUserValue forgets the value stored under key.
+func (ctx *RequestCtx) RemoveUserValue(key any) { ctx.Request.RemoveUserValue(key) }
+
+// RemoveUserValueBytes is RemoveUserValue with a key that counts as a string.
+func (ctx *RequestCtx) RemoveUserValueBytes(key []byte) { ctx.Request.RemoveUserValueBytes(key) }
+
+// ResetUserValues forgets all user values.
+func (ctx *RequestCtx) ResetUserValues() { ctx.Request.ResetUserValues() }
+
+// VisitUserValues calls visitor for each user value whose key is a string.
+func (ctx *RequestCtx) VisitUserValues(visitor func([]byte, any)) {
+	ctx.Request.VisitUserValues(visitor)
+}
+
+// VisitUserValuesAll calls visitor for each user value.
+func (ctx *RequestCtx) VisitUserValuesAll(visitor func(any, any)) {
+	ctx.Request.VisitUserValuesAll(visitor)
+}
+
+// Init prepares ctx for a handler that no Server calls, with a copy of req. remoteAddr and logger may be nil.
+func (ctx *RequestCtx) Init(req *Request, remoteAddr net.Addr, logger Logger) {
+	ctx.Init2(&addressOnly{remoteAddr}, logger, true)
+	req.CopyTo(&ctx.Request)
+}
+
+// Init2 prepares ctx for a handler that no Server calls, as a request that came on conn. logger may be nil.
+// With reduceMemoryUsage false, the bodies keep their buffers when they are reset.
+func (ctx *RequestCtx) Init2(conn net.Conn, logger Logger, reduceMemoryUsage bool) {
+	ctx.exchange.Adopt(conn)
+	ctx.logger = logger
+	ctx.Request.KeepBodyBuffer, ctx.Response.KeepBodyBuffer = !reduceMemoryUsage, !reduceMemoryUsage
+}
+
+// addressOnly is the connection of a RequestCtx made by Init.
+type addressOnly struct{ remote net.Addr }
+
+func (c *addressOnly) RemoteAddr() net.Addr {
+	if c.remote == nil {
+		return exchange.UnknownAddr
+	}
+	return c.remote
+}
+
+func (*addressOnly) LocalAddr() net.Addr { return exchange.UnknownAddr }
+
+func (*addressOnly) Read([]byte) (int, error) { return 0, ErrNilConnection }
+
+func (*addressOnly) Write([]byte) (int, error) { return 0, ErrNilConnection }
+
+func (*addressOnly) Close() error { return nil }
+
+func (*addressOnly) SetDeadline(time.Time) error { return nil }
+
+func (*addressOnly) SetReadDeadline(time.Time) error { return nil }
+
+func (*addressOnly) SetWriteDeadline(time.Time) error { return nil }

@@ -8,14 +8,14 @@ import (
 	"os"
 	"sync"
 
-	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 var (
 	// ErrConcurrencyLimit is what ServeConn returns for a connection over Server.Concurrency.
-	ErrConcurrencyLimit = serve.ErrConcurrencyLimit
+	ErrConcurrencyLimit = exchange.ErrConcurrencyLimit
 	// ErrPerIPConnLimit is what ServeConn returns for a connection over Server.MaxConnsPerIP.
-	ErrPerIPConnLimit = serve.ErrPerIPConnLimit
+	ErrPerIPConnLimit = exchange.ErrPerIPConnLimit
 	// ErrAlreadyServing is never returned: a Server may serve several listeners.
 	//
 	// Deprecated: There is nothing to check for.
@@ -91,7 +91,7 @@ func (s *Server) ListenAndServeUNIX(addr string, mode os.FileMode) error {
 // On Linux a *net.TCPListener or *net.UnixListener is served by the engine.
 // Any other listener, a wrapped one too, gets the portable path: a goroutine per connection.
 func (s *Server) Serve(ln net.Listener) error {
-	var config serve.Config
+	var config exchange.Config
 	s.configure(&config)
 	return s.core.Serve(ln, &config)
 }
@@ -99,7 +99,7 @@ func (s *Server) Serve(ln net.Listener) error {
 // ServeConn serves the requests of c, and closes it unless a handler hijacks it.
 // It returns nil if the connection ended between requests.
 func (s *Server) ServeConn(c net.Conn) error {
-	var config serve.Config
+	var config exchange.Config
 	s.configure(&config)
 	return s.core.ServeConn(c, &config)
 }

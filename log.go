@@ -14,10 +14,10 @@ import (
 
 var defaultLogger Logger = log.New(os.Stderr, "", log.LstdFlags)
 
-// Log writes to Slog, or else one line to Logger with a stack, if there is one, below it.
-func (a *app) Log(level slog.Level, message string, args ...any) {
-	if a.Slog != nil {
-		a.Slog.Log(context.Background(), level, message, args...)
+// log writes to Slog, or else one line to Logger with a stack, if there is one, below it.
+func (s *Server) log(level slog.Level, message string, args ...any) {
+	if s.Slog != nil {
+		s.Slog.Log(context.Background(), level, message, args...)
 		return
 	}
 	var line strings.Builder
@@ -28,7 +28,7 @@ func (a *app) Log(level slog.Level, message string, args ...any) {
 			fmt.Fprintf(&line, " %s=%s", args[i], oneLine(value))
 		}
 	}
-	loggerOr(a.Logger).Printf("brisk: %s:%s", message, line.String())
+	loggerOr(s.Logger).Printf("brisk: %s:%s", message, line.String())
 }
 
 func loggerOr(logger Logger) Logger {

@@ -63,9 +63,9 @@ type Server struct {
 
 	// TLSConfig is the base for the TLS entry points, which use a copy of it.
 	TLSConfig *tls.Config
-	// HTTP2 offers HTTP/2 by ALPN, unless [Server.NextProto] has a handler for "h2". A TLS listener of
-	// your own must list "h2" in its NextProtos. Several requests of a connection are then
-	// served at a time, and [RequestCtx.Hijack] is refused on it.
+	// HTTP2 offers HTTP/2 by ALPN, unless [Server.NextProto] has a handler for "h2". Several requests of
+	// a connection are then served at a time, and [RequestCtx.Hijack] is refused on it. On a TLS listener
+	// of your own, its NextProtos decide: a client that has agreed on "h2" there is served in HTTP/2.
 	HTTP2 bool
 	// H2C serves HTTP/2 without TLS to the clients that start with its preface, beside HTTP/1 to the others.
 	H2C bool
@@ -144,7 +144,8 @@ type Server struct {
 	TCPKeepalive bool
 	// TCPKeepalivePeriod is the silence before the first probe, if TCPKeepalive is set.
 	TCPKeepalivePeriod time.Duration
-	// ReadBufferSize is the size at which the input buffer starts, by default 4 KB. See also MaxHeaderBytes.
+	// ReadBufferSize is the size at which the input buffer starts, by default 4 KB. It grows as a header
+	// needs, so a size over 16 KB only raises the default of MaxHeaderBytes.
 	ReadBufferSize int
 	// WriteBufferSize is how many bytes of pipelined responses are gathered before a write, by default 32 KB.
 	WriteBufferSize int
@@ -159,6 +160,7 @@ type Server struct {
 	MaxKeepaliveDuration time.Duration
 
 	core          serve.Server
+	keptHooks     atomic.Pointer[serverHooks]
 	timedHandlers atomic.Int64 // running under a TimeoutHandler
 	onReject      []func(*Outcome)
 
@@ -170,9 +172,9 @@ type Server struct {
 // shutdownIdleGrace lets a busy keep-alive peer get one more response, which tells it to leave.
 const shutdownIdleGrace = 25 * time.Millisecond
 
-// Shutdown is [Server.ShutdownWithContext] with no deadline. Event streams, which may never
-// end by themselves, are ended a second after they have been told, and WebSockets within six.
-// A request's body that no ReadTimeout bounds has 30 s more to arrive.
+// Shutdown is [Server.ShutdownWithContext] with no deadline. WebSockets are closed within 6 s.
+// A streamed response of unknown length, which may never end by itself, has 30 s more and is then cut
+// off. So has a request's body that no ReadTimeout bounds.
 func (s *Server) Shutdown() error { return s.ShutdownWithContext(context.Background()) }
 
 // ShutdownWithContext stops the server without losing a request that it has begun to read.
@@ -180,8 +182,8 @@ func (s *Server) Shutdown() error { return s.ShutdownWithContext(context.Backgro
 // It closes the listeners, which makes Serve return nil, and [RequestCtx.Done], which tells
 // handlers and streams. It closes idle connections and waits for the others, but not for hijacked ones.
 // The connections of package websocket get a Close frame, and their handlers are waited for.
-// If ctx ends first, it closes those and the streamed responses and returns ctx.Err(); handlers that
+// If ctx ends first, it closes those, cuts off the streamed responses and returns ctx.Err(); handlers that
 // are still running may finish. Afterwards the Server can serve again.
 func (s *Server) ShutdownWithContext(ctx context.Context) error {
-	return s.core.Shutdown(ctx, shutdownIdleGrace)
+	return s.core.Shutdown(ctx, serve.Drain{IdleGrace: shutdownIdleGrace})
 }

@@ -128,7 +128,7 @@ func (c timedCall) cleanUp(crash *carriedPanic) {
 }
 
 func (c timedCall) logPanic(crash *carriedPanic) {
-	(*app)(c.server).Log(slog.LevelError, "panic in a handler that had timed out", "error", crash.value, "stack", string(crash.stack))
+	c.server.log(slog.LevelError, "panic in a handler that had timed out", "error", crash.value, "stack", string(crash.stack))
 }
 
 // A carriedPanic is a panic on its way from the goroutine where it happened to one that can answer for it.

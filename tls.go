@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/brisk/brisk/internal/certs"
-	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 // ServeHandler serves a connection whose TLS handshake chose its protocol. The connection is closed when it returns.
@@ -67,7 +67,7 @@ func (s *Server) ServeTLSEmbed(ln net.Listener, certData, keyData []byte) error 
 var errNoCertificate = errors.New("brisk: TLS needs a certificate: pass one, call AppendCert, or set it in Server.TLSConfig")
 
 func (s *Server) serveTLS(ln net.Listener) error {
-	var config serve.Config
+	var config exchange.Config
 	s.configure(&config)
 	s.mu.Lock()
 	config.TLS = s.tlsConfig().Clone()
@@ -78,12 +78,14 @@ func (s *Server) serveTLS(ln net.Listener) error {
 	}
 	if s.HTTP2 {
 		config.TLS.NextProtos = offerHTTP2(config.TLS.NextProtos)
+	} else if slices.Contains(config.TLS.NextProtos, "h2") && s.protocol("h2") == nil { // as autocert's config has
+		config.TLS.NextProtos = slices.DeleteFunc(offerHTTP1(config.TLS.NextProtos), func(name string) bool { return name == "h2" })
 	}
 
 	if len(config.TLS.Certificates) == 0 && config.TLS.GetCertificate == nil && config.TLS.GetConfigForClient == nil {
 		return errNoCertificate
 	}
-	s.certificates.Follow(config.TLS, config.App.Log)
+	s.certificates.Follow(config.TLS, s.log)
 	return s.core.Serve(ln, &config)
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 // NewFastHTTPHandlerFunc is [NewFastHTTPHandler] for a function.
@@ -19,12 +20,12 @@ func NewFastHTTPHandlerFunc(h http.HandlerFunc) brisk.RequestHandler { return Ne
 // NewFastHTTPHandler returns a handler that serves with h. It returns when h has returned, flushed,
 // hijacked the connection or written 1 MB; h then goes on, and the rest of its response is streamed.
 //
-// The request's context has the user values, and is cancelled when the peer leaves or h returns.
-// Its body is streamed if the Server has StreamRequestBody. The writer supports http.Flusher, http.Hijacker,
+// The request's context has the user values, and is cancelled when the peer leaves or h returns, not by a shutdown.
+// Its body is streamed if the Server has StreamRequestBody, which full duplex needs. The writer supports http.Flusher, http.Hijacker,
 // all of http.ResponseController, trailers and 103 Early Hints.
 func NewFastHTTPHandler(h http.Handler) brisk.RequestHandler {
 	return func(ctx *brisk.RequestCtx) {
-		w := &responseWriter{loan: loan{ctx: ctx}, header: http.Header{}, released: make(chan struct{}), length: -1}
+		w := &responseWriter{borrowed: borrowedCtx{ctx: ctx}, header: http.Header{}, released: make(chan struct{}), length: -1}
 		r, err := w.request()
 		if err != nil {
 			ctx.Error("Bad request", brisk.StatusBadRequest)
@@ -38,31 +39,31 @@ func NewFastHTTPHandler(h http.Handler) brisk.RequestHandler {
 	}
 }
 
-// A loan is the use of a RequestCtx by other goroutines than its handler's, until it is called in.
-type loan struct {
+// A borrowedCtx lets other goroutines than its handler's use a RequestCtx, until it is returned.
+type borrowedCtx struct {
 	mu  sync.Mutex
-	ctx *brisk.RequestCtx
+	ctx *brisk.RequestCtx // nil once it has been returned
 }
 
 var errResponseEnded = errors.New("brisk: the response has ended")
 
-func (l *loan) use(f func(*brisk.RequestCtx) error) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.ctx == nil {
+func (b *borrowedCtx) use(f func(*brisk.RequestCtx) error) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.ctx == nil {
 		return errResponseEnded
 	}
-	return f(l.ctx)
+	return f(b.ctx)
 }
 
-func (l *loan) end() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.ctx = nil
+func (b *borrowedCtx) end() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.ctx = nil
 }
 
 func (w *responseWriter) request() (*http.Request, error) {
-	ctx, head := w.loan.ctx, http.Request{}
+	ctx, head := w.borrowed.ctx, http.Request{}
 	if err := convertHead(ctx, &head, true); err != nil {
 		return nil, err
 	}
@@ -73,13 +74,16 @@ func (w *responseWriter) request() (*http.Request, error) {
 			return nil, err
 		}
 	}
+	x := exchange.Of(ctx)
+	x.IgnoreShutdown()
+	w.buffered = head.ContentLength > 0 && !x.StreamsBodies()
 	w.context, w.cancel = context.WithCancel(ctx.Context())
 	r := head.WithContext(newRequestContext(w.context, ctx))
 	w.method, w.http1 = r.Method, r.ProtoMajor == 1
 	if streamed {
 		r.ContentLength = int64(max(-1, ctx.Request.Header.ContentLength()))
 		r.Body = &trailedBody{io.NopCloser(stream), func() {
-			_ = w.loan.use(func(ctx *brisk.RequestCtx) error { // later, they are gone
+			_ = w.borrowed.use(func(ctx *brisk.RequestCtx) error { // later, they are gone
 				copyTrailers(&r.Trailer, &ctx.Request.Header)
 				return nil
 			})
@@ -117,12 +121,14 @@ func (w *responseWriter) abort(value any) {
 	err, aborted := http.ErrAbortHandler, value == http.ErrAbortHandler
 	if !aborted {
 		err = fmt.Errorf("brisk: panic in a net/http handler: %v\n%s", value, debug.Stack())
-	} else if w.state == buffering {
-		w.startStream() // cutting it is how the peer learns
 	}
 	switch {
+	case w.state == buffering && aborted:
+		exchange.Of(w.borrowed.ctx).Aborted = true
+		w.borrowed.ctx.SetStatusCode(http.StatusInternalServerError) // for middleware, and where no Server calls
+		w.release(finished)
 	case w.state == buffering:
-		w.loan.ctx.Logger().Printf("%v", err) // the second panic has another stack
+		w.borrowed.ctx.Logger().Printf("%v", err) // the second panic has another stack
 		w.crash = value
 		w.release(finished)
 	case w.state == streaming && w.stream.fail(err): // the server logs it

@@ -26,11 +26,11 @@ func (w *responseWriter) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 		return nil, nil, http.ErrHijacked
 	case w.state != buffering:
 		return nil, nil, errHijackTooLate
-	case !w.http1 || w.loan.ctx.Done() == nil:
+	case !w.http1 || w.borrowed.ctx.Done() == nil:
 		return nil, nil, fmt.Errorf("brisk: only a Server's HTTP/1 connections can be hijacked: %w", http.ErrNotSupported)
 	}
 	var written []byte
-	if resp := &w.loan.ctx.Response; w.status != 0 {
+	if resp := &w.borrowed.ctx.Response; w.status != 0 {
 		written = slices.Concat(resp.Header.Header(), resp.Body())
 	}
 	conn, err := w.takeConn()
@@ -50,8 +50,8 @@ func (w *responseWriter) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 func (w *responseWriter) takeConn() (net.Conn, error) {
 	offer, closed := make(chan net.Conn, 1), make(chan struct{})
 	giveUp := sync.OnceFunc(func() { close(closed) })
-	w.loan.ctx.HijackSetNoResponse(true)
-	w.loan.ctx.Hijack(func(conn net.Conn) {
+	w.borrowed.ctx.HijackSetNoResponse(true)
+	w.borrowed.ctx.Hijack(func(conn net.Conn) {
 		offer <- &hijackedConn{conn, giveUp}
 		<-closed // returning would close the connection, which may outlive the net/http handler
 	})

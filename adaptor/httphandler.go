@@ -1,12 +1,12 @@
 package adaptor
 
 import (
-	"context"
-	"errors"
-	"io"
+	"cmp"
+	"log/slog"
 	"net/http"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/positive"
 )
@@ -14,7 +14,8 @@ import (
 // An HTTPHandler is an http.Handler that serves with a brisk handler.
 //
 // RequestCtx.Context follows the request's context, and has its values. Streams, trailers,
-// deadlines, EarlyHints and, over HTTP/1, Hijack work as on a brisk Server.
+// deadlines, EarlyHints and, over HTTP/1, Hijack work as on a brisk Server, and so do the limits
+// on the counts of fields, cookies and form values. Timeouts are the http.Server's.
 type HTTPHandler struct {
 	// Handler answers each request.
 	Handler brisk.RequestHandler
@@ -27,38 +28,40 @@ type HTTPHandler struct {
 
 // ServeHTTP calls Handler, and sends its response.
 func (h *HTTPHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	ctx := new(brisk.RequestCtx)
-	conn := &hostConn{w: w, r: r, control: http.NewResponseController(w), ctx: ctx}
-	ctx.Init2(conn.secured(), nil, true)
-	requestContext, cancel := context.WithCancelCause(r.Context())
-	defer cancel(nil)
-	conn.exchange.UseContext(requestContext, cancel)
-	defer func() {
-		if ctx.LastTimeoutErrorResponse() != nil { // the handler may still be using the messages
-			conn.exchange.LetGo()
-			return
-		}
-		ctx.Response.Reset()
-		ctx.Request.Reset()
-	}()
+	t := &hosted{w: w, r: r, control: http.NewResponseController(w)}
+	t.config = exchange.Config{
+		Hooks: &exchange.Hooks{
+			NewExchange: newExchange,
+			Handle:      h.handle,
+			HandlerName: func() string { return "of an adaptor.HTTPHandler" },
+			Log:         func(level slog.Level, text string, args ...any) { slog.Log(r.Context(), level, text, args...) },
+		},
+		Shared:         &hostedShared,
+		Limits:         exchange.Limits{MaxBodyBytes: positive.Or(h.MaxRequestBodySize, brisk.DefaultMaxRequestBodySize)},
+		MaxHeaderBytes: brisk.DefaultMaxHeaderBytes,
+		StreamBodies:   h.StreamRequestBody,
+	}
+	if h.StreamRequestBody {
+		_ = t.control.EnableFullDuplex() // HTTP/2 has no need of it
+	}
+	t.serve()
+}
 
-	receiveHead(&ctx.Request, r)
-	if status := h.receiveBody(&ctx.Request, conn); status != 0 {
-		http.Error(w, http.StatusText(status), status)
-		return
+func (h *HTTPHandler) handle(x *exchange.Exchange) {
+	if body := &msgstate.Of(x.Request).Body; body.Stream == nil && x.RequestHead().Length < 0 {
+		x.Request.Header.SetContentLength(body.Size())
 	}
-	defer conn.tell()
-	h.Handler(ctx)
-	late := ctx.LastTimeoutErrorResponse()
-	conn.watch = conn.exchange.Watch()
-	switch {
-	case late != nil:
-		conn.respond(late)
-	case ctx.Hijacked():
-		conn.hijack()
-	default:
-		conn.respond(&ctx.Response)
-	}
+	h.Handler(x.Owner.(*brisk.RequestCtx))
+}
+
+// hostedShared stands in for the Server that an HTTPHandler lacks.
+var hostedShared exchange.Shared
+
+func newExchange() *exchange.Exchange {
+	ctx := new(brisk.RequestCtx)
+	x := exchange.Of(ctx)
+	x.Bind(ctx, &ctx.Request, &ctx.Response)
+	return x
 }
 
 func receiveHead(req *brisk.Request, r *http.Request) {
@@ -73,30 +76,7 @@ func receiveHead(req *brisk.Request, r *http.Request) {
 	routed := *r
 	routed.RequestURI = "" // http.StripPrefix and the like change only the URL
 	h.SetRequestURI(targetOf(&routed, r.URL))
-	msgstate.Of(req).TLS = r.TLS != nil
-}
-
-// receiveBody returns the status with which to refuse the request, or zero.
-func (h *HTTPHandler) receiveBody(req *brisk.Request, conn *hostConn) (status int) {
-	r, limit := conn.r, int64(positive.Or(h.MaxRequestBodySize, brisk.DefaultMaxRequestBodySize))
-	if r.Body == nil || r.Body == http.NoBody {
-		return 0
+	if r.Body != nil && r.Body != http.NoBody {
+		h.SetContentLength(int(cmp.Or(r.ContentLength, -1))) // a client's request has zero for unknown
 	}
-	body := &trailedBody{r.Body, func() { receiveTrailers(msgstate.RequestHeadOf(&req.Header), r.Trailer) }}
-	if h.StreamRequestBody {
-		_ = conn.control.EnableFullDuplex() // HTTP/2 has no need of it
-		req.SetBodyStream(io.NopCloser(body), int(r.ContentLength))
-		return 0
-	}
-	if r.ContentLength > limit {
-		return http.StatusRequestEntityTooLarge
-	}
-	n, err := io.Copy(req.BodyWriter(), http.MaxBytesReader(conn.w, body, limit))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return http.StatusRequestEntityTooLarge
-	} else if err != nil {
-		return http.StatusBadRequest
-	}
-	req.Header.SetContentLength(int(n))
-	return 0
 }

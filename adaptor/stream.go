@@ -40,7 +40,7 @@ func (s *responseStream) end(trailers http.Header) {
 // fail ends the stream with err, and reports whether the server is still there to get it.
 func (s *responseStream) fail(err error) bool {
 	s.writer.CloseWithError(err)
-	return s.owner.loan.use(func(*brisk.RequestCtx) error { return nil }) == nil
+	return s.owner.borrowed.use(func(*brisk.RequestCtx) error { return nil }) == nil
 }
 
 func (s *responseStream) Read(p []byte) (int, error) {
@@ -54,7 +54,7 @@ func (s *responseStream) Read(p []byte) (int, error) {
 	}
 	n, err := s.reader.Read(p)
 	if err == io.EOF && s.trailers != nil {
-		_ = s.owner.loan.use(func(ctx *brisk.RequestCtx) error { // later, nobody waits for them
+		_ = s.owner.borrowed.use(func(ctx *brisk.RequestCtx) error { // later, nobody waits for them
 			setTrailers(&ctx.Response.Header, s.trailers)
 			return nil
 		})
@@ -62,11 +62,10 @@ func (s *responseStream) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// CloseWithError makes the handler's writes fail, and cancels its context.
+// CloseWithError makes the handler's writes fail with err, and cancels its context.
+// There is no Close, since the server would call that first, and the handler would not learn the cause.
 func (s *responseStream) CloseWithError(err error) error {
-	s.owner.loan.end()
+	s.owner.borrowed.end()
 	s.owner.cancel()
 	return s.reader.CloseWithError(err)
 }
-
-func (s *responseStream) Close() error { return s.CloseWithError(nil) }

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/brisk/brisk"
@@ -31,13 +33,14 @@ const (
 
 // A responseWriter is the http.ResponseWriter of one request.
 type responseWriter struct {
-	loan     loan
+	borrowed borrowedCtx
 	released chan struct{} // closed when the brisk handler may return
 	crash    any           // what it must then panic with
 	context  context.Context
 	cancel   context.CancelFunc
 	method   string
 	http1    bool
+	buffered bool // the server read the whole body before it called the handler
 	header   http.Header
 
 	mu       sync.Mutex // handlers may flush from a timer, and outlast their goroutine
@@ -48,6 +51,7 @@ type responseWriter struct {
 	written  int
 	trailers []string
 	stream   *responseStream
+	deadline atomic.Pointer[time.Time] // for writes; set without mu, which a write that waits holds
 }
 
 func (w *responseWriter) Header() http.Header { return w.header }
@@ -63,18 +67,18 @@ func (w *responseWriter) WriteHeader(status int) {
 	case status == http.StatusEarlyHints:
 		w.sendHints()
 	case status >= 200 || status == http.StatusSwitchingProtocols:
-		w.loan.ctx.SetStatusCode(status)
+		w.borrowed.ctx.SetStatusCode(status)
 		w.fixHeader()
 	}
 }
 
 func (w *responseWriter) sendHints() {
-	h, links := &w.loan.ctx.Response.Header, w.header[brisk.HeaderLink]
+	h, links := &w.borrowed.ctx.Response.Header, w.header[brisk.HeaderLink]
 	earlier := copyFields(h.VisitAll)[brisk.HeaderLink]
 	for _, link := range links {
 		h.Add(brisk.HeaderLink, link)
 	}
-	_ = w.loan.ctx.EarlyHints() // the final response fails too
+	_ = w.borrowed.ctx.EarlyHints() // the final response fails too
 	h.Del(brisk.HeaderLink)
 	for _, link := range earlier {
 		h.Add(brisk.HeaderLink, link)
@@ -86,7 +90,7 @@ func (w *responseWriter) fixHeader() {
 	if w.status != 0 {
 		return
 	}
-	h := &w.loan.ctx.Response.Header
+	h := &w.borrowed.ctx.Response.Header
 	head := msgstate.ResponseHeadOf(h)
 	w.status = h.StatusCode()
 	for name, values := range w.header {
@@ -145,7 +149,7 @@ func (w *responseWriter) Write(p []byte) (int, error) {
 	kept := 0
 	if w.state == buffering {
 		kept = len(p) - max(0, w.written-maxBuffered)
-		w.loan.ctx.Response.AppendBody(p[:kept])
+		w.borrowed.ctx.Response.AppendBody(p[:kept])
 		if kept < len(p) {
 			w.startStream()
 		}
@@ -164,6 +168,9 @@ func (w *responseWriter) ready() error {
 		return http.ErrHijacked
 	case finished:
 		return errResponseEnded
+	}
+	if deadline := w.deadline.Load(); deadline != nil && !deadline.IsZero() && time.Now().After(*deadline) {
+		return os.ErrDeadlineExceeded
 	}
 	w.fixHeader()
 	return nil
@@ -192,15 +199,21 @@ func (w *responseWriter) opensTunnel() bool {
 }
 
 func (w *responseWriter) SetReadDeadline(t time.Time) error {
-	return w.loan.use(func(ctx *brisk.RequestCtx) error { return ctx.SetReadDeadline(t) })
+	return w.borrowed.use(func(ctx *brisk.RequestCtx) error { return ctx.SetReadDeadline(t) })
 }
 
 func (w *responseWriter) SetWriteDeadline(t time.Time) error {
-	return w.loan.use(func(ctx *brisk.RequestCtx) error { return ctx.SetWriteDeadline(t) })
+	w.deadline.Store(&t)
+	return w.borrowed.use(func(ctx *brisk.RequestCtx) error { return ctx.SetWriteDeadline(t) })
 }
 
-// EnableFullDuplex has nothing to do: a request's body can always be read while the response is written.
-func (w *responseWriter) EnableFullDuplex() error { return nil }
+// EnableFullDuplex has nothing to do for a streamed body, which can always be read while the response is written.
+func (w *responseWriter) EnableFullDuplex() error {
+	if w.buffered {
+		return fmt.Errorf("brisk: full duplex needs Server.StreamRequestBody: %w", http.ErrNotSupported)
+	}
+	return nil
+}
 
 // CloseNotify is for the frameworks that still assert http.CloseNotifier.
 func (w *responseWriter) CloseNotify() <-chan bool {
@@ -213,9 +226,10 @@ func (w *responseWriter) CloseNotify() <-chan bool {
 func (w *responseWriter) finish() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.ready() != nil {
+	if w.state == hijacked || w.state == finished {
 		return
 	}
+	w.fixHeader()
 	if w.state == buffering && !w.bodiless() && w.written < w.length && w.method != http.MethodHead {
 		w.startStream() // which falls short, and so cannot pass for a whole response
 	}
@@ -225,7 +239,7 @@ func (w *responseWriter) finish() {
 		return
 	}
 	w.detectType()
-	setTrailers(&w.loan.ctx.Response.Header, w.finalTrailers())
+	setTrailers(&w.borrowed.ctx.Response.Header, w.finalTrailers())
 	w.release(finished)
 }
 
@@ -243,8 +257,10 @@ func (w *responseWriter) finalTrailers() (trailers http.Header) {
 }
 
 func (w *responseWriter) detectType() {
-	if resp := &w.loan.ctx.Response; w.sniff && w.written > 0 {
+	if resp := &w.borrowed.ctx.Response; w.sniff && w.written > 0 {
 		resp.Header.SetContentType(http.DetectContentType(resp.Body()))
+	} else if w.sniff {
+		resp.Header.SetNoDefaultContentType(true)
 	}
 }
 
@@ -252,7 +268,7 @@ func (w *responseWriter) detectType() {
 func (w *responseWriter) startStream() {
 	w.fixHeader()
 	w.detectType()
-	resp, length := &w.loan.ctx.Response, w.length
+	resp, length := &w.borrowed.ctx.Response, w.length
 	if len(w.trailers) > 0 {
 		length = -1
 	}
@@ -266,7 +282,7 @@ func (w *responseWriter) startStream() {
 func (w *responseWriter) release(next writerState) {
 	w.state = next
 	if next != streaming {
-		w.loan.end()
+		w.borrowed.end()
 	}
 	close(w.released)
 }

@@ -38,25 +38,6 @@ func CompressHandlerBrotliLevel(h RequestHandler, brotliLevel, otherLevel int) R
 	return brisk.CompressHandlerBrotliLevel(h, brotliLevel, otherLevel)
 }
 
-// ConnState is the state of a connection, as Server.ConnState reports it.
-type ConnState = brisk.ConnState
-
-// A connection starts new, alternates between active and idle, and ends hijacked or closed.
-const (
-	StateNew      = brisk.StateNew      // accepted, and no request has begun
-	StateActive   = brisk.StateActive   // from a request's first byte to the end of its response
-	StateIdle     = brisk.StateIdle     // between requests
-	StateHijacked = brisk.StateHijacked // given to a HijackHandler; no state follows
-	StateClosed   = brisk.StateClosed   // closed; no state follows
-)
-
-// A RequestCtx holds a request and the response to it.
-//
-// It and every byte slice that it hands out belong to the handler until that returns, and are then
-// reused. It is for one goroutine at a time; only TimeoutError and its variants, Context, Done and
-// Err may be called beside other uses. Do not copy it. The zero value is a request with no connection.
-type RequestCtx = brisk.RequestCtx
-
 var (
 	// ErrNilConnection is returned by what needs a connection when the RequestCtx has none.
 	ErrNilConnection = brisk.ErrNilConnection
@@ -68,11 +49,12 @@ var (
 // The connection is closed when it returns, unless Server.KeepHijackedConns is set.
 type HijackHandler = brisk.HijackHandler
 
-// FormValueFunc finds the form value for a key.
-type FormValueFunc = brisk.FormValueFunc
-
-// NetHttpFormValueFunc is a FormValueFunc that looks in the body before the query, as net/http does.
-var NetHttpFormValueFunc = brisk.NetHttpFormValueFunc
+// A RequestCtx holds a request and the response to it.
+//
+// It and every byte slice that it hands out belong to the handler until that returns, and are then
+// reused. It is for one goroutine at a time; only TimeoutError and its variants, Context, Done and
+// Err may be called beside other uses. Do not copy it. The zero value is a request with no connection.
+type RequestCtx = brisk.RequestCtx
 
 const (
 	// FSCompressedFileSuffix ends the name of a file's gzip copy by default.
@@ -126,6 +108,18 @@ func Serve(ln net.Listener, handler RequestHandler) error { return brisk.Serve(l
 // ServeConn serves handler on c, with a Server's defaults.
 func ServeConn(c net.Conn, handler RequestHandler) error { return brisk.ServeConn(c, handler) }
 
+// ConnState is the state of a connection, as Server.ConnState reports it.
+type ConnState = brisk.ConnState
+
+// A connection starts new, alternates between active and idle, and ends hijacked or closed.
+const (
+	StateNew      = brisk.StateNew      // accepted, and no request has begun
+	StateActive   = brisk.StateActive   // from a request's first byte to the end of its response
+	StateIdle     = brisk.StateIdle     // between requests
+	StateHijacked = brisk.StateHijacked // given to a HijackHandler; no state follows
+	StateClosed   = brisk.StateClosed   // closed; no state follows
+)
+
 // A PathRewriteFunc returns the path that an [FS] looks up under its Root. The result is not kept,
 // and is not decoded again. One that has a ".." segment is answered with 500.
 type PathRewriteFunc = brisk.PathRewriteFunc
@@ -145,6 +139,12 @@ func NewPathSlashesStripper(slashesCount int) PathRewriteFunc {
 func NewVHostPathRewriter(slashesCount int) PathRewriteFunc {
 	return brisk.NewVHostPathRewriter(slashesCount)
 }
+
+// FormValueFunc finds the form value for a key.
+type FormValueFunc = brisk.FormValueFunc
+
+// NetHttpFormValueFunc is a FormValueFunc that looks in the body before the query, as net/http does.
+var NetHttpFormValueFunc = brisk.NetHttpFormValueFunc
 
 // ServeFile answers with the named file, or a listing of the named directory. It honours ranges, preconditions and
 // Accept-Encoding as an [FS] does, and so may save a compressed copy beside the file.
@@ -1188,8 +1188,8 @@ type (
 
 // An assignment to one of these copies takes effect in the package that owns the variable.
 func init() {
-	hook.Register(&brisk.NetHttpFormValueFunc, &NetHttpFormValueFunc)
 	hook.Register(&brisk.FSCompressedFileSuffixes, &FSCompressedFileSuffixes)
+	hook.Register(&brisk.NetHttpFormValueFunc, &NetHttpFormValueFunc)
 	hook.Register(&message.CookieExpireDelete, &CookieExpireDelete)
 	hook.Register(&message.CookieExpireUnlimited, &CookieExpireUnlimited)
 	hook.Register(&client.DefaultTransport, &DefaultTransport)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 // HealthConfig configures [Health].
@@ -68,7 +68,7 @@ func (c *HealthConfig) draining(ctx *brisk.RequestCtx) bool {
 	case <-c.Draining:
 		return true
 	default:
-		return serve.ExchangeOf(ctx).Draining()
+		return exchange.Of(ctx).Draining()
 	}
 }
 

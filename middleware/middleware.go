@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 // A Middleware wraps a handler. Those of this package may wrap many, which then share its state.
@@ -23,7 +23,7 @@ func Wrap(handler brisk.RequestHandler, middleware ...Middleware) brisk.RequestH
 // callNext calls next, and returns the response that will be sent. That is nil if
 // a TimeoutHandler further out has answered already, and ctx must then be left alone.
 func callNext(ctx *brisk.RequestCtx, next brisk.RequestHandler) *brisk.Response {
-	x := serve.ExchangeOf(ctx)
+	x := exchange.Of(ctx)
 	timed := x.Timed > 0
 	next(ctx)
 	switch late := x.Late(); {

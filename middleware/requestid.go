@@ -8,8 +8,8 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/bytesconv"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/mem"
-	"github.com/brisk/brisk/internal/serve"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
@@ -46,7 +46,7 @@ func RequestID(config RequestIDConfig) Middleware {
 				id = appendRequestID(id)
 			}
 			ctx.Request.Header.SetBytesV(name, id)
-			serve.ExchangeOf(ctx).SetRequestID(id)
+			exchange.Of(ctx).SetRequestID(id)
 			if resp := callNext(ctx, next); resp != nil {
 				resp.Header.SetBytesV(name, id)
 			}
@@ -55,7 +55,7 @@ func RequestID(config RequestIDConfig) Middleware {
 }
 
 // RequestIDOf returns the id that [RequestID] gave the request, or "". It is safe to keep.
-func RequestIDOf(ctx *brisk.RequestCtx) string { return serve.ExchangeOf(ctx).RequestID() }
+func RequestIDOf(ctx *brisk.RequestCtx) string { return exchange.Of(ctx).RequestID() }
 
 func isRequestID(id []byte) bool {
 	return len(id) <= maxRequestID && requestIDBytes.HasAll(id)

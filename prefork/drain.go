@@ -84,7 +84,7 @@ func (s *workerRun) drain(limits preforkipc.Limits) error {
 	}
 	drained := make(chan error, len(s.servers))
 	for _, server := range s.servers {
-		go func() { drained <- server.Shutdown(ctx, limits.Idle) }()
+		go func() { drained <- server.Shutdown(ctx, serve.Drain{IdleGrace: limits.Idle}) }()
 	}
 	if len(s.servers) == 0 {
 		s.closeListeners()

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/msgstate"
-	"github.com/brisk/brisk/internal/serve"
 )
 
 const (
@@ -33,16 +33,16 @@ type flight struct {
 
 	// Only the handler writes these, and not after handOver.
 	ctx       *brisk.RequestCtx
-	exchange  *serve.Exchange // of ctx
-	backend   *backend        // the latest that was tried
-	upload    *upload         // nil unless the request's body is a stream
-	upgrade   []byte          // the protocols that the peer asked for
-	tunnel    *tunnel         // set once a backend has agreed to one
-	absolute  []byte          // the target, if it is a whole URL that can go on as it came
-	ownHost   bool            // Host is each backend's own
-	streamed  bool            // the body was a stream when the latest call began
-	connected bool            // that call got a connection
-	handed    bool            // a stream has taken the flight over, and will end it
+	exchange  *exchange.Exchange // of ctx
+	backend   *backend           // the latest that was tried
+	upload    *upload            // nil unless the request's body is a stream
+	upgrade   []byte             // the protocols that the peer asked for
+	tunnel    *tunnel            // set once a backend has agreed to one
+	absolute  []byte             // the target, if it is a whole URL that can go on as it came
+	ownHost   bool               // Host is each backend's own
+	streamed  bool               // the body was a stream when the latest call began
+	connected bool               // that call got a connection
+	handed    bool               // a stream has taken the flight over, and will end it
 	request   brisk.Request
 
 	// How long the proxy has waited for the backend's answer, and then for more of its body. They need no lock.
@@ -71,7 +71,7 @@ func newFlight(p *Proxy) *flight {
 	return f
 }
 
-func (f *flight) begin(ctx *brisk.RequestCtx) { f.ctx, f.exchange = ctx, serve.ExchangeOf(ctx) }
+func (f *flight) begin(ctx *brisk.RequestCtx) { f.ctx, f.exchange = ctx, exchange.Of(ctx) }
 
 func (f *flight) startClock() {
 	f.forAnswer.start()
@@ -120,6 +120,7 @@ func (f *flight) onTimer() {
 // watchPeer needs f.mu, and that the handler has not returned.
 func (f *flight) watchPeer() {
 	if f.stopWatch == nil {
+		f.exchange.IgnoreShutdown()
 		peer := f.ctx.Context()
 		f.stopWatch = context.AfterFunc(peer, func() { f.peerLeft(context.Cause(peer), halfCloseGrace) })
 	}
@@ -140,12 +141,10 @@ func (f *flight) peerLeft(cause error, grace time.Duration) {
 	waited, _ := clock.read()
 	grace = max(grace, halfCloseGrace-waited)
 	switch {
-	case cause == serve.ErrShuttingDown:
-		f.abort(cause)
-	case cause == serve.ErrPeerLeft && grace > 0 && f.exchange.HalfClosed():
+	case cause == exchange.ErrPeerLeft && grace > 0 && f.exchange.HalfClosed():
 		time.AfterFunc(grace, func() { f.peerLeft(cause, 0) })
 	default: // a reset, of the connection or the stream, or a TimeoutHandler that has answered in our place
-		f.abort(serve.ErrPeerLeft)
+		f.abort(exchange.ErrPeerLeft)
 	}
 }
 
@@ -172,7 +171,7 @@ func (f *flight) Watch(call msgstate.Aborter) func() bool {
 // AwaitTurn implements msgstate.Relay. It lets the requests that wait behind this one get as far, so that a busy proxy
 // does its parsing in a row and then its sending, each with warm caches. The proxy benchmark pays for it.
 func (f *flight) AwaitTurn() {
-	if f.exchange.Followed() {
+	if f.exchange.OthersQueued() {
 		runtime.Gosched()
 	}
 }

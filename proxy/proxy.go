@@ -12,8 +12,8 @@ import (
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/balance"
 	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/msgstate"
-	"github.com/brisk/brisk/internal/serve"
 )
 
 // maxDeliveries is how many backends may be sent one request, so that one that crashes them cannot take all down.
@@ -161,11 +161,11 @@ func (p *Proxy) fail(ctx *brisk.RequestCtx, err error, earlier savedFields) {
 	switch {
 	case isRefusal:
 		status = refused.status
-	case errors.Is(err, brisk.ErrNoFreeConns), errors.Is(err, serve.ErrShuttingDown):
+	case errors.Is(err, brisk.ErrNoFreeConns):
 		status = brisk.StatusServiceUnavailable
 	case errs.IsTimeout(err):
 		status = brisk.StatusGatewayTimeout
-	case err == serve.ErrPeerLeft:
+	case err == exchange.ErrPeerLeft:
 		status = statusPeerLeft
 	}
 	text := brisk.StatusMessage(status)
@@ -193,13 +193,13 @@ func (p *Proxy) fail(ctx *brisk.RequestCtx, err error, earlier savedFields) {
 func (p *Proxy) logFailure(ctx *brisk.RequestCtx, status int, err error) {
 	logger := p.config.Logger
 	if logger == nil {
-		logger = serverLog{serve.ExchangeOf(ctx)}
+		logger = serverLog{exchange.Of(ctx)}
 	}
 	logger.Printf("brisk: proxy: %d for %s %.200q: %q", status, ctx.Method(), ctx.URI().PathOriginal(), errs.Text(err))
 }
 
 // serverLog writes where a request's Server does.
-type serverLog struct{ *serve.Exchange }
+type serverLog struct{ *exchange.Exchange }
 
 func (l serverLog) Printf(format string, args ...any) {
 	l.LogError(strings.TrimPrefix(fmt.Sprintf(format, args...), "brisk: "))

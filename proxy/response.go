@@ -10,7 +10,6 @@ import (
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msgstate"
-	"github.com/brisk/brisk/internal/serve"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
@@ -41,7 +40,7 @@ func (f *flight) acceptResponse() error {
 		h.SetLength(fields.Chunked)
 	}
 	resp.ImmediateHeaderFlush = f.upload != nil // the peer may wait for it before it sends more
-	body.Stream = &download{flight: f, source: body.Stream, events: h.IsEventStream()}
+	body.Stream = &download{flight: f, source: body.Stream}
 	f.handOver()
 	return nil
 }
@@ -63,7 +62,6 @@ func (f *flight) deliver() error {
 type download struct {
 	flight *flight
 	source io.Reader
-	events bool
 	once   sync.Once
 }
 
@@ -76,8 +74,6 @@ func (d *download) Read(p []byte) (int, error) {
 		return n, err
 	}
 	switch cause := context.Cause(f); {
-	case cause == serve.ErrShuttingDown && d.events:
-		return n, io.EOF // the peer sees an end, and connects again
 	case cause != nil:
 		return n, cause
 	case f.upload != nil && f.upload.failure() != nil:

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msgstate"
-	"github.com/brisk/brisk/internal/serve"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
@@ -53,7 +53,7 @@ type backendConn interface {
 	halfCloser
 }
 
-// A tunnel carries an upgraded connection. It is a serve.Upgraded.
+// A tunnel carries an upgraded connection. It is a exchange.Upgraded.
 // Run copies with one goroutine for each direction; GoAway and Abort may come from any other.
 type tunnel struct {
 	peer, bare  net.Conn // bare is beneath TLS
@@ -63,7 +63,7 @@ type tunnel struct {
 	writeFailed bool          // to the backend, whose last bytes may still be unread; only the uploading goroutine uses it
 }
 
-func (t *tunnel) attach(peer, bare net.Conn) serve.Upgraded {
+func (t *tunnel) attach(peer, bare net.Conn) exchange.Upgraded {
 	t.peer, t.bare = peer, bare
 	return t
 }

@@ -4,7 +4,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
@@ -31,7 +31,7 @@ func (u *upload) Read(p []byte) (int, error) {
 	defer u.mu.Unlock()
 	switch {
 	case u.header == nil:
-		return 0, serve.ErrResponseEnded
+		return 0, exchange.ErrResponseEnded
 	case err == io.EOF:
 		u.trailers.CopyTrailers(u.header)
 	default:

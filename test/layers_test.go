@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"middleware", "proxy"},
 	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
 	{".", "internal/preforkipc"},
-	{"client", "internal/serve", "internal/static"},
+	{"client", "internal/serve", "internal/exchange", "internal/static"},
 	{"message", "internal/location", "internal/engine"},
 	{"internal/msgstate"},
 	{"internal/wire/http1", "internal/wire/http2"},
@@ -38,9 +38,13 @@ var layers = [][]string{
 
 // keptApart holds what the order of the layers doesn't: the engine knows no HTTP, and the wire formats no sockets.
 var keptApart = map[string][]string{
-	"internal/engine":     {"message", "internal/msgstate", "internal/wire/http1", "internal/wire/http2", "internal/wire/fields"},
-	"internal/wire/http1": {"reuseport", "memconn"},
-	"internal/wire/http2": {"reuseport", "memconn"},
+	"internal/exchange":     {"internal/serve", "internal/serve/socket", "internal/serve/h1", "internal/serve/h2", "internal/engine", "client"},
+	"internal/serve/socket": {"internal/serve", "internal/serve/h1", "internal/serve/h2"},
+	"internal/serve/h1":     {"internal/serve", "internal/serve/h2"},
+	"internal/serve/h2":     {"internal/serve", "internal/serve/h1"},
+	"internal/engine":       {"message", "internal/msgstate", "internal/wire/http1", "internal/wire/http2", "internal/wire/fields"},
+	"internal/wire/http1":   {"reuseport", "memconn"},
+	"internal/wire/http2":   {"reuseport", "memconn"},
 }
 
 // layerOf returns the package's line in layers, or -1.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/proxy"
 )
 
@@ -148,7 +148,7 @@ func TestServerTellsAResetFromAHalfClose(t *testing.T) {
 			left := ctx.Context().Done()
 			arrived <- struct{}{}
 			<-left
-			halfClosed <- serve.ExchangeOf(ctx).HalfClosed()
+			halfClosed <- exchange.Of(ctx).HalfClosed()
 		})
 		p := s.dial().send(get("/"))
 		receive(t, arrived)

@@ -2,7 +2,6 @@ package test
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -286,25 +285,6 @@ func TestProxyNeverCompletesAResponseThatWasCutShort(t *testing.T) {
 			equal(t, "error", err, io.ErrUnexpectedEOF)
 			s.log.await(t, backend+": unexpected EOF")
 		}
-	})
-}
-
-func TestProxyEndsAnEventStreamAtShutdown(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
-		s := tr.proxyTo(t, stdBackend(t, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Content-Type", "text/event-stream")
-			io.WriteString(w, "data: 1\n\n")
-			w.(http.Flusher).Flush()
-			<-r.Context().Done()
-		}))
-		p := s.dial().send(get("/"))
-		events := p.header("GET").Body
-		expectText(t, events, "data: 1\n\n")
-		result := s.shutDown(context.Background())
-		_, err := io.ReadAll(events)
-		must(t, err)
-		p.Close()
-		must(t, receive(t, result))
 	})
 }
 

@@ -87,21 +87,6 @@ func deafStream(contentType string, ended chan<- struct{}) brisk.RequestHandler 
 	}
 }
 
-func TestShutdownWithoutADeadlineEndsAnEventStreamThatDoesNotListen(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
-		ended := make(chan struct{})
-		s := tr.handle(t, deafStream("text/event-stream", ended))
-		p := s.dial().send(get("/"))
-		resp := p.header("GET")
-		result := s.shutDown(context.Background())
-		_, err := io.ReadAll(resp.Body)
-		must(t, err)
-		p.Close()
-		receive(t, ended)
-		must(t, receive(t, result))
-	})
-}
-
 func TestShutdownsDeadlineClosesStreamsAndSparesHandlers(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
 		proceed, ended := make(chan struct{}), make(chan struct{})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/errs"
-	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
@@ -59,7 +59,7 @@ func Accept(ctx *brisk.RequestCtx, opts *AcceptOptions, handler func(*Conn)) err
 		return refuse(ctx, brisk.StatusBadRequest, err)
 	}
 	switchProtocols(&ctx.Response, list(request, keyField), s.subprotocol, extensions)
-	serve.ExchangeOf(ctx).Upgrade(func(nc, bare net.Conn) serve.Upgraded { return &servedConn{newConn(nc, bare, s), handler} })
+	exchange.Of(ctx).Upgrade(func(nc, bare net.Conn) exchange.Upgraded { return &servedConn{newConn(nc, bare, s), handler} })
 	return nil
 }
 

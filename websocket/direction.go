@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 // A direction runs the reads or the writes, one at a time, and closes the connection if one outlasts its limits.
@@ -77,7 +77,7 @@ func (d *direction) watchFor(ctx context.Context) *contextWatch {
 	}
 	d.forgetContext()
 	// A RequestCtx is reused once its handler returns, so it is never kept.
-	w := &contextWatch{done: done, keep: done == d.lastDone && serve.ExchangeOf(ctx) == nil}
+	w := &contextWatch{done: done, keep: done == d.lastDone && exchange.Of(ctx) == nil}
 	w.stop = context.AfterFunc(ctx, func() {
 		if d.active.Load() == w {
 			_ = d.conn.abort(ctx.Err())

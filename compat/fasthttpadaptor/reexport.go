@@ -19,8 +19,8 @@ func NewFastHTTPHandlerFunc(h http.HandlerFunc) brisk.RequestHandler {
 // NewFastHTTPHandler returns a handler that serves with h. It returns when h has returned, flushed,
 // hijacked the connection or written 1 MB; h then goes on, and the rest of its response is streamed.
 //
-// The request's context has the user values, and is cancelled when the peer leaves or h returns.
-// Its body is streamed if the Server has StreamRequestBody. The writer supports http.Flusher, http.Hijacker,
+// The request's context has the user values, and is cancelled when the peer leaves or h returns, not by a shutdown.
+// Its body is streamed if the Server has StreamRequestBody, which full duplex needs. The writer supports http.Flusher, http.Hijacker,
 // all of http.ResponseController, trailers and 103 Early Hints.
 func NewFastHTTPHandler(h http.Handler) brisk.RequestHandler { return adaptor.NewFastHTTPHandler(h) }
 

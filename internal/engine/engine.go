@@ -30,7 +30,8 @@ type Options struct {
 type Listener interface {
 	// Accept waits for a connection, which the caller must Start or Close.
 	Accept() (Conn, error)
-	// Release ends accepting. The loops stop, and the channel is closed, when the last connection has gone.
+	// Release ends accepting. When the last connection has gone, the loops stop and the channel is closed.
+	// A session that goes on after it has detached its connection is not waited for.
 	Release() <-chan struct{}
 }
 
@@ -44,6 +45,7 @@ type Session interface {
 }
 
 // A Conn is a net.Conn that can also wait for input without a goroutine.
+// Its methods are safe for concurrent use, but for those that say otherwise.
 type Conn interface {
 	net.Conn
 	syscall.Conn
@@ -60,13 +62,8 @@ type Conn interface {
 	Park() bool
 	// KeepPolling must be called before any goroutine but Run's own calls Park.
 	KeepPolling()
-	// Followed reports whether other connections were waiting for a worker when Run was called.
-	Followed() bool
-	// MayHold says that the next Write has about the given size, and is the last before Park. If Run has blocked,
-	// a busy loop holds it back briefly, to send it with others. It is for Run's goroutine.
-	MayHold(size int)
-	// Holding reports whether such a Write is not yet sent. Any Write, even of nothing, waits for that; Close doesn't.
-	Holding() bool
+	// OthersQueued reports whether other connections were waiting for a worker when Run was called.
+	OthersQueued() bool
 	// WatchHangup makes sure that Session.HungUp will be called, and reports whether the peer has stopped sending already.
 	WatchHangup() bool
 	// Broken reports whether the connection has ended in both directions, as after a reset.

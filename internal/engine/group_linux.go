@@ -3,7 +3,6 @@ package engine
 import (
 	"net"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -12,16 +11,16 @@ import (
 const clockStep = 500 * time.Millisecond
 
 // A group is the loops that serve one listener. It stops when the listener and all its sockets have gone.
+// Only its atomic fields change.
 type group struct {
-	options    Options
-	addr       net.Addr
-	loops      []*loop
-	alarm      monitorAlarm
-	clock      atomic.Int64 // coarse: a recent result of now
-	users      atomic.Int64 // the listener and each socket
-	goroutines sync.WaitGroup
-	unused     chan struct{} // closed when there are no users left
-	stopped    chan struct{} // closed when every descriptor and goroutine is gone
+	options Options
+	addr    net.Addr
+	loops   []*loop
+	alarm   monitorAlarm
+	clock   atomic.Int64  // coarse: a recent result of now
+	users   atomic.Int64  // the listener and each socket
+	unused  chan struct{} // closed when there are no users left
+	stopped chan struct{} // closed when every descriptor is closed, and the goroutines have been told to exit
 }
 
 func newGroup(addr net.Addr, options Options) (*group, error) {
@@ -37,7 +36,7 @@ func newGroup(addr net.Addr, options Options) (*group, error) {
 		}
 		l := &loop{group: g, epoll: epoll}
 		g.loops = append(g.loops, l)
-		g.goroutines.Go(l.poll)
+		go l.poll()
 	}
 	go g.supervise()
 	return g, nil
@@ -73,6 +72,5 @@ func (g *group) stop() {
 	for _, l := range g.loops {
 		l.stop()
 	}
-	g.goroutines.Wait()
 	close(g.stopped)
 }

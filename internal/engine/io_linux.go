@@ -15,9 +15,9 @@ import (
 // parsing a field. The keepalive benchmark pays for that flatness.
 func (s *socket) Receive(p []byte) (n int) {
 	s.reads.mu.Lock()
-	if state := s.state.Load(); state&(readable|hangup|gone) == readable && state < maxTurnReads &&
+	if state := s.state.Load(); state&(readable|hangup|gone) == readable && state < maxReads &&
 		s.state.CompareAndSwap(state, state&^readable+oneRead) {
-		got, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), 0, 0, 0)
+		got, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), unix.MSG_DONTWAIT, 0, 0)
 		if errno == 0 {
 			n = int(got)
 		} else if errno != unix.EAGAIN {
@@ -64,7 +64,7 @@ func (s *socket) read(p []byte) (int, error) {
 		if expired {
 			return 0, os.ErrDeadlineExceeded
 		}
-		s.state.And(^turnReads)
+		s.state.And(^readCount)
 		if err := s.watch(readEvents); err != nil {
 			return 0, err
 		}
@@ -82,7 +82,7 @@ func (s *socket) read(p []byte) (int, error) {
 // receive returns (0, nil) if there is nothing to read for now.
 func (s *socket) receive(p []byte) (int, error) {
 	state := s.state.And(^readable)
-	if state >= maxTurnReads {
+	if state >= maxReads {
 		return 0, s.arm(readEvents)
 	}
 	s.state.Add(oneRead)
@@ -114,21 +114,12 @@ func timeoutIf(expired bool) error {
 func (s *socket) Write(p []byte) (int, error) {
 	var written int
 	s.writes.mu.Lock()
-	state := s.state.Load()
-	ready := state&(gone|holding) == 0 && !s.writes.near(s.loop.group.clock.Load())
-	if state&mayHold != 0 {
-		if ready && len(p) > 0 && len(p) <= 2*maxParcel { // TLS has added to it
-			s.hold(p)
-			return len(p), nil
-		}
-		s.state.And(^mayHold)
-	}
-	if ready {
-		if n, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_NOSIGNAL, 0, 0); errno == 0 {
+	if s.state.Load()&gone == 0 && !s.writes.near(s.loop.group.clock.Load()) {
+		if n, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_NOSIGNAL|unix.MSG_DONTWAIT, 0, 0); errno == 0 {
 			written = int(n)
 		}
 	}
-	if written == len(p) && state&holding == 0 {
+	if written == len(p) {
 		s.writes.mu.Unlock()
 		return written, nil
 	}
@@ -139,9 +130,6 @@ func (s *socket) Write(p []byte) (int, error) {
 func (s *socket) writeRest(p []byte, written int) (int, error) {
 	var failure error
 	err := s.retry(&s.writes, writable, writeEvents, func(fd uintptr) bool {
-		if !s.sendParcel() {
-			return false
-		}
 		for written < len(p) {
 			switch n, errno := send(int(fd), p[written:]); errno {
 			case 0:

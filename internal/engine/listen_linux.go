@@ -10,18 +10,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lull is how long the listener waits in its own epoll before it goes back to waiting in Accept.
-const lull = 20 * time.Millisecond
+// quietTime is how long the listener waits in its own epoll before it goes back to waiting in Accept.
+const quietTime = 20 * time.Millisecond
 
 // A listener accepts in two ways. net.Listener.Accept is the only wait that ends when the caller
 // closes the listener, but it costs a dozen system calls. So it is used for the first connection
-// after a lull, and those that follow take one accept4 each.
+// after a quiet time, and those that follow take one accept4 each.
 type listener struct {
 	*group
 	source   net.Listener
 	raw      syscall.RawConn
 	backlog  epoll // watches source without keeping it open
-	hot      bool  // there has been no lull since the last connection
+	busy     bool  // the last connection came less than quietTime ago
 	tuned    bool  // source has the options that accepted sockets should inherit
 	accepted int
 
@@ -81,10 +81,10 @@ func watchBacklog(listener syscall.RawConn) (epoll, error) {
 }
 
 func (l *listener) Accept() (Conn, error) {
-	s := l.acceptHot()
+	s := l.acceptRaw()
 	if s == nil {
 		var err error
-		if s, err = l.acceptCold(); err != nil {
+		if s, err = l.acceptFromSource(); err != nil {
 			return nil, err
 		}
 	}
@@ -97,22 +97,22 @@ func (l *listener) Accept() (Conn, error) {
 	return s, nil
 }
 
-// acceptHot returns nil after a lull, and on any error, which acceptCold will then meet and report.
-func (l *listener) acceptHot() *socket {
-	for l.hot {
+// acceptRaw returns nil after a quiet time, and on any error, which acceptFromSource will then meet and report.
+func (l *listener) acceptRaw() *socket {
+	for l.busy {
 		if l.backlog.raw.Read(l.tryAccept) != nil {
-			l.hot = false
+			l.busy = false
 		} else if l.errno != 0 {
-			l.hot = false
+			l.busy = false
 		} else {
-			l.backlog.file.SetReadDeadline(time.Now().Add(lull))
+			l.backlog.file.SetReadDeadline(time.Now().Add(quietTime))
 			return &socket{fd: l.fd, peer: l.peer}
 		}
 	}
 	return nil
 }
 
-func (l *listener) acceptCold() (*socket, error) {
+func (l *listener) acceptFromSource() (*socket, error) {
 	// The connection needs a second descriptor for a moment. Without one it is better left in the backlog.
 	reserve, err := duplicate(l.backlog.fd)
 	if err != nil {
@@ -142,8 +142,8 @@ func (l *listener) acceptCold() (*socket, error) {
 	if !l.tuned {
 		l.tuned = l.passOnOptions(s.fd) == nil
 	}
-	l.hot = l.tuned
-	l.backlog.file.SetReadDeadline(time.Now().Add(lull))
+	l.busy = l.tuned
+	l.backlog.file.SetReadDeadline(time.Now().Add(quietTime))
 	return s, nil
 }
 

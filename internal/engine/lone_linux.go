@@ -1,55 +1,52 @@
 package engine
 
 // Waking a worker wakes a thread too, which costs as much as a small request (the conns1 benchmark). So a poller
-// whose loop has only one socket runs that session itself. It is relieved as soon as anything needs an event.
+// whose loop has only one socket runs that session itself. A new poller starts as soon as anything needs an event.
 
-// waryTurns is how many turns a lone socket is left to the workers, after its session has needed a poller.
-const waryTurns = 64
+// loneBackoff is how many runs of a lone socket are left to the workers, after its session has needed a new poller.
+const loneBackoff = 64
 
-// takeLone takes the loop's only socket from the queue, and the poller off duty, or returns nil. It needs l.mu.
+// takeLone takes the loop's only socket from the queue for p to run, or returns nil. It needs l.mu.
 func (l *loop) takeLone(p *poller) *socket {
 	s := l.first
-	if s == nil || s.next != nil || len(l.outbox) > 0 {
-		return nil
-	}
 	// One that has been closed is queued without a slot, so it may not be the one that is counted.
-	if len(l.sockets)-len(l.freeSlots) != 1 || l.sockets[s.slot] != s {
+	if s == nil || s.next != nil || len(l.sockets)-len(l.freeSlots) != 1 || l.sockets[s.slot] != s {
 		return nil
 	}
-	if l.wary > 0 {
-		l.wary--
+	if l.loneBackoff > 0 {
+		l.loneBackoff--
 		return nil
 	}
-	l.offDuty.Store(p)
+	l.inSession.Store(p)
 	return l.pop()
 }
 
 // runLone runs the session of what takeLone returned, and reports whether p is still the poller.
-func (l *loop) runLone(p *poller, s *socket) (onDuty bool) {
+func (l *loop) runLone(p *poller, s *socket) (isPoller bool) {
 	defer func() {
-		if !onDuty { // the session may have called runtime.Goexit
-			l.relieve(p)
+		if !isPoller { // the session may have called runtime.Goexit
+			l.replacePoller(p)
 		}
 	}()
 	if s.events.Load() != readEvents { // another goroutine may be waiting to write
-		l.relieve(p)
+		l.replacePoller(p)
 	}
 	l.group.alarm.set()
 	s.session.Run()
-	return l.offDuty.CompareAndSwap(p, nil)
+	return l.inSession.CompareAndSwap(p, nil)
 }
 
-// relieve starts another poller if p is off duty.
-func (l *loop) relieve(p *poller) {
-	if p == nil || !l.offDuty.CompareAndSwap(p, nil) {
+// replacePoller starts another poller if p is inside a session.
+func (l *loop) replacePoller(p *poller) {
+	if p == nil || !l.inSession.CompareAndSwap(p, nil) {
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.wary = waryTurns
+	l.loneBackoff = loneBackoff
 	if !l.stopped {
-		l.group.goroutines.Go(l.poll)
+		go l.poll()
 	}
 }
 
-func (s *socket) KeepPolling() { s.loop.relieve(s.loop.offDuty.Load()) }
+func (s *socket) KeepPolling() { s.loop.replacePoller(s.loop.inSession.Load()) }

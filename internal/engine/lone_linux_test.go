@@ -27,7 +27,7 @@ func (l *lodger) Run() {
 		l.conn.SetPolling(true)
 		n, err := l.conn.Read(buffer)
 		l.conn.SetPolling(false)
-		if n > 0 && l.conn.(*socket).loop.offDuty.Load() != nil {
+		if n > 0 && l.conn.(*socket).loop.inSession.Load() != nil {
 			close(l.arrived)
 			l.conn.Write(buffer[:n])
 			l.inPoller()
@@ -112,5 +112,13 @@ func TestPollerLeavesAClosedSocketToTheWorkers(t *testing.T) {
 	l.remove(closed)
 	if l.takeLone(new(poller)) != nil {
 		t.Error("the poller went off duty, and left the open socket without events")
+	}
+}
+
+func expect(t *testing.T, peer net.Conn, want string) {
+	t.Helper()
+	got := make([]byte, len(want))
+	if _, err := io.ReadFull(peer, got); err != nil || string(got) != want {
+		t.Fatalf("got %q and %v, want %q", got, err, want)
 	}
 }

@@ -9,28 +9,26 @@ import (
 )
 
 // A loop turns the events of one epoll instance into calls of Session.Run.
+// Its poller, its workers and any goroutine that uses one of its sockets may call it.
+//
+// Locks are taken in this order: a socket's reads.mu, writes.mu and control, and then mu. No session runs under mu.
 type loop struct {
 	group *group
 	epoll epoll
 
-	mu         sync.Mutex
-	sockets    []*socket // by slot; nil where free
+	mu         sync.Mutex // guards what follows
+	sockets    []*socket  // by slot; nil where free
 	freeSlots  []int32
 	generation int32 // tells a slot's socket from earlier ones, whose events may still be on their way
 
-	first, last *socket   // the queue
-	outbox      []*socket // those that hold a parcel
+	first, last *socket   // the queue of sockets whose session is to run
 	idle        []*worker // the most recently used last
-	summoned    bool      // a worker is on its way to the queue and the outbox
-	gathering   bool      // that worker is to wait for more parcels first
+	woken       bool      // a worker has been woken, and has not reached the queue yet
 	busy        int       // workers that serve the queue
-	wary        int       // turns before the poller may run a session again
+	loneBackoff int       // how many more runs are left to the workers before the poller may take one
 	stopped     bool
 
-	// These may be read without mu.
-	turns   atomic.Uint32          // counts the sessions that have been started
-	solo    atomic.Int32           // overtaken sessions that are yet to write at once
-	offDuty atomic.Pointer[poller] // the poller, while it runs a session
+	inSession atomic.Pointer[poller] // the poller, while it runs a session
 }
 
 // A poller is the goroutine that takes a loop's events.
@@ -66,7 +64,7 @@ func (l *loop) takeEvents(p *poller) bool {
 		if p.waited && !more {
 			p.lone = l.takeLone(p)
 		}
-		l.summon()
+		l.wakeWorker()
 		l.mu.Unlock()
 		for _, s := range p.hungUp {
 			s.session.HungUp()
@@ -89,9 +87,6 @@ func (l *loop) dispatch(p *poller, events []unix.EpollEvent) {
 			l.push(s)
 		} else if flags&hangup != 0 {
 			p.hungUp = append(p.hungUp, s)
-		}
-		if flags&writable != 0 && s.Holding() {
-			l.outbox = append(l.outbox, s)
 		}
 	}
 }
@@ -134,7 +129,7 @@ func (l *loop) remove(s *socket) {
 	l.group.release()
 }
 
-// sweep wakes the parked sockets whose read deadline has passed. It lets go of the lock often,
+// sweep wakes the parked sockets whose read deadline has passed. It releases the lock often,
 // so that a million sockets don't hold up the loop.
 func (l *loop) sweep() {
 	const batch = 512
@@ -147,7 +142,7 @@ func (l *loop) sweep() {
 				l.push(s)
 			}
 		}
-		l.summon()
+		l.wakeWorker()
 		l.mu.Unlock()
 	}
 }

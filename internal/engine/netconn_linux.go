@@ -60,9 +60,6 @@ func (s *socket) SetWriteDeadline(t time.Time) error {
 }
 
 func (s *socket) CloseWrite() error {
-	if err := s.sendHeld(); err != nil {
-		return err
-	}
 	return s.call("shutdown", func(fd int) error { return unix.Shutdown(fd, unix.SHUT_WR) })
 }
 
@@ -110,7 +107,7 @@ func (r rawSocket) Read(f func(fd uintptr) bool) error {
 }
 
 func (r rawSocket) Write(f func(fd uintptr) bool) error {
-	err := r.lockAndRetry(&r.writes, writable, writeEvents, func(fd uintptr) bool { return r.sendParcel() && f(fd) })
+	err := r.lockAndRetry(&r.writes, writable, writeEvents, f)
 	return r.finish("raw-write", err, func(raw syscall.RawConn) error { return raw.Write(f) })
 }
 

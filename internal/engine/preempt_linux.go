@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// alertPeriod is the most that preemption can be late. It is the scheduler's own time slice.
-const alertPeriod = 10 * time.Millisecond
+// alarmPeriod is the most that preemption can be late. It is the scheduler's own time slice.
+const alarmPeriod = 10 * time.Millisecond
 
 // A monitorAlarm keeps a session that computes from holding its processor for good.
 //
@@ -20,13 +20,13 @@ type monitorAlarm struct {
 }
 
 func (a *monitorAlarm) init() {
-	a.timer = time.AfterFunc(alertPeriod, func() { a.pending.Store(false) })
+	a.timer = time.AfterFunc(alarmPeriod, func() { a.pending.Store(false) })
 }
 
 // set must be called before a session runs.
 func (a *monitorAlarm) set() {
 	if !a.pending.Load() && !a.pending.Swap(true) {
-		a.timer.Reset(alertPeriod)
+		a.timer.Reset(alarmPeriod)
 		_, _, _ = syscall.Syscall(syscall.SYS_GETPID, 0, 0, 0) // in case it sleeps already, knowing nothing of the timer
 	}
 }

@@ -19,13 +19,11 @@ const (
 	hangup                      // the peer has stopped sending
 	broken                      // nor will it take any more
 	gone                        // the descriptor is closed, or about to be
-	mayHold                     // the next write may become a parcel
-	holding                     // there is a parcel
 
 	// Above the flags is a count of the reads since the socket last waited.
 	oneRead
-	maxTurnReads = 16 * oneRead // then a peer that never pauses must let others have a turn
-	turnReads    = ^(oneRead - 1)
+	maxReads  = 16 * oneRead // then a peer that never pauses goes to the back of the queue
+	readCount = ^(oneRead - 1)
 )
 
 const (
@@ -34,27 +32,31 @@ const (
 )
 
 // A socket is the engine's Conn.
+//
+// A read holds reads.mu and a write holds writes.mu, and any other use of fd holds control. The descriptor is
+// closed only after the gone flag has been set under control, and while the other two are held.
 type socket struct {
-	state      atomic.Uint32
-	polling    bool
-	followed   bool   // other sockets were queued when its turn began
-	turn       uint32 // the loop's count at that time
+	state    atomic.Uint32
+	events   atomic.Uint32 // what epoll watches for; zero until the socket first waits
+	detached atomic.Pointer[net.Conn]
+	reads    direction
+	writes   direction
+
+	// Set before the session first runs.
 	fd         int
-	reads      direction
-	writes     direction
-	parcel     *parcel // guarded by writes.mu
-	session    Session
+	peer       netip.AddrPort
 	loop       *loop
-	next       *socket // in the loop's queue
 	slot       int32
 	generation int32
-	events     atomic.Uint32 // what epoll watches for; zero until the socket first waits
-	detached   atomic.Pointer[net.Conn]
 
-	control sync.Mutex // keeps fd open for calls other than reads and writes
-	peer    netip.AddrPort
-	remote  net.Addr // made on first use, under control
-	local   net.Addr
+	// These belong to whoever has set the running flag.
+	next         *socket // in the loop's queue
+	polling      bool
+	othersQueued bool
+
+	control       sync.Mutex // guards what follows
+	session       Session
+	remote, local net.Addr // made on first use
 }
 
 // raise sets flags and wakes what waits for them. It reports whether the caller has claimed a parked socket.
@@ -84,7 +86,7 @@ func (s *socket) Start(session Session) {
 
 func (s *socket) SetPolling(on bool) { s.polling = on }
 
-func (s *socket) Followed() bool { return s.followed }
+func (s *socket) OthersQueued() bool { return s.othersQueued }
 
 func (s *socket) Park() bool {
 	if s.watch(readEvents) != nil {
@@ -96,7 +98,7 @@ func (s *socket) Park() bool {
 			s.state.And(^due)
 			return false
 		}
-		if s.state.CompareAndSwap(state, state&^(running|turnReads)) {
+		if s.state.CompareAndSwap(state, state&^(running|readCount)) {
 			return true
 		}
 	}
@@ -158,9 +160,6 @@ func (s *socket) discard() error {
 	s.alert(gone)
 	s.reads.mu.Lock()
 	s.writes.mu.Lock()
-	s.sendParcel()
-	s.parcel = nil
-	s.state.And(^holding)
 	err := unix.Close(s.fd)
 	s.writes.mu.Unlock()
 	s.reads.mu.Unlock()
@@ -169,9 +168,6 @@ func (s *socket) discard() error {
 }
 
 func (s *socket) Detach() (net.Conn, error) {
-	if err := s.sendHeld(); err != nil {
-		return nil, err
-	}
 	s.control.Lock()
 	conn, first, err := s.handOver()
 	s.control.Unlock()

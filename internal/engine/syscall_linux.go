@@ -11,16 +11,24 @@ import (
 )
 
 // The calls in this file are raw: they don't tell the scheduler, which is sound because
-// every descriptor is non-blocking. Each pointer is converted in the call, which keeps it alive.
+// they cannot block. Each pointer is converted in the call, which keeps it alive.
+// A child process that shares a socket may clear its O_NONBLOCK, so no call relies on that.
 
 func recv(fd int, p []byte) (int, syscall.Errno) {
-	n, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), 0, 0, 0)
+	n, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_DONTWAIT, 0, 0)
 	return int(n), errno
 }
 
 func send(fd int, p []byte) (int, syscall.Errno) {
-	n, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_NOSIGNAL, 0, 0)
+	n, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_NOSIGNAL|unix.MSG_DONTWAIT, 0, 0)
 	return int(n), errno
+}
+
+// isReady reports whether one of the events, or an error, is there for fd now.
+func isReady(fd int, events int16) bool {
+	polled, noWait := unix.PollFd{Fd: int32(fd), Events: events}, unix.Timespec{}
+	n, _, errno := syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&polled)), 1, uintptr(unsafe.Pointer(&noWait)), 0, 0, 0)
+	return errno == 0 && n > 0
 }
 
 // readyEvents returns the events that are waiting, without waiting for any.
@@ -36,11 +44,15 @@ func readyEvents(epoll int, events []unix.EpollEvent) []unix.EpollEvent {
 	}
 }
 
-// accept returns a new socket and, if it is TCP, its peer.
+// accept returns a new socket and, if it is TCP, its peer. accept4 has no flag against waiting,
+// so it is the one call that tells the scheduler, and it is made only when a connection is there.
 func accept(listener int) (int, netip.AddrPort, syscall.Errno) {
+	if !isReady(listener, unix.POLLIN) {
+		return -1, netip.AddrPort{}, unix.EAGAIN
+	}
 	var addr unix.RawSockaddrAny
 	size := uint32(unix.SizeofSockaddrAny)
-	fd, _, errno := syscall.RawSyscall6(unix.SYS_ACCEPT4, uintptr(listener), uintptr(unsafe.Pointer(&addr)), uintptr(unsafe.Pointer(&size)), unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0)
+	fd, _, errno := syscall.Syscall6(unix.SYS_ACCEPT4, uintptr(listener), uintptr(unsafe.Pointer(&addr)), uintptr(unsafe.Pointer(&size)), unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0)
 	return int(fd), addrPort(&addr), errno
 }
 

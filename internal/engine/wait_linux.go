@@ -8,12 +8,12 @@ import (
 )
 
 var (
-	epoch      = time.Now().Add(-time.Second) // so that now is never zero
+	clockStart = time.Now().Add(-time.Second) // so that now is never zero
 	noDeadline time.Time
 )
 
 // now reads the monotonic clock in nanoseconds.
-func now() int64 { return int64(time.Since(epoch)) }
+func now() int64 { return int64(time.Since(clockStart)) }
 
 // A direction is the reading or the writing half of a socket.
 type direction struct {
@@ -31,7 +31,7 @@ type waiter struct {
 func (d *direction) setDeadline(t time.Time) {
 	var at int64
 	if !t.IsZero() {
-		at = max(1, int64(t.Sub(epoch)))
+		at = max(1, int64(t.Sub(clockStart)))
 	}
 	d.deadline.Store(at)
 	d.signal()
@@ -39,7 +39,7 @@ func (d *direction) setDeadline(t time.Time) {
 
 func (d *direction) deadlineTime() time.Time {
 	if at := d.deadline.Load(); at != 0 {
-		return epoch.Add(time.Duration(at))
+		return clockStart.Add(time.Duration(at))
 	}
 	return noDeadline
 }

@@ -6,7 +6,6 @@ import "slices"
 type worker struct {
 	wake      chan bool // true to work, false to exit
 	idleSince int64     // zero until dismissWorkers has seen it idle, which saves reading the clock
-	sending   []*socket // the outbox that it is flushing
 }
 
 // enqueue has Session.Run called for s, which the caller has claimed.
@@ -14,7 +13,7 @@ func (l *loop) enqueue(s *socket) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.push(s)
-	l.summon()
+	l.wakeWorker()
 }
 
 // push needs l.mu.
@@ -27,41 +26,41 @@ func (l *loop) push(s *socket) {
 	l.last = s
 }
 
-// pop takes the first socket from the queue, and counts its turn. It needs l.mu.
+// pop takes the first socket from the queue. It needs l.mu.
 func (l *loop) pop() *socket {
 	s := l.first
 	l.first, s.next = s.next, nil
 	if l.first == nil {
 		l.last = nil
 	}
-	s.turn, s.followed = l.turns.Add(1), l.first != nil
+	s.othersQueued = l.first != nil
 	return s
 }
 
-// summon keeps the loop's one promise: while sockets are queued or in the outbox, a worker is on its
-// way to them that is not inside a session. It needs l.mu.
-func (l *loop) summon() {
-	if l.summoned || l.first == nil && len(l.outbox) == 0 {
+// wakeWorker makes sure that, while sockets are queued, a worker that is not inside a session
+// is on its way to them. So a session that blocks or computes holds up no other. It needs l.mu.
+func (l *loop) wakeWorker() {
+	if l.woken || l.first == nil {
 		return
 	}
-	l.summoned = true
+	l.woken = true
 	if n := len(l.idle); n > 0 {
 		w := l.idle[n-1]
 		l.idle[n-1], l.idle = nil, l.idle[:n-1]
 		w.wake <- true
 	} else {
-		l.group.goroutines.Go(l.work)
+		go l.work()
 	}
 }
 
 func (l *loop) work() {
 	w := &worker{wake: make(chan bool, 1)}
-	for l.drain(w) && <-w.wake {
+	for l.serveQueue(w) && <-w.wake {
 	}
 }
 
-// drain answers a summons: it serves the queue until that is empty, and reports whether w is now on the idle list.
-func (l *loop) drain(w *worker) bool {
+// serveQueue serves the queue until that is empty, and reports whether w is now on the idle list.
+func (l *loop) serveQueue(w *worker) bool {
 	inSession := false
 	defer func() {
 		if inSession { // it has called runtime.Goexit
@@ -71,28 +70,19 @@ func (l *loop) drain(w *worker) bool {
 		l.mu.Unlock()
 	}()
 	l.mu.Lock()
-	if l.gathering {
-		l.gather()
-	}
-	l.summoned = false
+	l.woken = false
 	if l.first != nil && l.busy > 0 {
 		l.group.options.HandedOff()
 	}
-	l.flush(w)
 	for l.busy++; l.first != nil; {
 		s := l.pop()
-		turn := s.turn
-		l.summon()
+		l.wakeWorker()
 		l.mu.Unlock()
 		l.group.alarm.set()
 		inSession = true
 		s.session.Run()
 		inSession = false
 		l.mu.Lock()
-		// After a session that was overtaken, the outbox is left to the worker that gathers.
-		if len(l.outbox) >= maxOutbox || !l.overtook(turn) {
-			l.flush(w)
-		}
 	}
 	l.busy--
 	if !l.stopped {

@@ -1,17 +1,10 @@
 package serve
 
 import (
-	"errors"
 	"net"
 	"net/netip"
-	"sync/atomic"
-	"time"
-)
 
-// The errors of a connection that is over a limit.
-var (
-	ErrConcurrencyLimit = errors.New("brisk: the server is serving Server.Concurrency connections already")
-	ErrPerIPConnLimit   = errors.New("brisk: too many connections from one address")
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 // maxRefusals is how many connections over a limit are being told so at a time. Further ones are just closed.
@@ -20,16 +13,14 @@ const maxRefusals = 1024
 // fewConns is how many connections can each keep a workspace without crowding the cache.
 const fewConns = 32
 
-var lastConnID atomic.Uint64
-
-// admit enters c in the server's list, as part of the given epoch or else of the current one.
+// admit enters c in the server's list, as part of the given lifetime or else of the current one.
 // If it reports false there is no room even to refuse c, and the caller must close it.
-func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
-	c.server, c.config, c.limits, c.nc = s, cfg, cfg.Limits, nc
-	c.id, c.since = lastConnID.Add(1), time.Now()
+func (s *Server) admit(c *conn, nc net.Conn, cfg *exchange.Config, lifetime *exchange.Lifetime) bool {
+	c.server, c.Pool = s, &s.workspaces
+	c.Open(nc, cfg, lifetime)
 	switch nc.(type) {
 	case *net.TCPConn, *net.UnixConn:
-		c.plain = true
+		c.Plain = true
 	}
 
 	s.mu.Lock()
@@ -37,7 +28,7 @@ func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
 	s.accepted++
 	c.overLimit = s.open >= cfg.Concurrency
 	if c.overLimit {
-		s.counters.rejectedConcurrency.Add(1)
+		s.shared.Count.RejectedConcurrency.Add(1)
 		if s.refusing >= maxRefusals {
 			return false
 		}
@@ -45,44 +36,43 @@ func (s *Server) admit(c *conn, nc net.Conn, cfg *Config, epoch *epoch) bool {
 	} else {
 		s.addOpen(1)
 	}
-	c.epoch = epoch
-	if epoch == nil {
-		c.epoch = s.currentEpoch()
+	if lifetime == nil {
+		c.Lifetime = s.currentLifetime()
 	}
 	c.next = s.conns
 	if c.next != nil {
 		c.next.previous = c
 	}
 	s.conns = c
-	s.keepClockRunning(c.since)
+	s.runClock(c.Since)
 	return true
 }
 
 // addOpen needs s.mu.
 func (s *Server) addOpen(n int) {
 	s.open += n
-	if crowded := s.open > fewConns; crowded != s.crowded.Load() {
-		s.crowded.Store(crowded)
+	if crowded := s.open > fewConns; crowded != s.workspaces.Crowded.Load() {
+		s.workspaces.Crowded.Store(crowded)
 	}
 }
 
 // admitAddress counts c against its address. It runs on c's goroutine, because RemoteAddr may block.
 func (s *Server) admitAddress(c *conn) error {
-	tcp, ok := c.nc.RemoteAddr().(*net.TCPAddr)
+	tcp, ok := c.Net.RemoteAddr().(*net.TCPAddr)
 	if !ok {
 		return nil
 	}
 	address := tcp.AddrPort().Addr().Unmap()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.perIP[address] >= c.config.MaxConnsPerIP {
-		s.counters.rejectedPerIP.Add(1)
+	if s.perIP[address] >= c.Config.MaxConnsPerIP {
+		s.shared.Count.RejectedPerIP.Add(1)
 		if !c.overLimit {
 			c.overLimit, s.refusing = true, s.refusing+1
 			s.addOpen(-1)
 		}
-		c.failed = s.refusing > maxRefusals // which closes it without an answer
-		return ErrPerIPConnLimit
+		c.Failed = s.refusing > maxRefusals // which closes it without an answer
+		return exchange.ErrPerIPConnLimit
 	}
 	if s.perIP == nil {
 		s.perIP = map[netip.Addr]int{}
@@ -118,5 +108,5 @@ func (s *Server) dismiss(c *conn) {
 		c.next.previous = c.previous
 	}
 	c.previous, c.next = nil, nil
-	s.answered += int64(c.requests.Load())
+	s.answered += int64(c.Requests.Load())
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/brisk/brisk/internal/engine"
 	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 const (
@@ -26,18 +28,18 @@ const (
 // A listener is one call of Serve.
 type listener struct {
 	net.Listener
-	server *Server
-	config *Config
-	epoch  *epoch
-	engine engine.Listener // nil on the portable path
+	server   *Server
+	config   *exchange.Config
+	lifetime *exchange.Lifetime
+	engine   engine.Listener // nil on the portable path
 
 	lastLogged map[string]time.Time
 }
 
 // Serve accepts connections until ln is closed, for which it returns nil, or fails for good.
 // The connections outlive it. It keeps cfg.
-func (s *Server) Serve(ln net.Listener, cfg *Config) error {
-	cfg.cleanName()
+func (s *Server) Serve(ln net.Listener, cfg *exchange.Config) error {
+	s.complete(cfg)
 	l := &listener{Listener: ln, server: s, config: cfg, lastLogged: map[string]time.Time{}}
 	if !l.register() {
 		ln.Close()
@@ -51,7 +53,7 @@ func (s *Server) Serve(ln net.Listener, cfg *Config) error {
 		switch {
 		case err == nil:
 			pause = firstAcceptPause
-		case l.epoch.draining.Load() || isClosed(err):
+		case l.lifetime.Draining() || isClosed(err):
 			return nil
 		case isTemporary(err):
 			l.logSeldom("cannot accept connections; trying again", err)
@@ -67,8 +69,8 @@ func (l *listener) register() bool {
 	s := l.server
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	l.epoch = s.currentEpoch()
-	if l.epoch.draining.Load() {
+	l.lifetime = s.currentLifetime()
+	if l.lifetime.Draining() {
 		return false
 	}
 	s.listeners = append(s.listeners, l)
@@ -104,17 +106,29 @@ func isDone(done <-chan struct{}) bool {
 func (l *listener) startEngine() {
 	var err error
 	l.engine, err = engine.Listen(l.Listener, engine.Options{
-		Sweep:      l.config.sweepInterval(),
+		Sweep:      l.sweepInterval(),
 		WorkerIdle: max(l.config.WorkerIdle, time.Millisecond),
-		KeepAlive:  l.config.keepAlive(),
-		HandedOff:  func() { l.server.counters.handOffs.Add(1) },
+		KeepAlive:  l.keepAlive(),
+		HandedOff:  func() { l.config.Count.HandOffs.Add(1) },
 	})
 	if err != nil && err != engine.ErrUnsupported && !isClosed(err) {
 		l.logSeldom("cannot start the engine; using a goroutine per connection", err)
 	}
 }
 
-func (cfg *Config) keepAlive() net.KeepAliveConfig {
+// sweepInterval keeps the engine's lateness in noticing a deadline to a small part of the timeout.
+func (l *listener) sweepInterval() time.Duration {
+	shortest := exchange.DefaultHeaderTimeout
+	for _, d := range []time.Duration{l.config.ReadTimeout, l.config.IdleTimeout} {
+		if d > 0 {
+			shortest = min(shortest, d)
+		}
+	}
+	return max(shortest/16, time.Millisecond)
+}
+
+func (l *listener) keepAlive() net.KeepAliveConfig {
+	cfg := l.config
 	period := cmp.Or(cfg.KeepAlivePeriod, -1) // negative leaves the socket's own
 	return net.KeepAliveConfig{Enable: cfg.TCPKeepAlive, Idle: period, Interval: -1, Count: -1}
 }
@@ -125,7 +139,8 @@ func (l *listener) acceptOne() error {
 		if err != nil {
 			return err
 		}
-		c := &conn{socket: socket, plain: l.config.TLS == nil}
+		c := new(conn)
+		c.Engine, c.Plain = socket, l.config.TLS == nil
 		l.start(c, socket, func() { socket.Start(c) })
 		return nil
 	}
@@ -134,8 +149,8 @@ func (l *listener) acceptOne() error {
 	if err != nil {
 		return err
 	}
-	if tcp, ok := bareConn(nc).(*net.TCPConn); ok && l.config.TCPKeepAlive {
-		_ = tcp.SetKeepAliveConfig(l.config.keepAlive()) // fails only if the connection is dead already
+	if tcp, ok := exchange.Bare(nc).(*net.TCPConn); ok && l.config.TCPKeepAlive {
+		_ = tcp.SetKeepAliveConfig(l.keepAlive()) // fails only if the connection is dead already
 	}
 	c := portableConns.Get().(*conn)
 	l.start(c, nc, func() {
@@ -148,19 +163,19 @@ func (l *listener) acceptOne() error {
 }
 
 func (l *listener) start(c *conn, nc net.Conn, run func()) {
-	c.accepted = true
+	c.Accepted = true
 	if l.config.TLS != nil {
 		nc = tls.Server(nc, l.config.TLS)
 	}
-	admitted := l.server.admit(c, nc, l.config, l.epoch)
+	admitted := l.server.admit(c, nc, l.config, l.lifetime)
 	overLimit := c.overLimit
 	if admitted {
 		run()
 	} else {
-		bareConn(nc).Close()
+		exchange.Bare(nc).Close()
 	}
 	if overLimit {
-		l.logSeldom("refusing connections", ErrConcurrencyLimit)
+		l.logSeldom("refusing connections", exchange.ErrConcurrencyLimit)
 		l.sleep(l.config.PauseWhenFull)
 	}
 }
@@ -169,7 +184,7 @@ func (l *listener) sleep(d time.Duration) {
 	if d > 0 {
 		select {
 		case <-time.After(d):
-		case <-l.epoch.done:
+		case <-l.lifetime.Announced():
 		}
 	}
 }
@@ -178,7 +193,7 @@ func (l *listener) sleep(d time.Duration) {
 func (l *listener) logSeldom(message string, err error) {
 	if last, ok := l.lastLogged[message]; !ok || time.Since(last) > repeatedLogInterval {
 		l.lastLogged[message] = time.Now()
-		l.config.App.Log(slog.LevelError, message, "listener", addressText(l.Addr()), "error", err)
+		l.config.Log(slog.LevelError, message, "listener", exchange.AddressText(l.Addr()), "error", err)
 	}
 }
 
@@ -187,10 +202,16 @@ func isClosed(err error) bool {
 	return errors.Is(err, net.ErrClosed) || err == io.EOF || strings.Contains(err.Error(), net.ErrClosed.Error())
 }
 
+// isTemporary reports whether accepting may work again: after a lack of resources, or after
+// an error that belongs to the one connection, which Linux reports from accept (see accept(2)).
 func isTemporary(err error) bool {
 	var temporary interface{ Temporary() bool }
-	if errors.As(err, &temporary) && temporary.Temporary() {
+	if errors.As(err, &temporary) && temporary.Temporary() || errs.IsTimeout(err) {
 		return true
 	}
-	return errs.IsTimeout(err) || errors.Is(err, syscall.ENOBUFS) || errors.Is(err, syscall.ENOMEM)
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return slices.Contains([]syscall.Errno{
+		syscall.ENOBUFS, syscall.ENOMEM, syscall.ECONNABORTED, syscall.ECONNRESET, syscall.EPERM, syscall.EPROTO, syscall.ENOPROTOOPT,
+		syscall.ENETDOWN, syscall.ENETUNREACH, syscall.EHOSTDOWN, syscall.EHOSTUNREACH, syscall.EOPNOTSUPP,
+	}, errno) || errno == 64 && runtime.GOOS == "linux" // ENONET, which other systems lack
 }

@@ -1,6 +1,6 @@
 package serve
 
-import "sync/atomic"
+import "github.com/brisk/brisk/internal/serve/socket"
 
 // Stats is a snapshot of a server's counts. The root's Stats, to which it converts, documents them.
 type Stats struct {
@@ -14,31 +14,23 @@ type Stats struct {
 	RejectedMethod, RejectedTimeout, RejectedExpectation, RejectedStorage int64
 }
 
-// counters counts what is rare enough to share a cache line. Each connection counts its own requests.
-type counters struct {
-	hijacked, handOffs, panics                                            atomic.Int64
-	rejectedConcurrency, rejectedPerIP, rejectedHandshake                 atomic.Int64
-	rejectedMalformed, rejectedHeaderSize, rejectedBodySize               atomic.Int64
-	rejectedMethod, rejectedTimeout, rejectedExpectation, rejectedStorage atomic.Int64
-}
-
 // Stats takes time in proportion to the number of open connections.
 func (s *Server) Stats() Stats {
-	count := &s.counters
+	count := &s.shared.Count
 	stats := Stats{
-		HijackedConns:       count.hijacked.Load(),
-		HandOffs:            count.handOffs.Load(),
-		Panics:              count.panics.Load(),
-		RejectedConcurrency: count.rejectedConcurrency.Load(),
-		RejectedPerIP:       count.rejectedPerIP.Load(),
-		RejectedHandshake:   count.rejectedHandshake.Load(),
-		RejectedMalformed:   count.rejectedMalformed.Load(),
-		RejectedHeaderSize:  count.rejectedHeaderSize.Load(),
-		RejectedBodySize:    count.rejectedBodySize.Load(),
-		RejectedMethod:      count.rejectedMethod.Load(),
-		RejectedTimeout:     count.rejectedTimeout.Load(),
-		RejectedExpectation: count.rejectedExpectation.Load(),
-		RejectedStorage:     count.rejectedStorage.Load(),
+		HijackedConns:       count.Hijacked.Load(),
+		HandOffs:            count.HandOffs.Load(),
+		Panics:              count.Panics.Load(),
+		RejectedConcurrency: count.RejectedConcurrency.Load(),
+		RejectedPerIP:       count.RejectedPerIP.Load(),
+		RejectedHandshake:   count.RejectedHandshake.Load(),
+		RejectedMalformed:   count.RejectedMalformed.Load(),
+		RejectedHeaderSize:  count.RejectedHeaderSize.Load(),
+		RejectedBodySize:    count.RejectedBodySize.Load(),
+		RejectedMethod:      count.RejectedMethod.Load(),
+		RejectedTimeout:     count.RejectedTimeout.Load(),
+		RejectedExpectation: count.RejectedExpectation.Load(),
+		RejectedStorage:     count.RejectedStorage.Load(),
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -52,16 +44,18 @@ func (s *Server) Stats() Stats {
 }
 
 func (stats *Stats) add(c *conn) {
-	stats.Requests += int64(c.requests.Load())
-	switch c.phase.Load() {
-	case phaseNew:
+	stats.Requests += int64(c.Requests.Load())
+	switch c.Phase.Load() {
+	case socket.Hijacked:
+		return
+	case socket.New:
 		stats.NewConns++
-	case phaseIdle, phaseEvicted:
+	case socket.Idle, socket.Evicted:
 		stats.IdleConns++
 	default:
 		stats.ActiveConns++
 	}
-	if c.onEngine() {
+	if c.OnEngine() {
 		stats.EngineConns++
 	} else {
 		stats.PortableConns++
@@ -76,4 +70,4 @@ func (s *Server) OpenConns() int {
 }
 
 // RefusedConns returns the number of connections that were over the Concurrency limit.
-func (s *Server) RefusedConns() int64 { return s.counters.rejectedConcurrency.Load() }
+func (s *Server) RefusedConns() int64 { return s.shared.Count.RejectedConcurrency.Load() }

@@ -1,72 +1,50 @@
 package serve
 
 import (
+	"bytes"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"time"
-)
 
-// tlsConn is a *tls.Conn, or a wrapper that passes for one.
-type tlsConn interface {
-	Handshake() error
-	ConnectionState() tls.ConnectionState
-}
+	"github.com/brisk/brisk/internal/exchange"
+	"github.com/brisk/brisk/internal/serve/h1"
+	"github.com/brisk/brisk/internal/serve/socket"
+)
 
 const wrongScheme = "HTTP/1.0 400 Bad Request\r\nConnection: close\r\n\r\nThis port speaks HTTPS.\n"
 
 // handshake returns nil if the connection goes on with HTTP/1.
 func (c *conn) handshake() error {
-	secure := c.nc.(tlsConn)
-	c.nc.SetWriteDeadline(c.handshakeDeadline())
+	secure := c.Net.(exchange.TLSConn)
 	if err := secure.Handshake(); err != nil {
-		if c.isTestConn() {
+		if c.IsTestConn() {
 			return nil // this is how such a connection declines any protocol but HTTP/1
 		}
-		if plain, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain.Conn != nil && looksLikeText(plain.RecordHeader[:]) {
+		if plain, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain.Conn != nil && isText(plain.RecordHeader[:]) {
 			_, _ = io.WriteString(plain.Conn, wrongScheme) // a courtesy
 		}
-		c.server.counters.rejectedHandshake.Add(1)
+		c.Config.Count.RejectedHandshake.Add(1)
 		return fmt.Errorf("brisk: TLS handshake failed: %w", err)
 	}
-	c.nc.SetWriteDeadline(time.Time{})
 
 	protocol := secure.ConnectionState().NegotiatedProtocol
-	handler := c.config.App.Protocol(protocol)
-	if handler == nil && protocol == "h2" && c.config.HTTP2 {
-		return errHTTP2
-	} else if handler == nil {
-		return nil
-	}
-	c.wake(phaseHeader)
-	c.returnWorkspace()
-	c.nc.SetDeadline(time.Time{})
-	if err := handler(c.nc); err != nil {
-		return err
-	}
-	return errDone
-}
-
-func (c *conn) handshakeDeadline() time.Time {
-	at, _ := new(deadline).next(timeout{c.config.ReadTimeout, defaults.header}, c.server.clock.current.Load())
-	return at
-}
-
-func looksLikeText(b []byte) bool {
-	for _, c := range b {
-		if c < ' ' || c > '~' {
-			return false
+	if handler := c.Config.Protocol(protocol); handler != nil {
+		c.Wake(socket.Waiting)
+		c.ReadBy(time.Time{})
+		if err := handler(c.Net); err != nil {
+			return err
 		}
+		return socket.ErrDone
 	}
-	return true
+	// A TLS listener of the user's may offer h2 though HTTP2 is off. The peer will then speak nothing else.
+	if protocol == "h2" {
+		return h1.ErrHTTP2
+	}
+	return nil
 }
 
-// bareConn returns the connection beneath TLS.
-func bareConn(nc net.Conn) net.Conn {
-	if layered, ok := nc.(interface{ NetConn() net.Conn }); ok {
-		return layered.NetConn()
-	}
-	return nc
+func isText(b []byte) bool {
+	return !bytes.ContainsFunc(b, func(r rune) bool { return r < ' ' || r > '~' })
 }

@@ -1,0 +1,62 @@
+package exchange
+
+import (
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+
+	"github.com/brisk/brisk/message"
+)
+
+// A panicError is a panic or runtime.Goexit in the user's code, which has been logged.
+type panicError struct{ value any }
+
+func (e panicError) Error() string {
+	if e.value == nil {
+		return "brisk: the handler called runtime.Goexit"
+	}
+	return fmt.Sprintf("brisk: panic: %v", e.value)
+}
+
+// LogPanic logs and counts the result of recover, and returns it as an error.
+// It must be called by a deferred function, while the stack is still there.
+func (c *Conn) LogPanic(value any) error {
+	err := panicError{value}
+	c.Config.Count.Panics.Add(1)
+	c.log(slog.LevelError, "panic while serving a connection", err, "stack", string(debug.Stack()))
+	return err
+}
+
+// Guard calls the user's code where a panic has nothing to unwind, and reports whether it returned.
+func (c *Conn) Guard(f func()) (returned bool) {
+	defer func() {
+		if value := recover(); value != nil {
+			_ = c.LogPanic(value)
+		}
+	}()
+	f()
+	return true
+}
+
+// Crashed ends a request during which the user's code panicked. With answer it sends a 500, unless the response
+// has begun. The old exchange is left to the handler's own goroutines, which may still be using it.
+func (r *Runner) Crashed(err error, answer bool) {
+	x := r.X
+	first := x.Abandon(nil, err)
+	if r.watch == nil {
+		r.watch = x.takeWatch()
+	}
+	if first {
+		r.conn.Guard(func() { x.end(r.config, true) })
+	} else {
+		r.letGo(x)
+	}
+	r.replaceExchange()
+	if answer && !r.responded {
+		r.Refused = true
+		r.setResponse(message.StatusInternalServerError, "Internal Server Error")
+		_ = r.respond() // err says more
+	}
+	r.conn.Guard(func() { r.endWatch(err) })
+	_ = r.finish(err)
+}

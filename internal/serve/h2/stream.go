@@ -1,0 +1,182 @@
+package h2
+
+import (
+	"io"
+
+	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/exchange"
+	"github.com/brisk/brisk/internal/serve/socket"
+	"github.com/brisk/brisk/internal/wire/http2"
+)
+
+// A stream is one request of a connection, and its exchange.Transport.
+// It belongs to the reader until it starts, and then to the goroutine that is in run.
+type stream struct {
+	exchange.Runner
+	conn     *Conn
+	runAsync func() // run on a goroutine of its own, bound once so that starting it allocates nothing
+	fault    error  // what is wrong with the header
+	trailing bool   // trailers may follow the response's body
+	started  bool   // the reader's
+
+	// Guarded by conn.mu.
+	wire               http2.Stream
+	body               body
+	readable, writable signal
+	needsWindow        bool
+	failure            error // why it can send no more
+}
+
+// accept opens the stream of an EventRequest, and returns it unless a body is to come. It needs c.mu.
+func (c *Conn) accept() *stream {
+	if c.active >= maxHandlers || c.failure != nil {
+		return nil // which refuses it
+	}
+	s, ok := c.pool.streams.Get().(*stream)
+	if !ok {
+		s = new(stream)
+		s.wire.Owner, s.runAsync = s, func() { s.run(0) }
+		s.Init(s, c.config)
+	}
+	c.opened++
+	s.conn = c
+	s.Attach(&c.socket.Conn)
+	s.Begin(c.opened)
+	h := s.X.RequestHead()
+	s.fault = c.wire.Accept(&s.wire, h)
+	if s.wire.Closed() {
+		return nil // with the connection
+	}
+	c.active++
+	if c.socket.Phase.Load() != socket.Active {
+		c.socket.Phase.Store(socket.Active)
+	}
+	c.wait = waitUnknown
+	if c.config.IsLast(c.opened) {
+		c.goAway()
+	}
+	s.EndPending = s.wire.Receiving()
+	if s.started = !s.EndPending; s.started {
+		return s
+	}
+	s.body = body{head: &h.Header}
+	c.unstarted = append(c.unstarted, s)
+	return nil
+}
+
+// run answers the request. If the caller began the given call as the reader and
+// still is that, run reports true, and leaves it to retire the stream and to write.
+func (s *stream) run(call uint64) (isReader bool) {
+	c, returned := s.conn, false
+	defer func() {
+		if !returned { // the call never ends, so the standby takes over
+			s.Crashed(c.socket.LogPanic(recover()), true)
+		}
+		if !isReader {
+			c.retireAsync(s)
+		}
+	}()
+	c.report(exchange.StateActive)
+	_ = s.Serve(s.fault) // End has dealt with it
+	returned = true
+	return c.leave(call)
+}
+
+// End implements exchange.Transport.
+func (s *stream) End(err error) error {
+	if err == nil && !s.EndPending {
+		return nil
+	}
+	c := s.conn
+	c.mu.Lock()
+	s.dropBody()
+	if err != nil && s.failure != nil {
+		err = s.failure
+	} else if err != nil && s.wire.Sending() {
+		s.reset(err)
+	}
+	c.mu.Unlock()
+	if err != nil {
+		c.socket.LogFault("stream", err)
+	}
+	return err
+}
+
+// retire closes a stream that has been answered, and keeps it for another request. It needs c.mu.
+func (c *Conn) retire(s *stream) {
+	c.wire.Reset(&s.wire, http2.NoError) // the rest of the request is not wanted (RFC 9113, 8.1)
+	c.active--
+	c.retired = c.config.Clock.Now().At.Unix()
+	if !s.Spoiled {
+		s.conn, s.fault, s.failure = nil, nil, nil
+		s.Detach()
+		c.pool.streams.Put(s)
+	}
+}
+
+// retireAsync is retire for a goroutine that is not the reader, and so cannot count on it to write.
+func (c *Conn) retireAsync(s *stream) {
+	c.mu.Lock()
+	c.retire(s)
+	c.armRead()
+	c.changed.Broadcast()
+	c.flush()
+	c.mu.Unlock()
+	c.report(exchange.StateIdle)
+}
+
+// wasReset is for a stream that the peer has reset, or that has been reset for the peer's fault. It needs c.mu.
+func (s *stream) wasReset(err error) {
+	if reset, ok := err.(*http2.StreamError); !ok || !reset.Remote {
+		s.conn.config.Count.Refusal(err)
+	}
+	s.abort(err)
+}
+
+// reset ends the stream from our side. It needs c.mu.
+func (s *stream) reset(err error) {
+	code := http2.InternalError
+	if fault, ok := err.(*http2.StreamError); ok {
+		code = fault.Code
+	} else if errs.IsTimeout(err) || err == exchange.ErrShuttingDown {
+		code = http2.Cancel
+	}
+	s.conn.wire.Reset(&s.wire, code)
+	s.abort(err)
+}
+
+// abort tells all who wait for a closed stream. It needs c.mu.
+func (s *stream) abort(err error) {
+	if s.failure == nil {
+		s.failure = err
+		s.endBody(io.ErrUnexpectedEOF)
+		s.writable.wake()
+		s.Interrupt(err)
+	}
+}
+
+// Abort implements exchange.Transport.
+func (s *stream) Abort(cause error) {
+	s.conn.mu.Lock()
+	defer s.conn.mu.Unlock()
+	s.reset(cause)
+	s.conn.flushAsync()
+}
+
+// WatchPeer implements exchange.Transport. The reader reports each reset, so only an earlier one is left to report.
+func (s *stream) WatchPeer() {
+	s.conn.mu.Lock()
+	defer s.conn.mu.Unlock()
+	if s.failure != nil {
+		s.Interrupt(s.failure)
+	}
+}
+
+// DeadlineChanged implements exchange.Transport.
+func (s *stream) DeadlineChanged(*exchange.Timer) error {
+	s.conn.mu.Lock()
+	defer s.conn.mu.Unlock()
+	s.readable.wake()
+	s.writable.wake()
+	return nil
+}
