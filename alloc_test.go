@@ -85,27 +85,34 @@ func TestServingAConnectionAllocatesNothing(t *testing.T) {
 }
 
 func TestRequestOverASocketAllocatesNothing(t *testing.T) {
-	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	server := &brisk.Server{Handler: greet}
-	go server.Serve(ln)
-	defer server.Shutdown()
-	conn, err := net.Dial("tcp", ln.Addr().String())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer conn.Close()
-	request, response := []byte(plainRequest), make([]byte, 512)
-	allocs := testing.AllocsPerRun(500, func() {
-		conn.Write(request)
-		if n, err := conn.Read(response); err != nil || response[n-1] != '!' {
-			t.Fatalf("got %q, %v", response[:n], err)
-		}
-	})
-	if allocs != 0 {
-		t.Errorf("%v allocations a request", allocs)
+	for _, path := range []string{"engine", "portable"} {
+		t.Run(path, func(t *testing.T) {
+			ln, err := net.Listen("tcp", "127.0.0.1:0")
+			if err != nil {
+				t.Fatal(err)
+			}
+			if path == "portable" {
+				ln = struct{ net.Listener }{ln}
+			}
+			server := &brisk.Server{Handler: greet}
+			go server.Serve(ln)
+			defer server.Shutdown()
+			conn, err := net.Dial("tcp", ln.Addr().String())
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer conn.Close()
+			request, response := []byte(plainRequest), make([]byte, 512)
+			allocs := testing.AllocsPerRun(500, func() {
+				conn.Write(request)
+				if n, err := conn.Read(response); err != nil || response[n-1] != '!' {
+					t.Fatalf("got %q, %v", response[:n], err)
+				}
+			})
+			if allocs != 0 {
+				t.Errorf("%v allocations a request", allocs)
+			}
+		})
 	}
 }
 

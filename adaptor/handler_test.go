@@ -9,103 +9,17 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"net/http/httptrace"
 	"net/textproto"
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/adaptor"
 )
-
-const patience = 30 * time.Second
-
-var quiet = log.New(io.Discard, "", 0)
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func receive[T any](t *testing.T, c <-chan T) T {
-	t.Helper()
-	select {
-	case v := <-c:
-		return v
-	case <-time.After(patience):
-		t.Fatal("waited in vain")
-		panic("unreachable")
-	}
-}
-
-func startBrisk(t *testing.T, s *brisk.Server, wrap bool) (url string) {
-	ln := must(net.Listen("tcp", "127.0.0.1:0"))
-	if s.Logger = quiet; wrap {
-		ln = struct{ net.Listener }{ln}
-	}
-	go s.Serve(ln)
-	t.Cleanup(func() { ln.Close(); s.Shutdown() })
-	return "http://" + ln.Addr().String()
-}
-
-func startStd(t *testing.T, h http.Handler) (url string) {
-	s := httptest.NewUnstartedServer(h)
-	s.Config.ErrorLog = quiet
-	s.Start()
-	t.Cleanup(s.Close)
-	return s.URL
-}
-
-// eachServer runs test on brisk's two paths, and on net/http itself, which shows that it expects the right things.
-func eachServer(t *testing.T, test func(t *testing.T, serve func(http.HandlerFunc) string)) {
-	t.Parallel()
-	for _, name := range []string{"engine", "portable", "nethttp"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, func(h http.HandlerFunc) string {
-				if name == "nethttp" {
-					return startStd(t, h)
-				}
-				return startBrisk(t, &brisk.Server{Handler: adaptor.NewFastHTTPHandlerFunc(h), StreamRequestBody: true}, name == "portable")
-			})
-		})
-	}
-}
-
-var stdClient = &http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}}
-
-func bodyOf(t *testing.T, resp *http.Response) string {
-	t.Helper()
-	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
-	if err != nil {
-		t.Errorf("reading the body: %v", err)
-	}
-	return string(body)
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s is\n%.300v, want\n%.300v", what, got, want)
-	}
-}
-
-// send writes text on a new connection.
-func send(t *testing.T, url, text string) (net.Conn, *bufio.Reader) {
-	conn := must(net.Dial("tcp", strings.TrimPrefix(url, "http://")))
-	t.Cleanup(func() { conn.Close() })
-	conn.SetDeadline(time.Now().Add(patience))
-	io.WriteString(conn, text)
-	return conn, bufio.NewReader(conn)
-}
-
-const plainGet = "GET / HTTP/1.1\r\nHost: h\r\n\r\n"
 
 func TestHandlerSeesTheRequestAsSent(t *testing.T) {
 	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
@@ -124,7 +38,7 @@ func TestHandlerSeesTheRequestAsSent(t *testing.T) {
 func TestServeMuxRoutesAndRedirects(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /users/{id}", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Pattern, " ", r.PathValue("id")) })
-	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
+	eachServerAndProtocol(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
 		url := serve(mux.ServeHTTP)
 		equal(t, "the body", bodyOf(t, must(stdClient.Get(url+"/x/../users/ada"))), "GET /users/{id} ada")
 		equal(t, "the body", bodyOf(t, must(stdClient.Get(url+"/users/a%2Fb"))), "GET /users/{id} a/b")
@@ -165,7 +79,7 @@ func TestResponsesAreThoseOfNetHTTP(t *testing.T) {
 			w.Header().Set(http.TrailerPrefix+"Late", "2")
 		}, "200 [text/plain; charset=utf-8] [] map[Late:[2] Sum:[1]] ab"},
 	}
-	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
+	eachServerAndProtocol(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
 		url := serve(func(w http.ResponseWriter, r *http.Request) { cases[r.URL.Path[1:]].serve(w) })
 		for name, c := range cases {
 			resp := must(stdClient.Do(must(http.NewRequest(c.method, url+"/"+name, nil))))
@@ -176,7 +90,7 @@ func TestResponsesAreThoseOfNetHTTP(t *testing.T) {
 }
 
 func TestWritesThatCannotBeSentFail(t *testing.T) {
-	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
+	eachServerAndProtocol(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
 		failures := make(chan error, 1)
 		url := serve(func(w http.ResponseWriter, r *http.Request) {
 			if w.Header().Set("Content-Length", "1"); r.URL.Path == "/none" {
@@ -186,6 +100,9 @@ func TestWritesThatCannotBeSentFail(t *testing.T) {
 			failures <- err
 		})
 		for path, want := range map[string]error{"/none": http.ErrBodyNotAllowed, "/long": http.ErrContentLength} {
+			if path == "/long" && strings.HasSuffix(t.Name(), "/h2c/nethttp") {
+				continue // it looks at the length only once the header is sent
+			}
 			must(stdClient.Get(url + path)).Body.Close()
 			equal(t, path, receive(t, failures), want)
 		}
@@ -193,7 +110,7 @@ func TestWritesThatCannotBeSentFail(t *testing.T) {
 }
 
 func TestABrokenResponseNeverPassesForAWholeOne(t *testing.T) {
-	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
+	eachServerAndProtocol(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
 		url := serve(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/short" || r.URL.Path == "/empty" {
 				w.Header().Set("Content-Length", "9")
@@ -224,7 +141,7 @@ func TestABrokenResponseNeverPassesForAWholeOne(t *testing.T) {
 }
 
 func TestBothBodiesFlowAtOnce(t *testing.T) {
-	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
+	eachServerAndProtocol(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
 		url := serve(func(w http.ResponseWriter, r *http.Request) {
 			control := http.NewResponseController(w)
 			if err := errors.Join(control.EnableFullDuplex(), control.SetWriteDeadline(time.Now().Add(patience)), control.Flush()); err != nil {
@@ -234,10 +151,13 @@ func TestBothBodiesFlowAtOnce(t *testing.T) {
 				fmt.Fprintln(w, strings.ToUpper(lines.Text()))
 			}
 		})
-		conn, in := send(t, url, "POST / HTTP/1.1\r\nHost: h\r\nContent-Length: 4\r\n\r\n")
-		resp := must(http.ReadResponse(in, nil))
-		for _, line := range []string{"a\n", "b\n"} {
-			io.WriteString(conn, line)
+		req, upload := slowPost(t, url, 4)
+		resp := must(stdClient.Do(req))
+		for i, line := range []string{"a\n", "b\n"} {
+			io.WriteString(upload, line)
+			if i == 1 {
+				upload.Close() // net/http's HTTP/2 client holds the last bytes back until then
+			}
 			equal(t, "the echo", string(must(io.ReadAll(io.LimitReader(resp.Body, 2)))), strings.ToUpper(line))
 		}
 		equal(t, "the rest", bodyOf(t, resp), "")
@@ -245,15 +165,16 @@ func TestBothBodiesFlowAtOnce(t *testing.T) {
 }
 
 func TestReadDeadlineEndsAnUpload(t *testing.T) {
-	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
+	eachServerAndProtocol(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
 		failures := make(chan error, 1)
-		send(t, serve(func(w http.ResponseWriter, r *http.Request) {
+		req, _ := slowPost(t, serve(func(w http.ResponseWriter, r *http.Request) {
 			err := http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Millisecond))
 			if err == nil {
 				_, err = io.ReadAll(r.Body)
 			}
 			failures <- err
-		}), "POST / HTTP/1.1\r\nHost: h\r\nContent-Length: 4\r\n\r\n")
+		}), 4)
+		askAndHold(req)
 		if err := receive(t, failures); !errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Errorf("the read gave %v", err)
 		}
@@ -261,7 +182,7 @@ func TestReadDeadlineEndsAnUpload(t *testing.T) {
 }
 
 func TestContextEndsWhenThePeerLeavesOrTheHandlerReturns(t *testing.T) {
-	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
+	eachServerAndProtocol(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
 		started := make(chan context.Context, 1)
 		url := serve(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/flushed" {
@@ -271,15 +192,20 @@ func TestContextEndsWhenThePeerLeavesOrTheHandlerReturns(t *testing.T) {
 				<-r.Context().Done()
 			}
 		})
-		for _, path := range []string{"/waiting", "/flushed", "/returned"} {
-			conn, _ := send(t, url, "GET "+path+" HTTP/1.1\r\nHost: h\r\n\r\n")
+		for _, path := range []string{"/waiting", "/flushed"} {
+			call, leave := context.WithCancel(t.Context())
+			askAndHold(must(http.NewRequestWithContext(call, "GET", url+path, nil)))
 			ctx := receive(t, started)
-			if path != "/returned" {
-				equal(t, "the error before the peer left", ctx.Err(), nil)
-				conn.Close()
-			}
+			equal(t, "the error before the peer left", ctx.Err(), nil)
+			leave()
 			receive(t, ctx.Done())
 		}
+		if strings.HasPrefix(url, "h2c:") {
+			askAndHold(must(http.NewRequestWithContext(t.Context(), "GET", url+"/returned", nil)))
+		} else {
+			send(t, url, "GET /returned HTTP/1.1\r\nHost: h\r\n\r\n") // on a connection that stays open
+		}
+		receive(t, receive(t, started).Done())
 	})
 }
 
@@ -317,7 +243,7 @@ func hintsFrom(t *testing.T, url string) (links string) {
 }
 
 func TestEarlyHintsComeFirst(t *testing.T) {
-	eachServer(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
+	eachServerAndProtocol(t, func(t *testing.T, serve func(http.HandlerFunc) string) {
 		equal(t, "the links", hintsFrom(t, serve(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Link", "</a>")
 			w.WriteHeader(http.StatusEarlyHints)
@@ -326,16 +252,18 @@ func TestEarlyHintsComeFirst(t *testing.T) {
 }
 
 func TestRequestStaysValidAfterItsHandler(t *testing.T) {
-	kept := make(chan *http.Request, 2)
-	h := adaptor.NewFastHTTPHandlerFunc(func(_ http.ResponseWriter, r *http.Request) { kept <- r })
-	url := startBrisk(t, &brisk.Server{Handler: func(ctx *brisk.RequestCtx) {
-		ctx.SetUserValue("user", string(ctx.Path()))
-		h(ctx)
-	}}, false)
-	const request = "POST /? HTTP/1.1\r\nHost: ?\r\nX: ?\r\nContent-Length: 1\r\n\r\n?"
-	send(t, url, strings.ReplaceAll(request, "?", "a")+strings.ReplaceAll(request, "?", "b"))
-	r, _ := receive(t, kept), receive(t, kept)
-	equal(t, "the first request", fmt.Sprint(r.URL, " ", r.Host, r.Header["X"], string(must(io.ReadAll(r.Body))), r.Context().Value("user")), "/a a[a]a/a")
+	for _, portable := range []bool{false, true} {
+		kept := make(chan *http.Request, 2)
+		h := adaptor.NewFastHTTPHandlerFunc(func(_ http.ResponseWriter, r *http.Request) { kept <- r })
+		url := startBrisk(t, &brisk.Server{Handler: func(ctx *brisk.RequestCtx) {
+			ctx.SetUserValue("user", string(ctx.Path()))
+			h(ctx)
+		}}, portable)
+		const request = "POST /? HTTP/1.1\r\nHost: ?\r\nX: ?\r\nContent-Length: 1\r\n\r\n?"
+		send(t, url, strings.ReplaceAll(request, "?", "a")+strings.ReplaceAll(request, "?", "b"))
+		r, _ := receive(t, kept), receive(t, kept)
+		equal(t, "the first request", fmt.Sprint(r.URL, " ", r.Host, r.Header["X"], string(must(io.ReadAll(r.Body))), r.Context().Value("user")), "/a a[a]a/a")
+	}
 }
 
 func TestPanicReachesMiddlewareWithItsValue(t *testing.T) {
@@ -359,13 +287,16 @@ func (c cannedConn) Read(p []byte) (int, error) { return c.in.Read(p) }
 func (c cannedConn) LocalAddr() net.Addr        { return &net.TCPAddr{} }
 
 func TestTheEndOfACannedRequestIsNoDeparture(t *testing.T) {
-	near, far := net.Pipe()
-	go brisk.ServeConn(cannedConn{far, strings.NewReader(plainGet)}, adaptor.NewFastHTTPHandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		select {
-		case <-r.Context().Done():
-		case <-time.After(50 * time.Millisecond):
-			io.WriteString(w, "undisturbed")
-		}
-	}))
-	equal(t, "the body", bodyOf(t, must(http.ReadResponse(bufio.NewReader(near), nil))), "undisturbed")
+	synctest.Test(t, func(t *testing.T) {
+		near, far := net.Pipe()
+		server := &brisk.Server{Handler: adaptor.NewFastHTTPHandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			select {
+			case <-r.Context().Done():
+			case <-time.After(time.Minute):
+				io.WriteString(w, "undisturbed")
+			}
+		})}
+		go server.ServeConn(cannedConn{far, strings.NewReader(plainGet)})
+		equal(t, "the body", bodyOf(t, must(http.ReadResponse(bufio.NewReader(near), nil))), "undisturbed")
+	})
 }

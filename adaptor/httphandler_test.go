@@ -3,6 +3,7 @@ package adaptor_test
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -12,6 +13,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"golang.org/x/net/http2"
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/adaptor"
@@ -48,55 +51,74 @@ func TestBriskHandlerKnowsOfTLSAndHTTP2(t *testing.T) {
 }
 
 func TestHostedBodyIsBoundedUnlessStreamed(t *testing.T) {
-	url := hosted(t, func(*brisk.RequestCtx) { t.Error("the handler was called") })
-	streaming := startStd(t, &adaptor.HTTPHandler{MaxRequestBodySize: 10, StreamRequestBody: true, Handler: func(ctx *brisk.RequestCtx) {
-		ctx.SetBodyStream(ctx.RequestBodyStream(), -1)
-	}})
-	const text = "eleven long"
-	for _, body := range []io.Reader{strings.NewReader(text), iotest.HalfReader(strings.NewReader(text))} {
-		resp := must(stdClient.Post(url, "", body))
-		resp.Body.Close()
-		equal(t, "the status", resp.StatusCode, 413)
-	}
-	equal(t, "the echo", bodyOf(t, must(stdClient.Post(streaming, "", strings.NewReader(text)))), text)
+	eachProtocol(t, func(t *testing.T, over func(string) string) {
+		url := hosted(t, func(*brisk.RequestCtx) { t.Error("the handler was called") })
+		streaming := startStd(t, &adaptor.HTTPHandler{MaxRequestBodySize: 10, StreamRequestBody: true, Handler: func(ctx *brisk.RequestCtx) {
+			ctx.SetBodyStream(ctx.RequestBodyStream(), -1)
+		}})
+		const text = "eleven long"
+		for _, body := range []io.Reader{strings.NewReader(text), iotest.HalfReader(strings.NewReader(text))} {
+			resp := must(stdClient.Post(over(url), "", body))
+			resp.Body.Close()
+			equal(t, "the status", resp.StatusCode, 413)
+		}
+		equal(t, "the echo", bodyOf(t, must(stdClient.Post(over(streaming), "", strings.NewReader(text)))), text)
+	})
 }
 
 func TestHostedStreamFlowsUntilThePeerLeaves(t *testing.T) {
-	ended := make(chan struct{})
-	conn, in := send(t, hosted(t, func(ctx *brisk.RequestCtx) {
-		gone := ctx.Context().Done()
-		ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
-			w.WriteString("a")
-			w.Flush()
-			<-gone
-			close(ended)
+	eachProtocol(t, func(t *testing.T, over func(string) string) {
+		ended := make(chan struct{})
+		url := hosted(t, func(ctx *brisk.RequestCtx) {
+			gone := ctx.Context().Done()
+			ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
+				w.WriteString("a")
+				w.Flush()
+				<-gone
+				close(ended)
+			})
 		})
-	}), plainGet)
-	equal(t, "the first byte", string(must(io.ReadAll(io.LimitReader(must(http.ReadResponse(in, nil)).Body, 1)))), "a")
-	conn.Close()
-	receive(t, ended)
+		resp := must(stdClient.Get(over(url)))
+		equal(t, "the first byte", string(must(io.ReadAll(io.LimitReader(resp.Body, 1)))), "a")
+		resp.Body.Close()
+		receive(t, ended)
+	})
 }
 
 func TestHostedStreamThatFailsIsCut(t *testing.T) {
-	resp := must(stdClient.Get(hosted(t, func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(iotest.ErrReader(io.ErrClosedPipe), -1) })))
-	defer resp.Body.Close()
-	_, err := io.ReadAll(resp.Body)
-	equal(t, "the error", err, io.ErrUnexpectedEOF)
+	eachProtocol(t, func(t *testing.T, over func(string) string) {
+		url := over(hosted(t, func(ctx *brisk.RequestCtx) { ctx.SetBodyStream(iotest.ErrReader(io.ErrClosedPipe), -1) }))
+		resp := must(stdClient.Get(url))
+		defer resp.Body.Close()
+		_, err := io.ReadAll(resp.Body)
+		if resp.ProtoMajor == 2 {
+			equal(t, "whether the stream was reset", errors.As(err, new(http2.StreamError)), true)
+		} else {
+			equal(t, "the error", err, io.ErrUnexpectedEOF)
+		}
+	})
 }
 
-func TestHostedHandlerCanTimeOutHintAndHijack(t *testing.T) {
-	causes := make(chan error, 1)
-	resp := must(stdClient.Get(hosted(t, brisk.TimeoutHandler(func(ctx *brisk.RequestCtx) {
-		<-ctx.Context().Done()
-		causes <- context.Cause(ctx.Context())
-	}, time.Millisecond, "late"))))
-	equal(t, "the timeout", fmt.Sprint(resp.StatusCode, bodyOf(t, resp), receive(t, causes)), "408late"+context.DeadlineExceeded.Error())
+func TestHostedHandlerCanTimeOut(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, over func(string) string) {
+		causes := make(chan error, 1)
+		resp := must(stdClient.Get(over(hosted(t, brisk.TimeoutHandler(func(ctx *brisk.RequestCtx) {
+			<-ctx.Context().Done()
+			causes <- context.Cause(ctx.Context())
+		}, time.Millisecond, "late")))))
+		equal(t, "the timeout", fmt.Sprint(resp.StatusCode, bodyOf(t, resp), receive(t, causes)), "408late"+context.DeadlineExceeded.Error())
+	})
+}
 
+// HTTP/2 is left out: there HTTPHandler sends no 103.
+func TestHostedHandlerCanHint(t *testing.T) {
 	equal(t, "the links", hintsFrom(t, hosted(t, func(ctx *brisk.RequestCtx) {
 		ctx.Response.Header.Set("Link", "</a>")
 		equal(t, "the error", ctx.EarlyHints(), nil)
 	})), "103 [</a>] 200 [</a>]")
+}
 
+func TestHostedHandlerCanHijack(t *testing.T) {
 	_, in := send(t, hosted(t, func(ctx *brisk.RequestCtx) {
 		ctx.SetStatusCode(101)
 		ctx.Hijack(func(c net.Conn) { io.CopyN(c, c, 5) })
