@@ -99,6 +99,7 @@ func TestSetCookieReplacesOnlyTheSameCookie(t *testing.T) {
 	for _, text := range []string{
 		"lang=1; Path=/shop", "lang=2; Path=/blog", "lang=3; Path=/shop; Secure", "lang=4; Path=/shop; Partitioned",
 		"lang=5; Path=/shop; Domain=A.test", "lang=6; Path=/shop; Domain=.a.test", "lang=7", "lang=8",
+		"id=1", "id=1; Domain=a.test", "id=1; Domain=b.test",
 	} {
 		var c Cookie
 		if err := c.Parse(text); err != nil {
@@ -107,7 +108,8 @@ func TestSetCookieReplacesOnlyTheSameCookie(t *testing.T) {
 		h.SetCookie(&c)
 	}
 	wantText(t, "cookies", showPairs(h.Cookies()), "<lang|lang=3; path=/shop; secure><lang|lang=2; path=/blog>"+
-		"<lang|lang=4; path=/shop; Partitioned><lang|lang=6; domain=.a.test; path=/shop><lang|lang=8>")
+		"<lang|lang=4; path=/shop; Partitioned><lang|lang=6; domain=.a.test; path=/shop><lang|lang=8>"+
+		"<id|id=1; domain=a.test><id|id=1; domain=b.test>")
 }
 
 func TestALoopCanRewriteEachCookieByItsName(t *testing.T) {

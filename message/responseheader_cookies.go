@@ -1,6 +1,8 @@
 package message
 
 import (
+	"bytes"
+	"cmp"
 	"iter"
 	"strings"
 
@@ -56,20 +58,42 @@ func (s cookieScope) equal(other cookieScope) bool {
 	return s.path == other.path && s.partitioned == other.partitioned && fields.EqualFold(s.domain, other.domain)
 }
 
+// completes reports whether s only adds to what earlier states.
+func (s cookieScope) completes(earlier cookieScope) bool {
+	return s.equal(cookieScope{cmp.Or(earlier.domain, s.domain), cmp.Or(earlier.path, s.path), earlier.partitioned || s.partitioned})
+}
+
+// replacedBy returns the field whose place the Set-Cookie value text takes, or nil.
+func (h *ResponseHeader) replacedBy(text []byte) (amended *fields.Field) {
+	name, value, _ := cutCookiePair(text)
+	list := h.head().Fields.All
+	for i := range list {
+		f := &list[i]
+		if !setsCookie(f, mem.String(name)) {
+			continue
+		}
+		_, earlierValue, _ := cutCookiePair(f.Value)
+		if earlier, scope := scopeOf(f.Value), scopeOf(text); scope.equal(earlier) {
+			return f
+		} else if scope.completes(earlier) && bytes.Equal(value, earlierValue) {
+			amended = f
+		}
+	}
+	return amended
+}
+
 // SetCookie adds a Set-Cookie field, or replaces the one for the same name, domain, path and partitioning.
-// To move a cookie to another path or domain, call DelCookie first. It keeps nothing of cookie.
+// It also replaces one with the same value that only lacks some of those, so a cookie can be read, amended and
+// set again. To move a cookie to another path or domain, call DelCookie first. It keeps nothing of cookie.
 func (h *ResponseHeader) SetCookie(cookie *Cookie) {
 	head := h.head()
 	text := cookie.AppendBytes(h.scratch())
 	head.Scratch().Text = text
-	name := mem.String(setCookieName(text))
-	for i := range head.Fields.All {
-		if f := &head.Fields.All[i]; setsCookie(f, name) && scopeOf(f.Value).equal(scopeOf(text)) {
-			head.Replace(&f.Value, mem.String(text))
-			return
-		}
+	if f := h.replacedBy(text); f != nil {
+		head.Replace(&f.Value, mem.String(text))
+	} else {
+		h.AddBytesV(HeaderSetCookie, text)
 	}
-	h.AddBytesV(HeaderSetCookie, text)
 }
 
 // Cookie fills cookie from the first Set-Cookie field for its name, and reports whether there is one.
