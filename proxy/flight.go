@@ -50,7 +50,7 @@ type flight struct {
 
 	mu        sync.Mutex       // guards what follows
 	timer     *time.Timer      // fires when a backend may have become slow, and then for the Timeout
-	armed     bool             // timer is set, perhaps by an earlier request: so most requests need not set it
+	armed     bool             // timer is set, perhaps by an earlier request, so most requests need not set it
 	waiting   bool             // the backend's answer is awaited
 	call      msgstate.Aborter // the HTTP/1 call in progress
 	stopWatch func() bool      // set once the peer is watched
@@ -73,6 +73,7 @@ func newFlight(p *Proxy) *flight {
 
 func (f *flight) begin(ctx *brisk.RequestCtx) { f.ctx, f.exchange = ctx, exchange.Of(ctx) }
 
+// startClock begins the wait for the answer.
 func (f *flight) startClock() {
 	f.forAnswer.start()
 	f.mu.Lock()
@@ -83,7 +84,7 @@ func (f *flight) startClock() {
 	}
 }
 
-// setTimer sets the timer. It needs f.mu.
+// setTimer needs f.mu.
 func (f *flight) setTimer(d time.Duration) {
 	f.armed = true
 	f.timer.Reset(d)
@@ -104,7 +105,7 @@ func (f *flight) onTimer() {
 	if !f.waiting {
 		return
 	}
-	waited, _ := f.forAnswer.read()
+	waited := f.forAnswer.read()
 	if early := f.firstDelay() - waited; early > 0 && f.upload == nil {
 		f.setTimer(early)
 		return
@@ -138,8 +139,7 @@ func (f *flight) peerLeft(cause error, grace time.Duration) {
 	if f.waiting {
 		clock = &f.forAnswer
 	}
-	waited, _ := clock.read()
-	grace = max(grace, halfCloseGrace-waited)
+	grace = max(grace, halfCloseGrace-clock.read())
 	switch {
 	case cause == exchange.ErrPeerLeft && grace > 0 && f.exchange.HalfClosed():
 		time.AfterFunc(grace, func() { f.peerLeft(cause, 0) })
@@ -192,6 +192,7 @@ func (f *flight) handOver() {
 	f.watchPeer()
 }
 
+// handlerDone ends the flight unless it is handed over, and pools it if no other goroutine can still have it.
 func (f *flight) handlerDone() {
 	if f.handed || !f.end() || f.upload != nil || f.upgrade != nil {
 		return

@@ -10,16 +10,14 @@ var epoch = time.Now().Add(-time.Second) // so that no reading is zero
 // A stopwatch tells how long a state has lasted. It is safe for concurrent use, and its zero value is stopped.
 type stopwatch struct{ started atomic.Int64 }
 
-// start starts it from zero, and reports whether it was running.
-func (s *stopwatch) start() bool { return s.started.Swap(int64(time.Since(epoch))) != 0 }
+func (s *stopwatch) start() { s.started.Store(int64(time.Since(epoch))) }
 
-// stop reports whether it was running.
-func (s *stopwatch) stop() bool { return s.started.Swap(0) != 0 }
+func (s *stopwatch) stop() { s.started.Store(0) }
 
-// read returns zero if it is stopped.
-func (s *stopwatch) read() (elapsed time.Duration, running bool) {
+// read returns the time since the latest start, or zero if it is stopped.
+func (s *stopwatch) read() time.Duration {
 	if started := s.started.Load(); started != 0 {
-		return time.Since(epoch) - time.Duration(started), true
+		return time.Since(epoch) - time.Duration(started)
 	}
-	return 0, false
+	return 0
 }

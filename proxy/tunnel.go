@@ -122,8 +122,7 @@ func (t *tunnel) awaitBackendEnd(received <-chan struct{}) {
 			return
 		case <-time.After(left):
 		}
-		silent, _ := t.silence.read()
-		left = t.idleLimit - silent
+		left = t.idleLimit - t.silence.read()
 	}
 }
 

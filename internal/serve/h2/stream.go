@@ -29,7 +29,7 @@ type stream struct {
 
 // accept opens the stream of an EventRequest, and returns it unless a body is to come. It needs c.mu.
 func (c *Conn) accept() *stream {
-	if c.active >= maxHandlers || c.failure != nil {
+	if c.failure != nil {
 		return nil // which refuses it
 	}
 	s, ok := c.pool.streams.Get().(*stream)
@@ -52,7 +52,10 @@ func (c *Conn) accept() *stream {
 		c.socket.Phase.Store(socket.Active)
 	}
 	c.wait = waitUnknown
-	if c.config.IsLast(c.opened) {
+	if c.active == maxHandlers { // the peer moves to a new connection, where refusing its streams would lose them
+		c.stage = finishing
+		c.wire.GoAway(http2.EnhanceYourCalm, "too many handlers of reset streams")
+	} else if c.config.IsLast(c.opened) {
 		c.goAway()
 	}
 	s.EndPending = s.wire.Receiving()

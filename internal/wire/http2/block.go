@@ -105,16 +105,14 @@ func (c *Conn) skipBlock() {
 	fatal, _ := c.decodeBlock(h, &h.Fields, new(section)).(*ConnError)
 	h.Clear()
 	skippedHeaders.Put(h)
-	cost := lightCost
 	if fatal != nil {
 		_ = c.Abort(fatal) // Receive returns it
 	} else if c.block.request {
+		c.charge(heavyCost)
 		c.sendReset(c.block.stream, RefusedStream)
-		if len(c.streams) >= c.own.MaxStreams { // otherwise the driver is busy, which is not the peer's fault
-			cost = heavyCost
-		}
+	} else {
+		c.charge(lightCost)
 	}
-	c.charge(cost)
 }
 
 // beginBlock starts a HEADERS frame in Out, and returns its place for endBlock.
