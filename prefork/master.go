@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/brisk/brisk/internal/certs"
 	"github.com/brisk/brisk/internal/preforkipc"
 	"github.com/brisk/brisk/internal/shm"
 )
@@ -202,6 +203,7 @@ type child struct {
 
 func (c *child) pid() int                                   { return c.cmd.Process.Pid }
 func (c *child) requestDrain(limits preforkipc.Limits) bool { return c.ipc.Drain(limits) }
+func (c *child) certificateFlaw() *certs.Flaw               { return c.ipc.CertificateFlaw() }
 func (c *child) kill()                                      { _ = c.cmd.Process.Kill() }
 
 func (c *child) terminate() {

@@ -437,6 +437,20 @@ func TestACrashWhileTheKeyIsBrokenCostsOneWorker(t *testing.T) {
 	s.connectToAll()
 }
 
+func TestAReloadKeepsTheGoodCertificate(t *testing.T) {
+	t.Parallel()
+	s := start(t, program{Serve: "key first", Workers: 1})
+	s.reload() // after which the master has heard from the worker
+	good := string(must(os.ReadFile(s.Dir + "/certificate")))
+	s.write("certificate", good+good[:200])
+	s.signal(syscall.SIGHUP)
+	if reason := s.await("reload failed", 1)[0]; !strings.Contains(reason, "cut off") || !strings.Contains(reason, s.Dir) {
+		t.Errorf("the log says %q", reason)
+	}
+	s.write("certificate", good)
+	s.reload()
+}
+
 func TestErrorsAtTheStartLeaveNoProcess(t *testing.T) {
 	type producer = func() (*exec.Cmd, error)
 	var started []*exec.Cmd

@@ -2,7 +2,10 @@ package prefork
 
 import (
 	"fmt"
+	"math"
 	"time"
+
+	"github.com/brisk/brisk/internal/certs"
 )
 
 // A reload starts a new generation of workers beside the one that serves. The old one is drained only
@@ -16,6 +19,9 @@ type reload struct {
 }
 
 func (s *supervisor) updateReload() {
+	if cause := s.worseCertificate(); cause != "" {
+		s.failReload(cause)
+	}
 	if s.reload.candidate != 0 && s.all(s.reload.candidate, func(w *worker) bool { return w.stable && s.ready(w) }) {
 		s.generation, s.failedStarts, s.up = s.reload.candidate, 0, true
 		s.endReload()
@@ -24,6 +30,29 @@ func (s *supervisor) updateReload() {
 	if s.reload.wanted && s.reload.candidate == 0 {
 		s.beginReload()
 	}
+}
+
+// worseCertificate returns why a new worker's certificate is worse than an old worker's, if it is.
+// The old workers have kept a good one that is no longer on disk, and the reload would lose it.
+func (s *supervisor) worseCertificate() string {
+	if s.reload.candidate == 0 {
+		return ""
+	}
+	var worstNew certs.Flaw
+	bestOld := math.MaxInt
+	for _, w := range s.workers {
+		switch flaw := w.certificateFlaw(); {
+		case flaw == nil || w.stopping || !s.ready(w):
+		case w.generation == s.generation:
+			bestOld = min(bestOld, flaw.Level)
+		case flaw.Level > worstNew.Level:
+			worstNew = *flaw
+		}
+	}
+	if worstNew.Level > bestOld {
+		return worstNew.Cause
+	}
+	return ""
 }
 
 func (s *supervisor) beginReload() {

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/brisk/brisk/internal/certs"
 	"github.com/brisk/brisk/internal/preforkipc"
 )
 
@@ -22,8 +23,11 @@ type fake struct {
 	worker                  *worker
 	ended                   chan struct{}
 	frozen, deaf, neverBeat bool
+	flaw                    *certs.Flaw
 	got                     []string
 }
+
+func (f *fake) certificateFlaw() *certs.Flaw { return f.flaw }
 
 func (f *fake) pid() int { return f.id }
 

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/brisk/brisk/internal/certs"
 	"github.com/brisk/brisk/internal/preforkipc"
 )
 
@@ -35,6 +36,8 @@ type process interface {
 	wait() string
 	// requestDrain reports false if the worker is not connected to the master.
 	requestDrain(preforkipc.Limits) bool
+	// certificateFlaw returns the worst flaw of the certificates that it serves, or nil if that is unknown.
+	certificateFlaw() *certs.Flaw
 	// terminate sends SIGTERM, or does what comes nearest.
 	terminate()
 	kill()

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brisk/brisk/internal/certs"
 	"github.com/brisk/brisk/internal/preforkipc"
 )
 
@@ -292,4 +293,20 @@ func TestTheServiceEndsWhenItsLastWorkerCannotBeReplaced(t *testing.T) {
 		s.pass(10 * time.Second)
 		s.expectResult(ErrOverRecovery)
 	})
+}
+
+func TestAReloadFailsOnlyIfItsCertificateIsKnownToBeWorse(t *testing.T) {
+	sound, cut := new(certs.Flaw), &certs.Flaw{Level: 1, Cause: "cut off"}
+	for _, c := range []struct {
+		old, next *certs.Flaw
+		survivor  int
+	}{{sound, cut, 0}, {cut, cut, 1}, {cut, sound, 1}, {nil, cut, 1}, {sound, nil, 1}} {
+		simulate(t, func(s *simulation) {
+			s.born = func(f *fake) error { f.flaw = []*certs.Flaw{c.old, c.next}[f.id]; return serves(f) }
+			s.run(1)
+			s.send(syscall.SIGHUP)
+			s.pass(2 * time.Second)
+			s.expectAlive(c.survivor)
+		})
+	}
 }

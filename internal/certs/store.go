@@ -87,6 +87,13 @@ func identity(cert *tls.Certificate) *byte {
 
 func (s *source) hasFiles() bool { return s.certFile != "" }
 
+func (s *source) withFile(flaw error) error {
+	if !s.hasFiles() {
+		return flaw
+	}
+	return fmt.Errorf("%w (in %s)", flaw, s.certFile)
+}
+
 // read compares contents rather than dates, which renames and links can leave unchanged.
 func (s *source) read() {
 	s.checked = time.Now()
@@ -111,7 +118,7 @@ func (s *source) adopt() error {
 	}
 	old, _ := s.served.flaw(s.checked)
 	if level, flaw := s.onDisk.flaw(s.checked); level > old {
-		return fmt.Errorf("%w (in %s)", flaw, s.certFile)
+		return s.withFile(flaw)
 	}
 	s.served = s.onDisk
 	return nil
@@ -124,10 +131,7 @@ func (s *source) warn(log Log) {
 		s.loggedFlaw = ""
 	case flaw.Error() != s.loggedFlaw:
 		s.loggedFlaw = flaw.Error()
-		if s.hasFiles() {
-			flaw = fmt.Errorf("%w (in %s)", flaw, s.certFile)
-		}
-		log(slog.LevelWarn, "serving a certificate that clients may refuse", "error", flaw)
+		log(slog.LevelWarn, "serving a certificate that clients may refuse", "error", s.withFile(flaw))
 	}
 }
 
@@ -152,6 +156,7 @@ func (s *Store) Follow(config *tls.Config, log Log) {
 	sources := make([]*source, len(fixed))
 	for i := range fixed {
 		sources[i] = s.sourceOf(&fixed[i])
+		track(sources[i])
 		sources[i].mu.Lock()
 		sources[i].warn(log)
 		sources[i].mu.Unlock()

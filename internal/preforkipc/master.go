@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/brisk/brisk/internal/certs"
 	"github.com/brisk/brisk/internal/shm"
 )
 
@@ -28,8 +29,8 @@ func IsChild() bool { return os.Getenv(ChildVariable) == "1" }
 
 // A Master is the worker's end of a connection. Any goroutine may call its methods.
 //
-// The exported fields don't change, apart from DrainLimits. Lock order: reporting, then either
-// ownServers.mu or conn.sending.
+// The exported fields don't change, apart from DrainLimits. Lock order: reporting, then one of
+// ownServers.mu, conn.sending and the locks of package certs.
 type Master struct {
 	Setup
 	// Listener came with Setup, or is nil.
@@ -90,6 +91,7 @@ func dial(endpoint string) (*Master, error) {
 		DrainRequested: make(chan struct{}), Gone: make(chan struct{}),
 		calling: make(chan struct{}, 1), answers: make(chan message, 1),
 	}
+	certs.Track()
 	go m.receiveAll()
 	startHeartbeat(c, m.Heartbeat)
 	go m.keepReporting()
@@ -133,11 +135,11 @@ func (m *Master) keepReporting() {
 	}
 }
 
-// report sends update with the current figures, and reports whether it could.
+// report sends update with the current figures and the state of the certificates, and reports whether it could.
 func (m *Master) report(update message) bool {
 	m.reporting.Lock()
 	defer m.reporting.Unlock()
-	update.Figures = new(ownServers.figures())
+	update.Figures, update.Certificates = new(ownServers.figures()), new(certs.WorstFlaw())
 	return m.conn.send(update, nil) == nil
 }
 

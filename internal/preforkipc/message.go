@@ -4,7 +4,7 @@
 // by its end that the master has died. A worker finds the socket through the environment, so it inherits
 // no descriptor beyond those that a CommandProducer knows of.
 //
-// The package imports only serve, shm and the standard library.
+// The package imports only serve, shm, certs and the standard library.
 package preforkipc
 
 import (
@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/brisk/brisk/internal/certs"
 	"github.com/brisk/brisk/internal/shm"
 )
 
@@ -61,12 +62,13 @@ type Setup struct {
 // names in the JSON never change, and each side ignores those that it doesn't know.
 type message struct {
 	// From the worker. Every message counts as a heartbeat.
-	Secret       string    `json:",omitempty"`
-	State        State     `json:",omitempty"`
-	Figures      *Figures  `json:",omitempty"` // also the answer to WantSum
-	Memory       *shm.Spec `json:",omitempty"`
-	WantSum      bool      `json:",omitempty"`
-	WantListener *int      `json:",omitempty"`
+	Secret       string      `json:",omitempty"`
+	State        State       `json:",omitempty"`
+	Figures      *Figures    `json:",omitempty"` // also the answer to WantSum
+	Memory       *shm.Spec   `json:",omitempty"`
+	WantSum      bool        `json:",omitempty"`
+	Certificates *certs.Flaw `json:",omitempty"` // the worst of those being served
+	WantListener *int        `json:",omitempty"`
 
 	// From the master.
 	Setup       *Setup  `json:"Welcome,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/brisk/brisk/internal/certs"
 	"github.com/brisk/brisk/internal/shm"
 )
 
@@ -30,6 +31,7 @@ type Worker struct {
 	endpoint *endpoint
 	config   WorkerConfig
 	conn     atomic.Pointer[conn] // nil until Setup has been sent
+	flaw     atomic.Pointer[certs.Flaw]
 	closed   chan struct{}
 }
 
@@ -53,6 +55,9 @@ func (w *Worker) Drain(limits Limits) bool {
 	c := w.conn.Load()
 	return c != nil && c.send(message{Drain: &limits}, nil) == nil
 }
+
+// CertificateFlaw returns what the worker last reported, or nil if it has not, as one of an earlier release never does.
+func (w *Worker) CertificateFlaw() *certs.Flaw { return w.flaw.Load() }
 
 // Close must be called once, after the worker has exited.
 func (w *Worker) Close() {
@@ -88,6 +93,9 @@ func (w *Worker) run() {
 		}
 		if m.Figures != nil {
 			workers.record(entry, *m.Figures, m.WantFigures)
+		}
+		if m.Certificates != nil {
+			w.flaw.Store(m.Certificates)
 		}
 		w.config.OnMessage(m.State)
 		w.answer(c, m)
