@@ -55,13 +55,14 @@ type worker struct {
 	startTimeouts int
 
 	wasReady   bool
-	stable     bool // it has passed timing.stable
+	stable     bool // it has been ready at an age of timing.stable or more
 	stopping   bool // it has been told to exit, and is not replaced when it does
 	terminated bool // it has been sent SIGTERM
 	killTimer  *time.Timer
 
 	// onMessage uses these on the connection's goroutine. It must not wait for the supervisor, which may be in a hook.
 	reported     atomic.Int32 // the latest preforkipc.State
+	served       atomic.Bool  // one of them was Serving
 	missed       atomic.Int32 // heartbeat checks since the last message
 	stateChanged chan<- struct{}
 }
@@ -72,6 +73,9 @@ func (w *worker) state() preforkipc.State { return preforkipc.State(w.reported.L
 
 func (w *worker) onMessage(state preforkipc.State) {
 	w.missed.Store(0)
+	if state == preforkipc.Serving {
+		w.served.Store(true)
+	}
 	if state > w.state() {
 		w.reported.Store(int32(state))
 		select {
@@ -232,7 +236,7 @@ func (s *supervisor) updateWorker(w *worker) {
 	if !w.wasReady && s.ready(w) {
 		w.wasReady, s.slowestStart = true, max(s.slowestStart, age)
 	}
-	if !w.stable && s.stayedUp(w, age) {
+	if !w.stable && s.ready(w) && s.stayedUp(w, age) {
 		w.stable = true
 		if w.generation == s.generation {
 			s.failedStarts = 0
@@ -250,10 +254,17 @@ func (s *supervisor) ready(w *worker) bool {
 	return w.state() == preforkipc.Serving || s.unmonitored(w) && time.Since(w.started) >= s.timing.stable
 }
 
-// stayedUp reports whether w's start succeeded. Without a CommandProducer it must have
-// called its serve function, so that a program which takes long to fail still counts as failing.
+// stayedUp reports whether w's start succeeded. However long it took, a program has failed if its serve
+// function returned before it accepted connections or, without a CommandProducer, was never called.
 func (s *supervisor) stayedUp(w *worker, age time.Duration) bool {
-	return age >= s.timing.stable && (w.state() >= preforkipc.Listening || s.settings.CommandProducer != nil)
+	switch state := w.state(); {
+	case age < s.timing.stable:
+		return false
+	case state < preforkipc.Listening:
+		return s.settings.CommandProducer != nil
+	default:
+		return state == preforkipc.Listening || w.served.Load()
+	}
 }
 
 // all reports whether a generation is complete, and every worker of it passes the test.

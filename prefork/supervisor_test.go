@@ -79,16 +79,21 @@ func TestAProgramThatCannotStartEndsTheService(t *testing.T) {
 }
 
 func TestFailingSlowlyIsStillFailingToStart(t *testing.T) {
-	simulate(t, func(s *simulation) {
-		s.born = func(f *fake) error {
-			f.worker.onMessage(preforkipc.Starting)
-			time.AfterFunc(3*time.Second, f.kill)
-			return nil
-		}
-		s.run(1)
-		s.pass(7 * time.Second)
-		s.expectResult(ErrOverRecovery)
-	})
+	for _, states := range [][2]preforkipc.State{{preforkipc.Starting, preforkipc.Starting}, {preforkipc.Listening, preforkipc.Drained}} {
+		simulate(t, func(s *simulation) {
+			s.born = func(f *fake) error {
+				f.worker.onMessage(states[0])
+				time.AfterFunc(3*time.Second, func() {
+					s.with(func() { f.worker.onMessage(states[1]) })
+					f.kill()
+				})
+				return nil
+			}
+			s.run(1)
+			s.pass(7 * time.Second)
+			s.expectResult(ErrOverRecovery)
+		})
+	}
 }
 
 func TestAFailedForkIsTriedAgain(t *testing.T) {
