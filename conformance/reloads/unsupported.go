@@ -1,0 +1,7 @@
+//go:build !unix
+
+package main
+
+import "log"
+
+func main() { log.Fatal("reloads: it sends SIGHUP, which needs Unix") }
