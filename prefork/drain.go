@@ -66,25 +66,48 @@ func (s *workerRun) findServers() (all bool) {
 	return all
 }
 
+// cutOffAfter returns when a worker cuts what is still open. That is just before the master would kill it,
+// because a killed process's connections close as if their responses were complete.
+func cutOffAfter(grace time.Duration) time.Duration {
+	return grace - min(grace/10, 100*time.Millisecond)
+}
+
+// hurryOnStop shortens a drain if the service stops or the master dies during it. It returns when ctx ends.
+func (s *workerRun) hurryOnStop(ctx context.Context, cutOff func(), undisturbed bool) {
+	for signals, orphaned := s.signals, s.orphaned; ; undisturbed = false {
+		select {
+		case <-signals:
+			signals = nil
+			time.AfterFunc(cutOffAfter(s.stop.Total), cutOff)
+		case <-orphaned:
+			orphaned = nil
+			time.AfterFunc(s.stop.Total/10*7, cutOff) // leaves time for OnMasterDeath before exitWithin ends the process
+		case <-ctx.Done():
+			return
+		}
+		if undisturbed {
+			for _, server := range s.servers { // the first call of Shutdown gives the result
+				go func() { _ = server.Shutdown(ctx, serve.Drain{IdleGrace: s.stop.Idle}) }()
+			}
+		}
+	}
+}
+
 func (s *workerRun) drain(limits preforkipc.Limits) error {
-	ctx, cancel := context.WithTimeout(context.Background(), limits.Total)
+	ctx, cancel := context.WithTimeout(context.Background(), cutOffAfter(limits.Total))
 	defer cancel()
 	go s.report(preforkipc.Draining)
-	go func() {
-		select {
-		case <-s.orphaned:
-			time.AfterFunc(s.stop.Total/10*7, cancel) // leaves time for OnMasterDeath before exitWithin ends the process
-		case <-ctx.Done():
-		}
-	}()
 
 	// A server that is just starting could accept a connection and be missed.
-	for began := time.Now(); !s.findServers() && len(s.returned) == 0 && time.Since(began) < limits.Idle; {
+	for began := time.Now(); !s.findServers() && len(s.returned) == 0 && time.Since(began) < min(limits.Idle, s.stop.Idle); {
 		time.Sleep(firstServerPoll)
 	}
+	go s.hurryOnStop(ctx, cancel, limits.Undisturbed > 0)
 	drained := make(chan error, len(s.servers))
 	for _, server := range s.servers {
-		go func() { drained <- server.Shutdown(ctx, serve.Drain{IdleGrace: limits.Idle}) }()
+		go func() {
+			drained <- server.Shutdown(ctx, serve.Drain{IdleGrace: limits.Idle, Undisturbed: limits.Undisturbed})
+		}()
 	}
 	if len(s.servers) == 0 {
 		s.closeListeners()

@@ -73,9 +73,13 @@ type Prefork struct {
 	RecoverThreshold int
 	// RecoverInterval is the least time from a worker's exit to its replacement.
 	RecoverInterval time.Duration
-	// ShutdownGracePeriod is how long a draining worker has before it is killed.
-	// The default is 5 seconds when the service stops, and 5 minutes at a reload.
+	// ShutdownGracePeriod is how long a worker has to finish, once its handlers and streams have been
+	// told to, before it is killed. The default is 5 seconds.
 	ShutdownGracePeriod time.Duration
+	// ReloadGracePeriod is how long, after a reload, an old worker's WebSockets, event streams and requests
+	// run on before they are told to finish. The default is 5 minutes; but if only ShutdownGracePeriod
+	// is set, that bounds the whole drain at a reload too.
+	ReloadGracePeriod time.Duration
 
 	// OnMasterDeath is called once in a worker whose master has died, after the worker has drained.
 	// It may exit the process, which is otherwise ended within ShutdownGracePeriod.
@@ -168,6 +172,8 @@ func (p *Prefork) run(addr string, serve func(net.Listener) error) error {
 		return fmt.Errorf("brisk: prefork's PinWorkers needs Linux: %w", errors.ErrUnsupported)
 	case p.Workers < 0:
 		return fmt.Errorf("brisk: prefork's Workers is negative: %d", p.Workers)
+	case p.ReloadGracePeriod < 0:
+		return fmt.Errorf("brisk: prefork's ReloadGracePeriod is negative: %v", p.ReloadGracePeriod)
 	case IsChild():
 		return p.runWorker(addr, serve)
 	}

@@ -3,6 +3,7 @@ package prefork
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
@@ -24,6 +25,7 @@ import (
 	"github.com/brisk/brisk/internal/preforkipc"
 	"github.com/brisk/brisk/middleware"
 	"github.com/brisk/brisk/shared"
+	"github.com/brisk/brisk/websocket"
 )
 
 const programVariable = "PREFORK_TEST_PROGRAM"
@@ -38,6 +40,7 @@ type program struct {
 	Dir, Addr      string
 	FrozenBeats    int
 	Grace          time.Duration
+	ReloadGrace    time.Duration
 	ExitAtDeath    bool
 	NeverExit      bool
 	Activated      bool
@@ -75,6 +78,7 @@ func (p program) run() error {
 	pre := New(server)
 	pre.Reuseport, pre.PinWorkers, pre.Workers, pre.RecoverThreshold = p.Reuseport, p.Pin, p.Workers, cmp.Or(p.Threshold, 20)
 	pre.timing, pre.ShutdownGracePeriod = p.timing(), p.Grace
+	pre.ReloadGracePeriod = p.ReloadGrace
 	pre.OnChildSpawn = func(pid int) error { fmt.Println("spawned", pid); return nil }
 	pre.OnChildRecover = func(old, pid int) { fmt.Println("recovered", old, pid) }
 	pre.OnMasterDeath = func() {
@@ -148,10 +152,21 @@ func (p program) handler() brisk.RequestHandler {
 	return func(ctx *brisk.RequestCtx) {
 		if string(ctx.Path()) == "/limit" {
 			limited()(ctx)
+		} else if string(ctx.Path()) == "/socket" {
+			check(websocket.Accept(ctx, nil, echo))
 		} else if answer, ok := p.answer(string(ctx.Path())); ok {
 			fmt.Fprint(ctx, answer)
 		} else {
 			fmt.Fprint(ctx, os.Getpid())
+		}
+	}
+}
+
+func echo(c *websocket.Conn) {
+	for {
+		kind, message, err := c.Read(context.Background())
+		if err != nil || c.Write(context.Background(), kind, message) != nil {
+			return
 		}
 	}
 }

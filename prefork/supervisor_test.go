@@ -315,3 +315,18 @@ func TestAReloadFailsOnlyIfItsCertificateIsKnownToBeWorse(t *testing.T) {
 		})
 	}
 }
+
+func TestTheGracePeriodsBoundAReloadsDrain(t *testing.T) {
+	const s, m = time.Second, time.Minute
+	for periods, want := range map[[2]time.Duration]preforkipc.Limits{
+		{0, 0}:     {Idle: 3 * s, Undisturbed: 5 * m, Total: 5*m + 5*s},
+		{m, 0}:     {Idle: 3 * s, Undisturbed: 55 * s, Total: m},
+		{2 * s, 0}: {Idle: s, Undisturbed: s, Total: 2 * s},
+		{0, m}:     {Idle: 3 * s, Undisturbed: m, Total: m + 5*s},
+		{m, 9 * m}: {Idle: 3 * s, Undisturbed: 9 * m, Total: 10 * m},
+	} {
+		if got := (&Prefork{ShutdownGracePeriod: periods[0], ReloadGracePeriod: periods[1]}).intervals().reload; got != want {
+			t.Errorf("%v: got %+v, want %+v", periods, got, want)
+		}
+	}
+}

@@ -41,14 +41,18 @@ var defaultTiming = timing{
 	reloadWait:   time.Minute,
 	foreignReady: 10 * time.Second,
 	stop:         preforkipc.Limits{Idle: time.Second, Total: 5 * time.Second},
-	reload:       preforkipc.Limits{Idle: 3 * time.Second, Total: 5 * time.Minute},
+	reload:       preforkipc.Limits{Idle: 3 * time.Second, Undisturbed: 5 * time.Minute, Total: 5*time.Minute + 5*time.Second},
 }
 
 func (p *Prefork) intervals() timing {
 	t := cmp.Or(p.timing, defaultTiming)
 	if grace := p.ShutdownGracePeriod; grace > 0 {
-		t.stop = preforkipc.Limits{Idle: min(t.stop.Idle, grace/2), Total: grace}
-		t.reload = preforkipc.Limits{Idle: min(t.reload.Idle, grace/2), Total: grace}
+		t.reload.Undisturbed, t.reload.Total = grace-min(t.stop.Total, grace/2), grace
+		t.stop.Total = grace
 	}
+	if grace := p.ReloadGracePeriod; grace > 0 {
+		t.reload.Undisturbed, t.reload.Total = grace, max(grace, grace+t.stop.Total) // the sum may overflow
+	}
+	t.stop.Idle, t.reload.Idle = min(t.stop.Idle, t.stop.Total/2), min(t.reload.Idle, t.reload.Total/2)
 	return t
 }

@@ -47,7 +47,8 @@ func init() {
 // exitWithin ends a worker shortly before its grace period does, since it has no master left to kill it.
 func exitWithin(grace time.Duration) { time.AfterFunc(grace/10*9, func() { os.Exit(1) }) }
 
-// A workerRun is one call of ListenAndServe in a worker. Its fields belong to the calling goroutine.
+// A workerRun is one call of ListenAndServe in a worker. Only the calling goroutine writes its fields,
+// and none changes once hurryOnStop has started.
 type workerRun struct {
 	*Prefork
 	master    *preforkipc.Master // nil if the worker is not connected

@@ -62,6 +62,7 @@ func TestAWrongCommandLineExitsWith2AndSaysWhatToDo(t *testing.T) {
 		"serve -acme *.a.test":            "wildcard",
 		"serve -acme-email a@b.test":      "need -acme",
 		"serve -acme a.test -acme-cache c -prefork": "each prefork worker",
+		"serve -reload-drain 1m":                    "needs -prefork",
 		"serve -workers 0":                          "from 1 to",
 		"proxy":                                     "needs a backend",
 		"proxy 3000":                                "-to URL",

@@ -69,3 +69,28 @@ func TestPreforkDrainThatRunsOutOfTimeFails(t *testing.T) {
 	p.interrupt(t)
 	contains(t, p.exits(t, exitFailure).err, "raise -drain")
 }
+
+func TestAReloadIsNotBoundByTheDrainOfAStop(t *testing.T) {
+	t.Parallel()
+	const size = 64 << 20
+	dir := folder(t, "big", "")
+	must(t, os.Truncate(filepath.Join(dir, "big"), size))
+	download := func(flags ...string) (*process, io.Reader) {
+		p := startServer(t, dir, append([]string{"serve", "-workers", "1", "-drain", "1ms"}, flags...)...)
+		resp, err := plainClient.Get(p.url + "/big")
+		must(t, err)
+		t.Cleanup(func() { resp.Body.Close() })
+		must(t, p.Process.Signal(syscall.SIGHUP))
+		return p, resp.Body
+	}
+	long, longBody := download()
+	short, shortBody := download("-reload-drain", "50ms")
+	long.err.await(t, "reloaded")
+	short.err.await(t, "did not drain cleanly|killing it")
+	if _, err := io.Copy(io.Discard, shortBody); err == nil {
+		t.Error("a download outlived -reload-drain")
+	}
+	n, err := io.Copy(io.Discard, longBody)
+	must(t, err)
+	equal(t, "bytes", n, size)
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +17,11 @@ import (
 const (
 	maxWorkers = 1024
 
-	// signalLag is how much sooner than the master a worker may hear a signal to their group.
-	signalLag = 50 * time.Millisecond
+	// drainSlack is how much sooner than -drain, by the master's clock, a worker may run out of time: it may
+	// get a signal to their group first, and it cuts its connections just before it would be killed.
+	drainSlack = 150 * time.Millisecond
+
+	defaultReloadDrain = 5 * time.Minute
 
 	// portVariable tells prefork workers which port their master was given for port 0.
 	portVariable = "BRISK_PREFORK_PORT"
@@ -25,12 +29,13 @@ const (
 
 // A host is what serve and proxy share: the flags that say how to listen, and a server's life.
 type host struct {
-	addr    string
-	prefork bool
-	workers int
-	drain   time.Duration
-	tls     tlsFlags
-	log     logFlags
+	addr        string
+	prefork     bool
+	workers     int
+	drain       time.Duration
+	reloadDrain time.Duration
+	tls         tlsFlags
+	log         logFlags
 
 	address address // set by check
 }
@@ -46,6 +51,7 @@ func (h *host) define(f *flagSet) {
 	f.toggle(&h.prefork, "prefork", "serve from one process per core")
 	f.count(&h.workers, maxWorkers, "workers N", "serve from N processes")
 	f.duration(&h.drain, "drain TIME", "how long Ctrl-C waits for open requests (default 30s)")
+	f.duration(&h.reloadDrain, "reload-drain TIME", "with prefork, how long open requests and WebSockets\nrun on after SIGHUP (default 5m)")
 }
 
 // check finds the faults of the command line, and works out the address.
@@ -54,6 +60,9 @@ func (h *host) check() error {
 		return err
 	}
 	h.prefork = h.prefork || h.workers > 0
+	if h.reloadDrain > 0 && !h.prefork {
+		return usagef("-reload-drain needs -prefork or -workers: a single process does not reload")
+	}
 	h.address = address{"localhost", "8080"}
 	if h.tls.acme.wanted() {
 		h.address = address{"", "443"}
@@ -146,6 +155,7 @@ func (h *host) serveForked(ctx context.Context, s *brisk.Server, serve func(net.
 	p := prefork.New(s)
 	p.ServeFunc, p.Network, p.Reuseport = serve, h.address.network(), runtime.GOOS == "windows"
 	p.Workers, p.ShutdownGracePeriod = h.workers, h.drain
+	p.ReloadGracePeriod = cmp.Or(h.reloadDrain, defaultReloadDrain)
 	p.OnMasterReady = func(pids []int) error {
 		h.announce(c.err, fmt.Sprintf("%s (workers: %d)", headline, len(pids)))
 		return nil
@@ -167,7 +177,7 @@ func (h *host) awaitWorkers(ctx context.Context, stopped <-chan error, c console
 		began := time.Now()
 		h.announceDrain(c)
 		err = <-stopped
-		if err == nil && time.Since(began) >= h.drain-min(signalLag, h.drain/2) {
+		if err == nil && time.Since(began) >= h.drain-min(drainSlack, h.drain/2) {
 			return h.endDrain(context.DeadlineExceeded, c)
 		}
 	}

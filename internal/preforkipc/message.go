@@ -40,6 +40,9 @@ const (
 type Limits struct {
 	// Idle is how long a keep-alive connection is left open for a request that may be on its way.
 	Idle time.Duration
+	// Undisturbed is how long WebSockets, event streams and handlers are not told of the drain.
+	// An earlier release neither sends nor reads it, and so tells them at once.
+	Undisturbed time.Duration `json:",omitempty"`
 	// Total is how long the worker has until it is killed.
 	Total time.Duration
 }
