@@ -92,6 +92,13 @@ func echoCall() *call {
 	return c
 }
 
+// retiringCall is no larger than the proxy can send again.
+func retiringCall() *call {
+	c := post(retiringPage, someSize(64<<10))
+	c.want = c.body
+	return c
+}
+
 func formCall() *call {
 	size := someSize(largeBody)
 	if oneIn(40) {

@@ -70,16 +70,18 @@ func (d *driver) start() error {
 		return err
 	}
 	d.traffic = newTraffic(d.ctx, d.fail, selected, config)
-	d.chaos = &chaos{ledger: d.traffic.ledger, fail: d.fail}
+	d.chaos = &chaos{traffic: d.traffic, dir: d.dir}
 	stretchRuntime()
 
-	for _, role := range []string{serverRole, proxyRole, preforkRole} {
+	for _, role := range []string{serverRole, backendRole, proxyRole, preforkRole} {
 		c, err := startChild(role, d.dir, d.chaos.heard, d.fail)
 		if err != nil {
 			return err
 		}
 		d.children = append(d.children, c)
-		d.histories = append(d.histories, &history{role: role, measure: c.measure})
+		if role != backendRole { // which has none of brisk
+			d.histories = append(d.histories, &history{role: role, measure: c.measure})
+		}
 		if role == preforkRole {
 			d.chaos.master = c.cmd.Process.Pid
 		}
@@ -95,6 +97,7 @@ func (d *driver) start() error {
 }
 
 func (d *driver) runRounds() error {
+	defer d.traffic.watchByGRPC(targets[slices.IndexFunc(targets, duplex)])()
 	d.traffic.warmUp()
 	rounds := max(minRounds, int(*duration/roundTime))
 	for n := 1; n <= rounds && d.ctx.Err() == nil; n++ {
@@ -115,7 +118,7 @@ func (d *driver) runRounds() error {
 	return nil
 }
 
-// round sends traffic until the given time, or for as long as one kill and one reload take.
+// round sends traffic until the given time, or for as long as one pass of chaos takes.
 func (d *driver) round(until time.Time) error {
 	var flowing sync.WaitGroup
 	defer flowing.Wait()

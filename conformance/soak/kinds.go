@@ -23,12 +23,15 @@ func lasting(t *target) bool   { return patient(t) && t.role != preforkRole }
 func inhabited(t *target) bool { return t.residents }
 func secure(t *target) bool    { return patient(t) && t.tls }
 
+func proxied(t *target) bool { return t.role == proxyRole }
+func duplex(t *target) bool  { return proxied(t) && t.streamed }
+
 // direct leaves out the proxy, which gives a peer that has half-closed only a second.
 func direct(t *target) bool { return patient(t) && t.role != proxyRole }
 
 var kinds = []*kind{
 	{"small", false, 20, patient, asking(smallCall)},
-	{"burst", false, 6, patient, burst},
+	{"burst", false, 6, patient, burstOf(smallCall)},
 	{"download", false, 5, patient, asking(downloadCall)},
 	{"compressed", false, 4, patient, asking(compressedCall)},
 	{"upload", false, 5, patient, asking(uploadCall)},
@@ -37,6 +40,8 @@ var kinds = []*kind{
 	{"file", false, 5, patient, asking(fileCall)},
 	{"events", false, 2, patient, asking(eventsCall)},
 	{"websocket", false, 3, patient, converse},
+	{"grpc", false, 2, duplex, converseByGRPC},
+	{"retiring-backend", false, 2, proxied, burstOf(retiringCall)},
 	{"pipeline", false, 3, patient, pipeline},
 	{"pipeline-client", false, 1, lasting, pipelineClient},
 	{"half-close", false, 1, direct, overHTTP1(halfClose)},

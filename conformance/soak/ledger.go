@@ -5,8 +5,6 @@ package main
 import (
 	"sync"
 	"time"
-
-	"github.com/brisk/brisk/websocket"
 )
 
 // drainGrace is the least time for which a draining worker waits for a connection's next request, in any protocol.
@@ -117,8 +115,7 @@ func (l *ledger) judge(v *visit, err error) verdict {
 		return excused
 	case !l.reloadedSince(v.quietSince):
 		return failed
-	case websocket.CloseStatus(err) == websocket.StatusGoingAway,
-		!v.answered && time.Since(v.quietSince) >= drainGrace:
+	case !v.answered && time.Since(v.quietSince) >= drainGrace:
 		return again
 	}
 	return failed

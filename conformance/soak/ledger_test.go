@@ -42,7 +42,7 @@ func TestOnlyAKillExcusesAndOnlyAnIdleCloseRepeats(t *testing.T) {
 		"reloaded while idle":      {steps{reload, wait}, io.EOF, again},
 		"reloaded in a response":   {steps{reload, wait, func(_ *ledger, v *visit) { v.answered = true }}, io.ErrUnexpectedEOF, failed},
 		"reloaded long ago":        {steps{reload, func(l *ledger, v *visit) { l.endReload(); v.quietSince = time.Now() }, wait}, io.EOF, failed},
-		"told to go, by a reload":  {steps{reload}, goingAway, again},
+		"told to go, by a reload":  {steps{reload, wait, func(_ *ledger, v *visit) { v.answered = true }}, goingAway, failed},
 		"told to go, for nothing":  {nil, goingAway, failed},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -32,11 +32,13 @@ func (v *visit) together(peer func(*visit) error) {
 	batch.Wait()
 }
 
-// burst shares one client's connections, which is where responses could cross.
-func burst(v *visit) error {
-	through := oneOf(v.clients...)
-	v.together(func(v *visit) error { return v.ask(through, smallCall()) })
-	return nil
+// burstOf returns a kind of visit that makes a batch of calls on one client's connections, which is where responses could cross.
+func burstOf(newCall func() *call) func(*visit) error {
+	return func(v *visit) error {
+		through := oneOf(v.clients...)
+		v.together(func(v *visit) error { return v.ask(through, newCall()) })
+		return nil
+	}
 }
 
 // pipeline sends a batch in one write. What a draining worker leaves unanswered goes on a new connection.

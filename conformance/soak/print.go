@@ -26,7 +26,7 @@ func (d *driver) printTables(out io.Writer) {
 	t := d.traffic.tally
 	for _, fault := range []bool{false, true} {
 		fmt.Fprintf(w, "\n%s\tvisits\tright responses\n", map[bool]string{false: "traffic", true: "fault"}[fault])
-		for _, k := range d.traffic.kinds {
+		for _, k := range append(slices.Clip(d.traffic.kinds), reloadKind) {
 			if k.fault == fault {
 				fmt.Fprintf(w, "%s\t%d\t%d\n", k, t.visits[k], t.responses[k])
 			}
@@ -38,6 +38,7 @@ func (d *driver) printTables(out io.Writer) {
 	_, reloads, kills := d.chaos.status()
 	fmt.Fprintf(w, "\nreloads\t%d\tand visits made again for one\t%d\n", reloads, t.verdicts[again])
 	fmt.Fprintf(w, "kills\t%d\tand visits that died with one\t%d\n", kills, t.verdicts[excused])
+	fmt.Fprintf(w, "of those, with a broken key\t%d\n", d.chaos.brokenKills)
 	fmt.Fprintf(w, "\nthe machine kept the driver waiting for at most %v\n", d.pulse.longestPause())
 
 	fmt.Fprint(w, "\nfirst and last rest\theap, KB\tresident, MB\tgoroutines\tdescriptors\ttemporary files\n")

@@ -39,7 +39,8 @@ const (
 type report struct {
 	Usage   *usage // the answer to any order
 	Spawned int    // a worker's process
-	Logged  string // by prefork's master
+	Serving int    // a worker that has loaded its certificate
+	Logged  string // by package prefork
 }
 
 func (r report) send() { _ = json.NewEncoder(os.Stdout).Encode(r) } // only a driver that has died doesn't read
@@ -52,6 +53,8 @@ func play(role string) error {
 		return playProxy()
 	case preforkRole:
 		return playPrefork()
+	case backendRole:
+		return playBackends()
 	}
 	return fmt.Errorf("there is no role %q", role)
 }
@@ -88,11 +91,11 @@ func newServer(t *target, handler brisk.RequestHandler) *brisk.Server {
 	return s
 }
 
-// unexpectedErrors passes a server's log to standard error, but for the streams that are broken on purpose.
+// unexpectedErrors passes a server's log to standard error, but for the streams and the key that are broken on purpose.
 type unexpectedErrors struct{}
 
 func (unexpectedErrors) Write(line []byte) (int, error) {
-	if bytes.Contains(line, []byte(`msg="cannot finish a request"`)) {
+	if bytes.Contains(line, []byte(`msg="cannot finish a request"`)) || bytes.Contains(line, []byte(preforkKeyFile)) {
 		return len(line), nil
 	}
 	return os.Stderr.Write(line)
@@ -146,26 +149,52 @@ func playProxy() error {
 	if err != nil {
 		return err
 	}
-	p, err := proxy.New(proxy.Config{
-		Backends: backends, TLSConfig: config, Dial: dialPatiently, Logger: noLog,
-		ErrorHandler: func(ctx *brisk.RequestCtx, err error) { ctx.SetBodyString(err.Error()) },
-	})
-	if err != nil {
-		return err
+	var proxies []*proxy.Proxy
+	for _, group := range [][]string{backends, {"h2c://" + grpcAddr}, {"h2c://" + retiringAddr}} {
+		p, err := proxy.New(proxy.Config{
+			Backends: group, TLSConfig: config, Dial: dialPatiently, Logger: noLog,
+			ErrorHandler: func(ctx *brisk.RequestCtx, err error) { ctx.SetBodyString(err.Error()) },
+		})
+		if err != nil {
+			return err
+		}
+		proxies = append(proxies, p)
 	}
-	// Without health checks, all that Close does is to close the idle connections.
-	return serveTargets(proxyRole, p.Handle, p.Close)
+	toSite, toGRPC, toRetiring := proxies[0], proxies[1], proxies[2]
+	route := func(ctx *brisk.RequestCtx) {
+		switch path := string(ctx.Path()); {
+		case strings.HasPrefix(path, grpcPrefix):
+			toGRPC.Handle(ctx)
+		case path == "/"+retiringPage:
+			toRetiring.Handle(ctx)
+		default:
+			toSite.Handle(ctx)
+		}
+	}
+	return serveTargets(proxyRole, route, func() {
+		for _, p := range proxies {
+			p.Close() // without health checks, this only closes the idle connections
+		}
+	})
 }
 
-type masterLog struct{}
+type preforkLog struct{}
 
-func (masterLog) Printf(format string, args ...any) {
+func (preforkLog) Printf(format string, args ...any) {
 	report{Logged: fmt.Sprintf(format, args...)}.send()
 }
 
 func playPrefork() error {
-	p := prefork.New(newServer(preforkTarget, newSite()))
-	p.Workers, p.Logger = preforkWorkers, masterLog{}
+	s := newServer(preforkTarget, newSite())
+	p := prefork.New(s)
+	p.Workers, p.RecoverThreshold, p.Logger = preforkWorkers, 1, preforkLog{}
+	p.ServeFunc = func(ln net.Listener) error {
+		if err := s.AppendCert(certFile, preforkKeyFile); err != nil {
+			return err
+		}
+		report{Serving: os.Getpid()}.send()
+		return s.ServeTLS(ln, "", "")
+	}
 	p.OnChildSpawn = func(pid int) error {
 		report{Spawned: pid}.send()
 		return nil
@@ -177,5 +206,9 @@ func playPrefork() error {
 		}()
 		return nil
 	}
-	return p.ListenAndServe(preforkTarget.addr())
+	err := p.ListenAndServe(preforkTarget.addr())
+	if err != nil && strings.Contains(err.Error(), preforkKeyFile) {
+		os.Exit(1) // it has been logged, and the driver knows whether the key should be broken
+	}
+	return err
 }

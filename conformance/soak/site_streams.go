@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	eventSize = 500
-	floodSize = 64 << 10
+	eventSize  = 500
+	floodSize  = 64 << 10
+	eventPause = 100 * time.Millisecond
 )
 
 func sendReader(ctx *brisk.RequestCtx, t token, size int) error {
@@ -75,6 +76,16 @@ func sendOneEvent(ctx *brisk.RequestCtx, t token, _ int) error {
 		s.SetHeartbeat(0)
 		if s.Send(sse.Event{Data: string(t)}) == nil {
 			<-s.Context().Done()
+		}
+	})
+	return nil
+}
+
+// sendTicks sends events until its context ends, as a handler should.
+func sendTicks(ctx *brisk.RequestCtx, t token, _ int) error {
+	sse.Serve(ctx, func(s *sse.Stream) {
+		s.SetHeartbeat(0)
+		for s.Send(sse.Event{Data: string(t)}) == nil && sleep(s.Context(), eventPause) == nil {
 		}
 	})
 	return nil

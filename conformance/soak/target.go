@@ -13,6 +13,7 @@ const (
 	serverRole  = "server"
 	proxyRole   = "proxy"
 	preforkRole = "prefork"
+	backendRole = "backend"
 )
 
 // A target is a listener. Each speaks HTTP/1.1 and HTTP/2.
@@ -48,7 +49,7 @@ var targets = []*target{
 	preforkTarget,
 }
 
-var preforkTarget = &target{role: preforkRole, port: 8030}
+var preforkTarget = &target{role: preforkRole, port: 8030, tls: true}
 
 // backends are the proxy's: one for each protocol that it speaks.
 var backends = []string{"http://127.0.0.1:8000", "http://127.0.0.1:8006", "h2c://127.0.0.1:8002", "https://127.0.0.1:8005"}
