@@ -82,7 +82,7 @@ func (s *Server) hooks() *exchange.Hooks {
 		HandlerName: func() string { return runtime.FuncForPC(reflect.ValueOf(s.Handler).Pointer()).Name() },
 		Log:         s.log,
 		Expect:      s.expect,
-		Protocol:    s.protocol,
+		Protocol:    func(_ *exchange.Conn, name string) func(net.Conn) error { return s.protocol(name) },
 	}}
 	if s.ErrorHandler != nil {
 		h.HandleError = func(x *exchange.Exchange, err error) { s.ErrorHandler(ctxOf(x), err) }

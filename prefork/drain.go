@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"slices"
 	"time"
@@ -119,7 +120,7 @@ func (s *workerRun) drain(limits preforkipc.Limits) error {
 	for range s.listeners {
 		select {
 		case served := <-s.returned:
-			if !errors.Is(served, net.ErrClosed) {
+			if !errors.Is(served, net.ErrClosed) && !errors.Is(served, http.ErrServerClosed) {
 				err = cmp.Or(err, served)
 			}
 		case <-ctx.Done():

@@ -23,8 +23,8 @@ const (
 var layers = [][]string{
 	{"cmd", "examples", "test", "internal/dev/gen", "internal/dev/apitest", "internal/dev/storetest", "internal/dev/testwait"},
 	{"middleware", "proxy"},
-	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
-	{".", "internal/preforkipc"},
+	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "nethttp", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
+	{".", "internal/stdhttp", "internal/preforkipc"},
 	{"client", "internal/serve", "internal/exchange", "internal/static"},
 	{"message", "internal/location", "internal/engine"},
 	{"internal/msgstate"},

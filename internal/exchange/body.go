@@ -40,7 +40,7 @@ func (r *Runner) receiveBody(limit int) error {
 	if h.Length > limit && !cfg.StreamBodies {
 		return errs.BodyTooLarge
 	}
-	if h.ExpectsContinue() {
+	if h.ExpectsContinue() && !cfg.LazyContinue {
 		if err := r.answerExpectation(); err != nil {
 			return err
 		}
@@ -182,7 +182,7 @@ func (u *upload) Read(p []byte) (n int, err error) {
 				u.err = nil
 			}
 		}
-		if errs.IsTimeout(u.err) {
+		if errs.IsTimeout(u.err) && !u.runner.config.PatientContext {
 			u.runner.PeerLeft()
 		}
 	}

@@ -31,7 +31,11 @@ type Hooks struct {
 	// StateChanged, optional, is told of each change in a connection's state.
 	StateChanged func(net.Conn, State)
 	// Protocol, which only a server needs, returns the handler for a protocol negotiated by ALPN, or nil.
-	Protocol func(name string) func(net.Conn) error
+	Protocol func(c *Conn, name string) func(net.Conn) error
+	// Admitted, optional, is called for each connection of a listener, before the next is accepted.
+	Admitted func(*Conn)
+	// Fault, optional, is told why a connection or a stream failed, in place of Log.
+	Fault func(*Conn, error)
 }
 
 // State is a connection's state as Hooks.StateChanged sees it.
@@ -77,6 +81,8 @@ type Config struct {
 	WorkerIdle         time.Duration
 	PauseWhenFull      time.Duration
 	KeepAlivePeriod    time.Duration
+	HeaderTimeout      time.Duration // unless it is zero, it limits a header in place of ReadTimeout
+	HandshakeTimeout   time.Duration // if positive, it limits a TLS handshake in place of the header's timeout
 
 	KeepHijacked *bool // read when a hijacker returns: frameworks set it while the server runs
 
@@ -94,6 +100,12 @@ type Config struct {
 	CancelOnDisconnect bool
 	LogAllErrors       bool
 	SecureErrors       bool
+
+	// What net/http's semantics need.
+	Portable       bool // the engine is not used, so the hooks see the listener's own connections
+	LazyContinue   bool // the handler sends 100 Continue itself
+	PatientContext bool // a read of the body that times out does not cancel the context
+	PassPreface    bool // without H2C, the start of HTTP/2's preface reaches the handler as a request
 }
 
 // IsLast reports whether a connection ends with the request that has the given number.

@@ -19,6 +19,7 @@ type Conn struct {
 	Config   *Config
 	Lifetime *Lifetime
 	Net      net.Conn // what HTTP is spoken on: the TLS layer, if there is one
+	Scope    *Scope   // set by Hooks.Admitted, or nil
 	ID       uint64
 	Since    time.Time
 	Requests atomic.Uint64 // how many have been passed to the handler
@@ -73,6 +74,8 @@ func (c *Conn) LogFault(what string, err error) {
 	case panicked:
 		c.Config.Count.Panics.Add(1)
 		c.log(slog.LevelError, "panic in a stream writer", err)
+	case c.Config.Fault != nil:
+		c.Config.Fault(c, err)
 	case !c.Accepted && what == "connection":
 	case inSource || inStorage:
 		c.log(slog.LevelError, "cannot finish a request", err)

@@ -42,6 +42,7 @@ func (c *Conn) Guard(f func()) (returned bool) {
 // has begun. The old exchange is left to the handler's own goroutines, which may still be using it.
 func (r *Runner) Crashed(err error, answer bool) {
 	x := r.X
+	answer = answer && !x.Aborted
 	first := x.Abandon(nil, err)
 	if r.watch == nil {
 		r.watch = x.takeWatch()

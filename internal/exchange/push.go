@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 
@@ -22,6 +23,15 @@ func (r *Runner) Push(p []byte) error {
 		return r.failure
 	}
 	return r.write(p, false)
+}
+
+// Send is Push for a whole response, without trailers.
+func (r *Runner) Send(body []byte) {
+	if r.startResponse(); r.Content != ContentSent {
+		body = nil
+	}
+	r.sentWhole, r.bodyBytes = true, int64(len(body))
+	r.failure = r.transport.WriteHead(body, true)
 }
 
 // Flush sends what has been pushed.
@@ -50,10 +60,25 @@ func (r *Runner) PushFile(stream io.Reader, length int64) (int64, error) {
 func (r *Runner) endPush() error {
 	missing := int64(r.X.responseHead.Length) - r.bodyBytes
 	switch {
-	case r.hijacked || r.Content != ContentSent:
+	case r.sentWhole || r.hijacked || r.Content != ContentSent:
 		return r.failure
 	case missing > 0:
 		return cmp.Or[error](r.Flush(), SourceError{msgstate.ShortStream(int(missing))})
 	}
 	return r.write(nil, true)
 }
+
+// Conn returns the request's connection.
+func (r *Runner) Conn() *Conn { return r.conn }
+
+// The methods below may be called from any goroutine, until the handler returns.
+
+// Abort cuts off the response, and makes its writes fail.
+func (r *Runner) Abort() { r.transport.Abort(ErrAborted) }
+
+// Watch has cancel called if the peer leaves, for a handler that keeps a context of its own and does not use
+// Exchange.Context. cancel must not call the Runner. The handler must call Unwatch before it returns.
+func (r *Runner) Watch(cancel context.CancelCauseFunc) { r.keepCancel(r.X, cancel) }
+
+// Unwatch undoes Watch.
+func (r *Runner) Unwatch() { r.forgetContext() }

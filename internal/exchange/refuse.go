@@ -35,7 +35,9 @@ func (r *Runner) refuse(why error) error {
 		why = r.conn.presentable(why)
 		status, reason := r.config.Count.Refusal(why)
 		if x.Response.SetStatusCode(status); r.config.HandleError != nil {
-			r.config.HandleError(x, why)
+			if r.config.HandleError(x, why); x.Aborted {
+				return why
+			}
 		} else {
 			x.Response.SetBodyString(reason)
 		}

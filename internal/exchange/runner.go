@@ -62,6 +62,7 @@ type request struct {
 	Content Content
 
 	responded bool // the response has begun
+	sentWhole bool // by Send
 	hijacked  bool
 	status    int
 	bodyBytes int64

@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,10 +46,10 @@ func (c *Clock) Now() *Tick {
 
 // HeaderDeadline returns when a header, or a TLS handshake, that began at start must be complete.
 func (cfg *Config) HeaderDeadline(start time.Time) time.Time {
-	switch {
-	case cfg.ReadTimeout > 0:
-		return start.Add(cfg.ReadTimeout)
-	case cfg.ReadTimeout < 0:
+	switch timeout := cmp.Or(cfg.HeaderTimeout, cfg.ReadTimeout); {
+	case timeout > 0:
+		return start.Add(timeout)
+	case timeout < 0:
 		return time.Time{}
 	}
 	return start.Add(DefaultHeaderTimeout)
@@ -94,6 +95,9 @@ func (t *Timer) Start(at time.Time) {
 		t.set(at.Add(t.timeout), false)
 	}
 }
+
+// Pin sets the deadline as a handler does, but tells no transport: no wait may be under way.
+func (t *Timer) Pin(at time.Time) { t.set(at, true) }
 
 func (t *Timer) set(at time.Time, pinned bool) {
 	t.mu.Lock()

@@ -20,12 +20,13 @@ type conn struct {
 	h1.Conn
 	server *Server
 	http2  atomic.Pointer[http2Conn] // set once the connection speaks HTTP/2
-	opened bool                      // Hooks.StateChanged has been told of it
 
 	// Guarded by server.mu.
 	previous, next *conn
-	overLimit      bool
 	address        netip.Addr // set if it counts towards MaxConnsPerIP
+	overLimit      bool
+
+	opened bool // Hooks.StateChanged has been told of it. It stands here to fill the padding
 }
 
 type http2Conn struct {

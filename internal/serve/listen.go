@@ -39,23 +39,36 @@ type listener struct {
 // Serve accepts connections until ln is closed, for which it returns nil, or fails for good.
 // The connections outlive it. It keeps cfg.
 func (s *Server) Serve(ln net.Listener, cfg *exchange.Config) error {
+	if err := s.Accept(ln, cfg); err != ErrShutDown && !isClosed(err) {
+		return err
+	}
+	return nil
+}
+
+// ErrShutDown is what Accept returns when a shutdown has closed its listener.
+var ErrShutDown = errors.New("the server has been shut down")
+
+// Accept is Serve that always returns why it stopped.
+func (s *Server) Accept(ln net.Listener, cfg *exchange.Config) error {
 	s.complete(cfg)
 	l := &listener{Listener: ln, server: s, config: cfg, lastLogged: map[string]time.Time{}}
 	if !l.register() {
 		ln.Close()
-		return nil
+		return ErrShutDown
 	}
 	defer l.unregister()
-	l.startEngine()
+	if !cfg.Portable {
+		l.startEngine()
+	}
 
 	for pause := firstAcceptPause; ; {
 		err := l.acceptOne()
 		switch {
 		case err == nil:
 			pause = firstAcceptPause
-		case l.lifetime.Draining() || isClosed(err):
-			return nil
-		case isTemporary(err):
+		case l.lifetime.Draining():
+			return ErrShutDown
+		case !isClosed(err) && isTemporary(err):
 			l.logSeldom("cannot accept connections; trying again", err)
 			l.sleep(pause)
 			pause = min(2*pause, maxAcceptPause)
@@ -119,7 +132,7 @@ func (l *listener) startEngine() {
 // sweepInterval keeps the engine's lateness in noticing a deadline to a small part of the timeout.
 func (l *listener) sweepInterval() time.Duration {
 	shortest := exchange.DefaultHeaderTimeout
-	for _, d := range []time.Duration{l.config.ReadTimeout, l.config.IdleTimeout} {
+	for _, d := range []time.Duration{l.config.ReadTimeout, l.config.HeaderTimeout, l.config.IdleTimeout} {
 		if d > 0 {
 			shortest = min(shortest, d)
 		}
@@ -169,6 +182,9 @@ func (l *listener) start(c *conn, nc net.Conn, run func()) {
 	}
 	admitted := l.server.admit(c, nc, l.config, l.lifetime)
 	overLimit := c.overLimit
+	if admitted && l.config.Admitted != nil {
+		l.config.Admitted(&c.Conn.Conn.Conn)
+	}
 	if admitted {
 		run()
 	} else {

@@ -37,14 +37,23 @@ type Server struct {
 	listeners []*listener
 	engines   []<-chan struct{} // each is closed when a listener's engine has stopped
 	shutdowns int               // calls of Shutdown that are under way
+	final     bool              // it does not start again after a shutdown
 }
 
 // currentLifetime starts a new one after a shutdown. It needs s.mu.
 func (s *Server) currentLifetime() *exchange.Lifetime {
-	if s.lifetime == nil || s.lifetime.Draining() && s.shutdowns == 0 {
+	if s.lifetime == nil || s.lifetime.Draining() && s.shutdowns == 0 && !s.final {
 		s.lifetime = exchange.NewLifetime()
 	}
 	return s.lifetime
+}
+
+// NeverRestart makes the next shutdown the last, even if nothing has been served: later listeners are closed at once.
+func (s *Server) NeverRestart() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.final = true
+	s.currentLifetime()
 }
 
 // ServeConn serves nc on the calling goroutine and closes it, unless it is hijacked. It does not keep cfg.

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,6 +25,8 @@ const (
 type Drain struct {
 	// IdleGrace is how long an idle connection stays open, in case its peer is about to send a request.
 	IdleGrace time.Duration
+	// NewGrace, unless it is zero, is how long from its accept a connection may take to begin its first request.
+	NewGrace time.Duration
 	// Undisturbed is how long handlers, event streams and upgraded connections run on before they are told.
 	Undisturbed time.Duration
 }
@@ -139,7 +142,7 @@ func (d *shutdown) visit(c *conn) {
 	}
 	switch waited := now.Sub(d.seen[c.ID].at); {
 	case phase == socket.Idle && waited >= d.IdleGrace,
-		phase == socket.New && waited >= d.IdleGrace && now.Sub(c.Since) >= newConnGrace:
+		phase == socket.New && waited >= d.IdleGrace && now.Sub(c.Since) >= cmp.Or(d.NewGrace, newConnGrace):
 		c.Evict(phase)
 	case phase == socket.Evicted && waited >= evictedGrace, phase == socket.Waiting && waited >= headerGrace:
 		c.Cut()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -15,10 +14,18 @@ import (
 
 const wrongScheme = "HTTP/1.0 400 Bad Request\r\nConnection: close\r\n\r\nThis port speaks HTTPS.\n"
 
+// A HandshakeError is the fault of a connection whose TLS handshake failed.
+type HandshakeError struct{ Err error }
+
+func (e HandshakeError) Error() string { return "brisk: TLS handshake failed: " + e.Err.Error() }
+
+// Unwrap returns the cause.
+func (e HandshakeError) Unwrap() error { return e.Err }
+
 // handshake returns nil if the connection goes on with HTTP/1.
 func (c *conn) handshake() error {
 	secure := c.Net.(exchange.TLSConn)
-	if err := secure.Handshake(); err != nil {
+	if err := c.shakeHands(secure); err != nil {
 		if c.IsTestConn() {
 			return nil // this is how such a connection declines any protocol but HTTP/1
 		}
@@ -26,11 +33,11 @@ func (c *conn) handshake() error {
 			_, _ = io.WriteString(plain.Conn, wrongScheme) // a courtesy
 		}
 		c.Config.Count.RejectedHandshake.Add(1)
-		return fmt.Errorf("brisk: TLS handshake failed: %w", err)
+		return HandshakeError{err}
 	}
 
 	protocol := secure.ConnectionState().NegotiatedProtocol
-	if handler := c.Config.Protocol(protocol); handler != nil {
+	if handler := c.Config.Protocol(&c.Conn.Conn.Conn, protocol); handler != nil {
 		c.Wake(socket.Waiting)
 		c.ReadBy(time.Time{})
 		if err := handler(c.Net); err != nil {
@@ -43,6 +50,17 @@ func (c *conn) handshake() error {
 		return h1.ErrHTTP2
 	}
 	return nil
+}
+
+func (c *conn) shakeHands(secure exchange.TLSConn) error {
+	if timeout := c.Config.HandshakeTimeout; timeout > 0 {
+		c.ReadBy(c.Since.Add(timeout))
+		defer c.ReadBy(c.Config.HeaderDeadline(c.Since))
+	}
+	if standard, ok := secure.(*tls.Conn); ok && c.Scope != nil {
+		return standard.HandshakeContext(c.Scope.Context) // which the callbacks of its config see
+	}
+	return secure.Handshake()
 }
 
 func isText(b []byte) bool {

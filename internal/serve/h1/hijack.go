@@ -32,6 +32,9 @@ func (w *workspace) Hijack(how exchange.Takeover) (_ net.Conn, err error) {
 
 	c.stopWatching()
 	hijacked := &hijackedConn{Conn: c.Net, buffered: bytes.Clone(w.buffered()), watcher: c.watcher.Load()}
+	if how.InHandler && hijacked.watcher != nil {
+		hijacked.buffered, hijacked.watcher = append(hijacked.buffered, c.interruptWatcher()...), nil
+	}
 	if c.Engine != nil && (!how.KeepPoller || c.Engine.Detached()) {
 		detached, err := c.Engine.Detach()
 		if err != nil {
@@ -72,6 +75,9 @@ func (h *hijackedConn) Read(p []byte) (int, error) {
 
 // UnsafeConn returns the connection itself, which lacks the input that was read ahead.
 func (h *hijackedConn) UnsafeConn() net.Conn { return h.Conn }
+
+// ReadAhead returns that input. If the handler itself has hijacked the connection, no more is on its way.
+func (h *hijackedConn) ReadAhead() []byte { return h.buffered }
 
 // CloseWrite half-closes the connection, or closes it if it cannot do that.
 func (h *hijackedConn) CloseWrite() error {

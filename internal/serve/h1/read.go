@@ -19,7 +19,7 @@ func (w *workspace) readHead() error {
 	}
 	w.consumed += n
 	if err != nil {
-		return err
+		return w.passPreface(h, err)
 	}
 	w.http10 = h.HTTP10
 	if h.Length != 0 {

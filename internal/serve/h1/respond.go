@@ -49,7 +49,7 @@ func (w *workspace) WriteHead(data []byte, end bool) error {
 // frame decides, for an unusual response, how its body ends and whether the connection can go on.
 func (w *workspace) frame(h *fields.ResponseHeader, complete bool) {
 	c := w.conn
-	if h.Length < 0 && w.http10 {
+	if h.Length < 0 && w.http10 || h.Length == fields.UntilClose && w.Content == exchange.ContentSent {
 		h.Length, w.untilClose = fields.UntilClose, w.Content == exchange.ContentSent
 	}
 	w.chunking = h.Length == fields.Chunked && w.Content == exchange.ContentSent

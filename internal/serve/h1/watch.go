@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 // A watcher is a read of one byte, which is how the portable path learns that the peer has left.
-// It is never cancelled: the connection's next read takes its result.
+// Only a hijack cancels it: the connection's next read takes its result.
 type watcher struct {
 	done chan struct{} // closed when n and err are set
 	got  [1]byte
@@ -93,6 +94,15 @@ func (c *Conn) stopWatching() {
 		defer c.mu.Unlock()
 		c.watched.Store(nil)
 	}
+}
+
+// interruptWatcher ends the watcher's read, and returns what that has got.
+func (c *Conn) interruptWatcher() []byte {
+	w := c.watcher.Swap(nil)
+	c.ForgetDeadlines()
+	c.ReadBy(exchange.LongAgo)
+	<-w.done
+	return w.got[:w.n]
 }
 
 // HungUp implements engine.Session. The engine must not be kept waiting for the lock.
