@@ -78,7 +78,7 @@ func TestFormValuesAreLimited(t *testing.T) {
 	const limit, form = 128 << 10, "Content-Type: application/x-www-form-urlencoded"
 	count := func(ctx *brisk.RequestCtx) { fmt.Fprint(ctx, ctx.PostArgs().Len()) }
 	most := joined("a", "&", limit)
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachUnderLoad(t, everyTransport, func(t *testing.T, tr transport) {
 		s := tr.handle(t, count)
 		s.ask(post("/", most, form)).is(200, fmt.Sprint(limit))
 		s.ask(post("/", most+"&a", form)).is(413, "Request body too large")

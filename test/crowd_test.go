@@ -28,7 +28,7 @@ func TestCrowdThatReturnsTogetherLosesNoAnswer(t *testing.T) {
 			if onState != nil {
 				transports = overHTTP1 // an HTTP/2 connection may be idle before its first request
 			}
-			each(t, transports, func(t *testing.T, tr transport) {
+			eachUnderLoad(t, transports, func(t *testing.T, tr transport) {
 				var arrived sync.WaitGroup
 				arrived.Add(crowdSize)
 				s := tr.start(t, &brisk.Server{ConnState: onState, Handler: func(ctx *brisk.RequestCtx) {
@@ -54,7 +54,7 @@ func TestCrowdThatReturnsTogetherLosesNoAnswer(t *testing.T) {
 }
 
 func TestRequestsInACrowdMayGrowAndShrink(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachUnderLoad(t, everyTransport, func(t *testing.T, tr transport) {
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
 			ctx.SetBodyString(string(ctx.Request.Header.Peek("Note")) + string(ctx.PostBody()))
 		})

@@ -107,18 +107,18 @@ func TestNothingOfOneRequestReachesTheNext(t *testing.T) {
 }
 
 func TestConnectionsNeverGetEachOthersResponses(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachUnderLoad(t, everyTransport, func(t *testing.T, tr transport) {
 		s := tr.handle(t, func(ctx *brisk.RequestCtx) {
 			if len(ctx.PostBody())%5 == 0 {
 				time.Sleep(time.Millisecond) // so that the engine hands off
 			}
 			echoBody(ctx)
 		})
-rounds := 30
-if tr.http2 {
-rounds = 8 // a translator is slow
-}
-var peers sync.WaitGroup
+		rounds := 30
+		if tr.http2 {
+			rounds = 8 // a translator is slow
+		}
+		var peers sync.WaitGroup
 		for i := range 24 {
 			p := s.dial()
 			peers.Go(func() {

@@ -262,7 +262,7 @@ func TestProxyChecksHealth(t *testing.T) {
 }
 
 func TestProxyLosesNoRequestWhenABackendDies(t *testing.T) {
-	eachTransport(t, func(t *testing.T, tr transport) {
+	eachUnderLoad(t, everyTransport, func(t *testing.T, tr transport) {
 		var served, servedByVictim atomic.Int32
 		victim := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			servedByVictim.Add(1)

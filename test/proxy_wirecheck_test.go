@@ -13,8 +13,9 @@ import (
 	"github.com/brisk/brisk/proxy"
 )
 
+// It runs alone, since the backend has only a second to answer a peer that has half-closed.
 func TestWireCasesThroughTheProxy(t *testing.T) {
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+	inTurn(t, overHTTP1, func(t *testing.T, tr transport) {
 		cases, err := wireCases()
 		must(t, err)
 		for _, stream := range []bool{false, true} {

@@ -74,6 +74,12 @@ func each(t *testing.T, transports []transport, test func(*testing.T, transport)
 	}
 }
 
+// eachUnderLoad is each for a test that keeps the processors busy. It takes one transport at a time, so as not to starve the other tests.
+func eachUnderLoad(t *testing.T, transports []transport, test func(*testing.T, transport)) {
+	t.Parallel()
+	inTurn(t, transports, test)
+}
+
 // eachPath is inTurn on the engine and the portable path in cleartext, for a test that costs too much to run on more.
 func eachPath(t *testing.T, test func(*testing.T, transport)) {
 	inTurn(t, []transport{engineTCP, portableTCP}, test)

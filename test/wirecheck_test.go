@@ -92,16 +92,15 @@ func wireEcho(ctx *brisk.RequestCtx) {
 }
 
 func TestWireCases(t *testing.T) {
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) { playWireCases(t, tr.handle(t, wireEcho), false) })
+	eachUnderLoad(t, overHTTP1, func(t *testing.T, tr transport) { playWireCases(t, tr.handle(t, wireEcho), false) })
 }
 
 func TestWireCasesSentOneByteAtATime(t *testing.T) {
-	eachHTTP1Transport(t, func(t *testing.T, tr transport) { playWireCases(t, tr.handle(t, wireEcho), true) })
+	eachUnderLoad(t, overHTTP1, func(t *testing.T, tr transport) { playWireCases(t, tr.handle(t, wireEcho), true) })
 }
 
-// A socket may join bytes that were sent apart, and this cannot.
+// A socket may join bytes that were sent apart, and this cannot. It runs alone, since a megabyte is a million reads.
 func TestWireCasesReadOneByteAtATime(t *testing.T) {
-	t.Parallel()
 	s := &site{Server: &brisk.Server{Handler: wireEcho, Logger: new(logBook)}, t: t, listener: portableTCP.listen(t)}
 	go s.Serve(oneByteListener{s.listener})
 	defer s.Shutdown()
