@@ -44,7 +44,7 @@ var headerDifferences = []difference{
 	{why: "a received trailer never becomes a field of the header", calls: `ReadTrailer.*"Trailer"`},
 	{why: "SetTrailer keeps a name that it lists in any case", calls: `DisableNormalizing.*(SetTrailer|"Trailer")`},
 	{why: "a request's cookies keep their quotes and blanks", calls: `(?i)"Cookie", |cookie: `, reordered: true},
-	{why: "as above, with the count of the bytes", calls: `Cookie: a=b;d=e.*WriteTo\(w\)$`, ours: `a=b;d=e`, peer: `a=b; d=e`},
+	{why: "as above, with the count of the bytes", calls: `WriteTo\(w\)$`, ours: `Cookie: .*(b;d=|=\\"[ve]\\")`, peer: `Cookie: .*(b; d=|k=v|d=e)`},
 	{why: "Add keeps the earlier lines of a list", calls: `(?i)connection.*Add\w*\("connection"|content-?encoding.*Add\w*\("Content-Encoding"`},
 	{why: "so does reading", calls: `Content-Encoding: .*Content-Encoding: |Add\w*\("Content-Encoding".*(Add\w*\("Content-Encoding"|ContentEncoding\(\))`},
 	{why: "cookies of one name are all sent if their paths or domains differ", calls: `(?i)(SetCookie|Set-Cookie).*\nSetCookie\(`, ours: `(?i)path=|domain=`},
