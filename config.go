@@ -31,6 +31,7 @@ func (s *Server) configure(c *exchange.Config) {
 	c.MaxBodyBytes = positive.Or(s.MaxRequestBodySize, DefaultMaxRequestBodySize)
 	c.MaxHeaderBytes = positive.Or(s.MaxHeaderBytes, positive.Or(s.ReadBufferSize, DefaultMaxHeaderBytes))
 	c.Concurrency = positive.Or(s.Concurrency, DefaultConcurrency)
+	c.MaxBufferedBytes, c.MaxQueueWait = s.MaxBufferedBytes, max(s.MaxQueueWait, 0)
 	c.PauseWhenFull = s.SleepWhenConcurrencyLimitsExceeded
 	c.MaxConnsPerIP = s.MaxConnsPerIP
 	c.MaxRequestsPerConn = s.MaxRequestsPerConn
@@ -81,6 +82,7 @@ func (s *Server) hooks() *exchange.Hooks {
 		Handle:      func(x *exchange.Exchange) { s.Handler(ctxOf(x)) },
 		HandlerName: func() string { return runtime.FuncForPC(reflect.ValueOf(s.Handler).Pointer()).Name() },
 		Log:         s.log,
+		IsProbe:     func(x *exchange.Exchange) bool { return x.HasPath(s.ProbePaths) },
 		Expect:      s.expect,
 		Protocol:    func(_ *exchange.Conn, name string) func(net.Conn) error { return s.protocol(name) },
 	}}

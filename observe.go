@@ -12,6 +12,8 @@ type Stats struct {
 	NewConns, ActiveConns, IdleConns int64
 	// The same connections, by the path that serves them.
 	EngineConns, PortableConns int64
+	// BufferedBytes is how much of Server.MaxBufferedBytes is held or reserved.
+	BufferedBytes int64
 
 	// The rest are totals over the Server's life.
 
@@ -31,6 +33,9 @@ type Stats struct {
 	RejectedTimeout     int64 // requests that came too slowly
 	RejectedExpectation int64 // requests that ExpectHandler or ContinueHandler refused
 	RejectedStorage     int64 // uploads that could not be written to disk
+	RejectedMemory      int64 // requests for which MaxBufferedBytes had no room
+	RejectedQueueWait   int64 // requests that waited longer than MaxQueueWait
+	RejectedInFlight    int64 // requests that middleware.ConcurrencyLimit refused
 }
 
 // Stats returns the server's counts. It looks at each open connection, so call it per scrape, not per request.
@@ -54,6 +59,10 @@ var (
 	ErrShuttingDown = exchange.ErrShuttingDown
 )
 
+// ErrOverloaded is wrapped by the Outcome.Err of a request that got 503 because of
+// Server.MaxBufferedBytes, Server.MaxQueueWait or middleware.ConcurrencyLimit.
+var ErrOverloaded = exchange.ErrOverloaded
+
 // An Outcome is how a request ended, for logs and metrics. It and its bytes are valid only
 // during the call that gets it, and must not be changed. Its fields are:
 //
@@ -76,7 +85,7 @@ type Outcome = exchange.Outcome
 func (ctx *RequestCtx) OnEnd(f func(*Outcome)) bool { return ctx.live().OnEnd(f) }
 
 // OnReject has f called for each request that the server answers without calling Handler: one that
-// is malformed, too large or too slow, or whose connection is over a limit. Call it before serving.
+// is malformed, too large or too slow, is shed, or whose connection is over a limit. Call it before serving.
 func (s *Server) OnReject(f func(*Outcome)) { s.onReject = append(s.onReject, f) }
 
 // ConnState is the state of a connection, as Server.ConnState reports it.

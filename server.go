@@ -99,6 +99,16 @@ type Server struct {
 	// positive, DefaultMaxRequestBodySize holds. Memory is taken as the bytes arrive.
 	// A urlencoded form may have 131,072 values, or more in proportion if this is above 4 MB.
 	MaxRequestBodySize int
+	// MaxBufferedBytes bounds the memory that all peers together can make the server hold: partial headers, request
+	// bodies, unread responses and WebSocket messages. Near it large bodies wait, for at most 10 s, and then get 503;
+	// small requests pass. The default is half of GOMEMLIMIT, or 1 GB without that, and at least twice
+	// MaxRequestBodySize. Negative means no bound.
+	MaxBufferedBytes int
+	// MaxQueueWait, if positive, sheds load. Once requests have been waiting longer than this for their handler to start,
+	// for 100 ms or for twice this time if that is more, each that has gets 503 at once.
+	MaxQueueWait time.Duration
+	// ProbePaths are the paths of health probes, such as "/livez". Neither MaxQueueWait nor middleware.ConcurrencyLimit refuses them.
+	ProbePaths []string
 	// Concurrency bounds the open connections; a further one gets 503. The default is DefaultConcurrency.
 	Concurrency int
 	// SleepWhenConcurrencyLimitsExceeded is how long accepting pauses after such a refusal.

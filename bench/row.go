@@ -44,7 +44,7 @@ func serverTitle(server string) string { return cmp.Or(serverTitles[server], ser
 func isInstalled(server string) bool { return server == nginx || server == h2o }
 
 func allRows() []row {
-	return slices.Concat(socketRows, techEmpowerRows, fiberRows, transportRows, http2Rows, contentRows, websocketRows, routerRows, memoryRows(), clientRows(), proxyRows, preforkRows(), scaleRows())
+	return slices.Concat(socketRows, techEmpowerRows, fiberRows, transportRows, http2Rows, contentRows, websocketRows, routerRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.
@@ -78,9 +78,17 @@ const (
 	megabytes     metric = "MB"
 	responseBytes metric = "B/response"
 	nanoseconds   metric = "ns/op"
+
+	megabytesAfter metric = "MB 12 s later"
+	slowest        metric = "slowest GET ms"
+	completed      metric = "uploads complete"
+	ofCapacity     metric = "% of capacity"
+	refusedAfter   metric = "refused 1 s later"
+	skipped        metric = "% skipped"
 )
 
-var allMetrics = []metric{perSecond, perCPUSecond, p50, p99, allocations, megabytes, residentBytes, kernelBytes, responseBytes, nanoseconds}
+var allMetrics = []metric{perSecond, perCPUSecond, p50, p99, allocations, megabytes, residentBytes, kernelBytes, responseBytes, nanoseconds,
+	megabytesAfter, slowest, completed, ofCapacity, refusedAfter, skipped}
 
 // A sample is one measurement of one server.
 type sample map[metric]float64

@@ -86,10 +86,10 @@ func (u *http2Upload) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// keepCopy, dropCopy and startReplay need the connection's lock.
+// keepCopy, dropCopy, mayKeep and startReplay need the connection's lock.
 
 func (u *http2Upload) keepCopy(p []byte) {
-	if u.replayable && len(u.copied)+len(p) <= maxReplay {
+	if u.replayable && len(u.copied)+len(p) <= maxReplay && u.mayKeep(len(u.copied)+len(p)) {
 		u.copied = append(mem.Grow(u.copied, len(p)), p...)
 	} else {
 		u.dropCopy()
@@ -99,6 +99,12 @@ func (u *http2Upload) keepCopy(p []byte) {
 func (u *http2Upload) dropCopy() {
 	mem.Put(u.copied)
 	u.copied, u.replayable = nil, false
+	u.mayKeep(0)
+}
+
+func (u *http2Upload) mayKeep(n int) bool {
+	source, limited := u.reader.(msgstate.Budgeted)
+	return !limited || source.Keep(n)
 }
 
 func (u *http2Upload) startReplay() {

@@ -141,6 +141,7 @@ func (f *flight) attachBody(out, in *fields.RequestHeader) {
 		out.SetLength(0)
 	case from.Stream != nil:
 		f.upload = &upload{source: from.Stream, header: &in.Header, waiting: &f.forAnswer}
+		f.upload.memory.Budget = f.exchange.Budget()
 		to.Stream = f.upload
 		out.SetLength(in.Length)
 		if in.Length <= 0 || out.HasTrailers() {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/brisk/brisk/internal/exchange"
+	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
@@ -15,9 +16,10 @@ type upload struct {
 	waiting  *stopwatch    // stopped during a Read, because then the delay is the peer's
 	trailers fields.Header // only the reading goroutine uses it
 
-	mu     sync.Mutex     // guards what follows; no other lock is taken under it
+	mu     sync.Mutex     // guards what follows; only the budget's lock is taken under it
 	header *fields.Header // the peer's, where its trailers attach; nil once the request has ended
 	err    error
+	memory exchange.Account // for the copy that the client keeps to send the request again
 }
 
 func (u *upload) Read(p []byte) (int, error) {
@@ -43,6 +45,14 @@ func (u *upload) Read(p []byte) (int, error) {
 // Trailers implements msgstate.TrailerSource.
 func (u *upload) Trailers() *fields.Header { return &u.trailers }
 
+// Keep implements msgstate.Budgeted.
+func (u *upload) Keep(n int) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.memory.Release()
+	return n == 0 || u.header != nil && u.memory.Charge(mem.Capacity(n))
+}
+
 // failure returns why the peer's body could not be read, or nil.
 func (u *upload) failure() error {
 	u.mu.Lock()
@@ -54,4 +64,5 @@ func (u *upload) end() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.header = nil
+	u.memory.Release()
 }

@@ -58,6 +58,7 @@ func Accept(ctx *brisk.RequestCtx, opts *AcceptOptions, handler func(*Conn)) err
 	if err != nil {
 		return refuse(ctx, brisk.StatusBadRequest, err)
 	}
+	s.budget = exchange.Of(ctx).Budget()
 	switchProtocols(&ctx.Response, list(request, keyField), s.subprotocol, extensions)
 	exchange.Of(ctx).Upgrade(func(nc, bare net.Conn) exchange.Upgraded { return &servedConn{newConn(nc, bare, s), handler} })
 	return nil

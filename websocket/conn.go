@@ -7,6 +7,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/nocopy"
 	"github.com/brisk/brisk/internal/positive"
 )
@@ -33,7 +34,8 @@ type Conn struct {
 	frame      frame // the one being read; its length counts down
 	control    [maxControlPayload]byte
 	message    incoming
-	buffer     []byte // what Read last returned
+	buffer     []byte           // what Read last returned
+	memory     exchange.Account // for a large buffer
 	readClosed atomic.Bool
 
 	writes    direction // its turn lasts for a frame
@@ -54,7 +56,7 @@ func newConn(nc, bare net.Conn, s settings) *Conn {
 	c.reads.conn, c.reads.turn = c, newTurn()
 	c.writes.conn, c.writes.turn = c, newTurn()
 	c.in = bufio.NewReaderSize((*input)(c), positive.Or(s.bufferSize, defaultBufferSize))
-	c.message.conn, c.message.ended = c, true
+	c.message.conn, c.message.ended, c.memory.Budget = c, true, s.budget
 	return c
 }
 
@@ -78,6 +80,7 @@ func (c *Conn) abort(cause error) error {
 	c.reads.forgetContext()
 	c.writes.forgetContext()
 	c.watchdog.stop()
+	c.memory.Release()
 	return cause
 }
 

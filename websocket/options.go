@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 // DefaultMaxMessageSize is the limit on a received message where the options set none.
@@ -93,5 +94,6 @@ type settings struct {
 	maxMessage                int
 	readTimeout, writeTimeout time.Duration
 	threshold                 int
+	budget                    *exchange.Budget // of the server; nil for a client
 	compression
 }

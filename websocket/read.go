@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/mem"
 )
 
@@ -16,6 +17,7 @@ const (
 
 var (
 	errReadClosed       = errors.New("brisk: a WebSocket cannot be read after CloseRead")
+	errNoMemory   error = CloseError{"the server is overloaded", StatusTryAgainLater}
 	errTooBig     error = CloseError{"the message is over the size limit", StatusMessageTooBig}
 )
 
@@ -27,7 +29,9 @@ func (c *Conn) Read(ctx context.Context) (MessageType, []byte, error) {
 	defer c.reads.end()
 	m := &c.message
 	for !m.ended {
-		c.buffer = mem.Grow(c.buffer, max(1, int(min(c.frame.length, int64(c.in.Size())))))
+		if err := c.growBuffer(max(1, int(min(c.frame.length, int64(c.in.Size()))))); err != nil {
+			return 0, nil, err
+		}
 		n, err := m.read(c.buffer[len(c.buffer):cap(c.buffer)])
 		if err != nil {
 			return 0, nil, err
@@ -35,6 +39,31 @@ func (c *Conn) Read(ctx context.Context) (MessageType, []byte, error) {
 		c.buffer = c.buffer[:len(c.buffer)+n]
 	}
 	return m.kind, c.buffer[:len(c.buffer):len(c.buffer)], nil
+}
+
+// growBuffer makes room for n more bytes of the message. A large buffer may have to wait for the server's memory budget.
+func (c *Conn) growBuffer(n int) error {
+	have := cap(c.buffer)
+	if have-len(c.buffer) >= n {
+		return nil
+	}
+	want := mem.Capacity(max(len(c.buffer)+n, 2*have))
+	if want > exchange.FreeSize && c.budget != nil {
+		whole := -1
+		if c.frame.final && c.message.inflater == nil {
+			whole = mem.Capacity(len(c.buffer) + int(c.frame.length))
+		}
+		if have <= exchange.FreeSize {
+			have = 0
+		}
+		var err error
+		if want, err = c.memory.Grow(have, want, whole, c.ctx.Done); err != nil || c.closed() != nil {
+			c.memory.Release()
+			return c.closedOr(c.fail(errNoMemory))
+		}
+	}
+	c.buffer = mem.Grow(c.buffer, want-len(c.buffer))
+	return nil
 }
 
 // Reader returns the next message as a stream, to whose reads ctx applies too. The next call of
@@ -83,6 +112,7 @@ func (c *Conn) beginMessage(ctx context.Context) error {
 	if cap(c.buffer) > keptBuffer {
 		mem.Put(c.buffer)
 		c.buffer = nil
+		c.memory.Release()
 	}
 	err := c.message.next()
 	if err != nil {

@@ -139,6 +139,22 @@ func parseNumber(text string) (float64, error) {
 	return strconv.ParseFloat(strings.NewReplacer("k", "e3", "K", "e3", "M", "e6").Replace(text), 64)
 }
 
+var sizeAndUnit = regexp.MustCompile(`^(?i)([\d.]+) *([KMG])(?:i?B)?$`)
+
+// size takes units of 1,024, and wants one: a bare number could be meant as bytes or as megabytes.
+func (f *flagSet) size(v *int, synopsis, help string) {
+	f.value(synopsis, help, func(s string) error {
+		if parts := sizeAndUnit.FindStringSubmatch(s); parts != nil {
+			n, err := strconv.ParseFloat(parts[1], 64)
+			n *= math.Pow(1024, float64(1+strings.Index("KMG", strings.ToUpper(parts[2]))))
+			if *v = int(n); err == nil && n >= 1 && n < 1<<50 {
+				return nil
+			}
+		}
+		return errors.New("give a size such as 256MB or 2GB")
+	})
+}
+
 var numberAndUnit = regexp.MustCompile(`^[\d.]+ *([a-zA-Z]+)$`)
 
 // duration takes a bare number as seconds.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/brisk/brisk"
@@ -34,6 +35,9 @@ type host struct {
 	workers     int
 	drain       time.Duration
 	reloadDrain time.Duration
+	buffer      int
+	queueWait   time.Duration
+	probes      []string
 	tls         tlsFlags
 	log         logFlags
 
@@ -52,12 +56,20 @@ func (h *host) define(f *flagSet) {
 	f.count(&h.workers, maxWorkers, "workers N", "serve from N processes")
 	f.duration(&h.drain, "drain TIME", "how long Ctrl-C waits for open requests (default 30s)")
 	f.duration(&h.reloadDrain, "reload-drain TIME", "with prefork, how long open requests and WebSockets\nrun on after SIGHUP (default 5m)")
+	f.size(&h.buffer, "max-buffered SIZE", "the memory that all clients together can make a process hold\n(default half of GOMEMLIMIT, or 1GB)")
+	f.duration(&h.queueWait, "max-queue-wait TIME", "under overload, answer 503 to requests that have waited longer")
+	f.list(&h.probes, "probe-paths PATHS", "health probes, which -max-queue-wait never refuses")
 }
 
 // check finds the faults of the command line, and works out the address.
 func (h *host) check() error {
 	if err := h.tls.check(); err != nil {
 		return err
+	}
+	for _, path := range h.probes {
+		if h.queueWait == 0 || !strings.HasPrefix(path, "/") {
+			return usagef("-probe-paths %s: it takes paths that start with a slash, and needs -max-queue-wait", path)
+		}
 	}
 	h.prefork = h.prefork || h.workers > 0
 	if h.reloadDrain > 0 && !h.prefork {
@@ -89,6 +101,7 @@ func (h *host) check() error {
 // serve runs s until ctx ends, and drains it. The headline says what is served.
 func (h *host) serve(ctx context.Context, s *brisk.Server, headline string, c console) error {
 	s.Logger = newLogger(c.err)
+	s.MaxBufferedBytes, s.MaxQueueWait, s.ProbePaths = h.buffer, h.queueWait, h.probes
 	s.HTTP2, s.H2C = h.tls.wanted(), !h.tls.wanted()
 	serve := s.Serve
 	if h.tls.wanted() {

@@ -64,6 +64,10 @@ type Conn interface {
 	KeepPolling()
 	// OthersQueued reports whether other connections were waiting for a worker when Run was called.
 	OthersQueued() bool
+	// Waited returns how long the input has waited for Run, in the kernel or in the queue. It is for Run's goroutine.
+	Waited() time.Duration
+	// HasHungUp reports whether the peer has stopped sending. It asks the kernel if the loop may not know yet.
+	HasHungUp() bool
 	// WatchHangup makes sure that Session.HungUp will be called, and reports whether the peer has stopped sending already.
 	WatchHangup() bool
 	// Broken reports whether the connection has ended in both directions, as after a reset.

@@ -108,7 +108,7 @@ func TestPollerLeavesAClosedSocketToTheWorkers(t *testing.T) {
 	closed, open := new(socket), new(socket)
 	l.add(closed)
 	l.add(open)
-	l.push(closed)
+	l.push(closed, now())
 	l.remove(closed)
 	if l.takeLone(new(poller)) != nil {
 		t.Error("the poller went off duty, and left the open socket without events")

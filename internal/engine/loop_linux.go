@@ -77,6 +77,7 @@ func (l *loop) takeEvents(p *poller) bool {
 
 // dispatch queues the parked sockets among events. It needs l.mu.
 func (l *loop) dispatch(p *poller, events []unix.EpollEvent) {
+	at := now()
 	for _, event := range events {
 		s := l.sockets[event.Fd]
 		if s == nil || s.generation != event.Pad {
@@ -84,7 +85,7 @@ func (l *loop) dispatch(p *poller, events []unix.EpollEvent) {
 		}
 		flags := flagsOf(event.Events)
 		if s.raise(flags) {
-			l.push(s)
+			l.push(s, at)
 		} else if flags&hangup != 0 {
 			p.hungUp = append(p.hungUp, s)
 		}
@@ -139,7 +140,7 @@ func (l *loop) sweep() {
 		more = start+batch < len(l.sockets)
 		for _, s := range l.sockets[start:min(start+batch, len(l.sockets))] {
 			if s != nil && s.state.Load()&running == 0 && s.reads.expired(at) && s.raise(due) {
-				l.push(s)
+				l.push(s, at)
 			}
 		}
 		l.wakeWorker()

@@ -39,6 +39,7 @@ type socket struct {
 	state    atomic.Uint32
 	events   atomic.Uint32 // what epoll watches for; zero until the socket first waits
 	detached atomic.Pointer[net.Conn]
+	queuedAt atomic.Int64 // on the clock of now; zero once Waited has told of it
 	reads    direction
 	writes   direction
 
@@ -96,6 +97,7 @@ func (s *socket) Park() bool {
 		state := s.state.Load()
 		if state&(readable|due|gone) != 0 {
 			s.state.And(^due)
+			s.queuedAt.Store(0)
 			return false
 		}
 		if s.state.CompareAndSwap(state, state&^(running|readCount)) {
@@ -106,7 +108,7 @@ func (s *socket) Park() bool {
 
 func (s *socket) WatchHangup() bool {
 	s.KeepPolling()
-	return s.watch(readEvents) != nil || s.state.Load()&hangup != 0
+	return s.HasHungUp() || s.watch(readEvents) != nil
 }
 
 func (s *socket) Broken() bool { return s.state.Load()&(broken|gone) != 0 }

@@ -12,12 +12,13 @@ type worker struct {
 func (l *loop) enqueue(s *socket) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.push(s)
+	l.push(s, now())
 	l.wakeWorker()
 }
 
-// push needs l.mu.
-func (l *loop) push(s *socket) {
+// push adds s to the queue at the given time. It needs l.mu.
+func (l *loop) push(s *socket, at int64) {
+	s.queuedAt.Store(at)
 	if l.first == nil {
 		l.first = s
 	} else {

@@ -85,13 +85,19 @@ func (r *Runner) readBody(limit int) error {
 	if declared == fields.Chunked {
 		most = math.MaxInt
 	}
+	counted := -1 // how much of the buffer the budget knows of; none of a small body that has arrived
 	for total := 0; ; {
 		arrived, announced := r.transport.Pending()
+		if counted < 0 && most > min(total+arrived, FreeSize) {
+			if counted = cap(body.Buffer); !r.Memory.Charge(WaitCost + counted) {
+				return ErrNoMemory
+			}
+		}
 		if announced > limit-total {
 			return errs.BodyTooLarge
 		}
 		if len(body.Buffer) == cap(body.Buffer) && total < most {
-			if err := r.makeRoom(arrived, max(declared, total+1), most-total); err != nil {
+			if err := r.makeRoom(arrived, max(declared, total+1), most-total, &counted); err != nil {
 				return err
 			}
 		}
@@ -114,7 +120,7 @@ func (r *Runner) readBody(limit int) error {
 
 // makeRoom grows or empties the full buffer of a body that has at least size bytes, of which at most left are to come.
 // Of those, waiting have arrived.
-func (r *Runner) makeRoom(waiting, size, left int) (err error) {
+func (r *Runner) makeRoom(waiting, size, left int, counted *int) (err error) {
 	body := &r.X.requestState.Body
 	have := len(body.Buffer)
 	if body.Spool == nil && size > msgstate.SpoolThreshold && have >= spoolPiece && r.spools() {
@@ -125,9 +131,25 @@ func (r *Runner) makeRoom(waiting, size, left int) (err error) {
 	if body.Spool != nil {
 		return spill(body)
 	}
-	body.Buffer = mem.Grow(body.Buffer, max(1, min(left, bodyGrowth*(have+waiting)-have)))
+	want := mem.Capacity(have + max(1, min(left, bodyGrowth*(have+waiting)-have)))
+	if *counted >= 0 {
+		whole := -1
+		if r.X.requestHead.Length >= 0 && (size <= msgstate.SpoolThreshold || !r.spools()) {
+			whole = mem.Capacity(size)
+		}
+		if want, err = r.Memory.Grow(*counted, want, whole, r.peerGone); err != nil {
+			return err
+		}
+		*counted = want
+	}
+	grown := append(mem.Get(want), body.Buffer...)
+	mem.Put(body.Buffer)
+	body.Buffer = grown
 	return nil
 }
+
+// peerGone returns a channel that is closed if the request is cancelled.
+func (r *Runner) peerGone() <-chan struct{} { return r.X.Context().Done() }
 
 func (r *Runner) spools() bool {
 	return !r.config.NoSpooling && len(r.X.Request.Header.MultipartFormBoundary()) > 0

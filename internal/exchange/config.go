@@ -26,6 +26,8 @@ type Hooks struct {
 	Expect func(*Exchange) int
 	// RequestLimits, optional, returns a request's own limits.
 	RequestLimits func(*Exchange) Limits
+	// IsProbe, optional, reports whether a request is exempt from refusals for overload.
+	IsProbe func(*Exchange) bool
 	// Rejected, optional, is told of each request that the handler does not see.
 	Rejected func(*Outcome)
 	// StateChanged, optional, is told of each change in a connection's state.
@@ -75,6 +77,8 @@ type Config struct {
 	MaxConnsPerIP      int
 	MaxRequestsPerConn int
 	MaxHeaderBytes     int
+	MaxBufferedBytes   int
+	MaxQueueWait       time.Duration
 	ReadBufferSize     int
 	WriteBufferSize    int
 	IdleTimeout        time.Duration
@@ -115,8 +119,10 @@ func (cfg *Config) IsLast(number uint64) bool {
 
 // Shared is the state that all the requests of one server share. The zero value is ready, and safe for concurrent use.
 type Shared struct {
-	Clock Clock
-	Count Counters
+	Clock   Clock
+	Count   Counters
+	Budget  Budget
+	shedder shedder
 }
 
 // Counters counts what is rare enough to share a cache line. Each connection counts its own requests.
@@ -125,4 +131,5 @@ type Counters struct {
 	RejectedConcurrency, RejectedPerIP, RejectedHandshake                 atomic.Int64
 	RejectedMalformed, RejectedHeaderSize, RejectedBodySize               atomic.Int64
 	RejectedMethod, RejectedTimeout, RejectedExpectation, RejectedStorage atomic.Int64
+	RejectedMemory, RejectedQueueWait, RejectedInFlight                   atomic.Int64
 }

@@ -90,7 +90,7 @@ func (c *Conn) LogFault(what string, err error) {
 func isRoutine(err error) bool {
 	reset, _ := err.(*http2.StreamError)
 	return isDisconnect(err) || errs.IsTimeout(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
-		reset != nil && reset.Remote || err == ErrPeerLeft || err == ErrShuttingDown || err == ErrPerIPConnLimit
+		reset != nil && reset.Remote || err == ErrPeerLeft || err == ErrShuttingDown || err == ErrPerIPConnLimit || err == ErrNoMemory
 }
 
 // isDisconnect reports whether err means no more than that the connection is gone.

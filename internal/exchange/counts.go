@@ -31,7 +31,7 @@ func (cfg *Config) checkCounts(h *fields.RequestHeader) error {
 }
 
 func (cfg *Config) checkLongHead(h *fields.RequestHeader) error {
-	size, cookies := max(cfg.MaxHeaderBytes, msgstate.MaxRequestHead), 0
+	size, cookies := max(cfg.MaxHeaderBytes, msgstate.MaxRequestHead), len(h.Cookies())
 	for i := range h.Fields.All {
 		if f := &h.Fields.All[i]; f.Kind == fields.Cookie {
 			cookies += countItems(f.Value, ";")

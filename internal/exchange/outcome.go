@@ -132,7 +132,7 @@ func (r *Runner) endWatch(err error) {
 		return
 	}
 	o := &w.outcome
-	o.Status, o.BodyBytes, o.Err = 0, r.bodyBytes, cmp.Or(o.Err, err)
+	o.Status, o.BodyBytes, o.Err = 0, r.bodyBytes, cmp.Or(o.Err, err, r.overload)
 	if r.responded {
 		o.Status = cmp.Or(r.status, 200)
 	}

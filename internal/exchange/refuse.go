@@ -20,7 +20,13 @@ var (
 // refuse answers a request that the handler will not see, if anyone is left to tell. It returns the request's error.
 func (r *Runner) refuse(why error) error {
 	x := r.X
+	r.Refused = true
 	switch why {
+	case ErrQueueWait: // nothing is wrong with the connection, and a new one would add to the load
+		x.RefuseForOverload(why)
+		r.Refused, why = x.requestHead.ExpectsContinue(), nil
+	case ErrNoMemory:
+		x.RefuseForOverload(why)
 	case errUnwanted:
 		why = nil
 	case ErrConcurrencyLimit:
@@ -44,7 +50,7 @@ func (r *Runner) refuse(why error) error {
 	}
 
 	late := x.late.Load()
-	r.Refused, r.watch = true, x.takeRejectionWatch(r.config)
+	r.watch = x.takeRejectionWatch(r.config)
 	if late != nil {
 		r.substitute(late)
 	}

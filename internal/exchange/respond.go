@@ -82,8 +82,11 @@ func (r *Runner) startResponse() {
 // respond writes the response in X, of which the last part may stay in the transport's buffer.
 func (r *Runner) respond() error {
 	h, body := r.X.responseHead, &r.X.responseState.Body
-	r.startResponse()
 	r.Writes.restart()
+	if len(body.Buffer) > FreeSize && !r.Head && !r.Memory.Try(cap(body.Buffer)) {
+		r.shedResponse()
+	}
+	r.startResponse()
 	data := body.Bytes()
 	if body.Stream != nil || r.Content == ContentSent || len(data) > 0 {
 		h.Length, h.Sized = body.FramedLength(&h.Header), true
@@ -95,6 +98,17 @@ func (r *Runner) respond() error {
 	}
 	r.bodyBytes = int64(len(data))
 	return r.transport.WriteHead(data, true)
+}
+
+// shedResponse is for a response that the memory budget has no room for, and that the peer might never read.
+// If the request can safely be made again, it gets a 503. Otherwise the response gets a short time to leave.
+func (r *Runner) shedResponse() {
+	if x := r.X; x.requestHead.IsIdempotent() && !r.hijacked && !x.IsProbe() {
+		x.RefuseForOverload(ErrNoMemory)
+	} else {
+		r.Memory.Charge(cap(x.responseState.Body.Buffer))
+		r.Writes.set(time.Now().Add(maxBudgetWait), false)
+	}
 }
 
 // sendStream sends a response whose body is a stream, and closes that.

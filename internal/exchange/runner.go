@@ -22,6 +22,8 @@ type Runner struct {
 	X *Exchange
 	// Reads and Writes limit the waits for the request's body and for the response.
 	Reads, Writes Timer
+	// Memory is what the request holds of the server's budget, until its end.
+	Memory Account
 	// Parent, if set, is the parent of the request's context.
 	Parent context.Context
 	// Spoiled is set for good if another goroutine is still inside Transport.ReadBody at the end of a request.
@@ -58,6 +60,8 @@ type request struct {
 	Refused bool
 	// EndPending is set by the driver if the end of the request is still to come, though its Length may be zero.
 	EndPending bool
+	// Waited is set by the driver, if the server has a MaxQueueWait: the time since the request arrived.
+	Waited time.Duration
 	// Content says whether the response's body is sent.
 	Content Content
 
@@ -66,13 +70,16 @@ type request struct {
 	hijacked  bool
 	status    int
 	bodyBytes int64
+	overload  error   // why the response is a 503; set under X.mu
 	failure   error   // of a write of the body
 	upload    *upload // set if the handler reads the body itself
 	watch     *watch  // set from the handler's return to the response's end, if anyone waits for that
 }
 
 // Init gives a new Runner its transport.
-func (r *Runner) Init(t Transport, cfg *Config) { r.transport, r.X = t, cfg.NewExchange() }
+func (r *Runner) Init(t Transport, cfg *Config) {
+	r.transport, r.X, r.Memory.Budget = t, cfg.NewExchange(), &cfg.Budget
+}
 
 // Attach makes c the connection of the requests that follow.
 func (r *Runner) Attach(c *Conn) {
@@ -115,6 +122,9 @@ func (r *Runner) Serve(fault error) error {
 // admit applies the limits and makes the body available. It returns nil if the handler is to be called.
 func (r *Runner) admit() error {
 	cfg, h := r.config, r.X.requestHead
+	if r.Waited > cfg.MaxQueueWait && !r.X.IsProbe() && cfg.shedder.sheds(r.Waited, cfg.MaxQueueWait) {
+		return ErrQueueWait
+	}
 	if err := cfg.checkCounts(h); err != nil {
 		return err
 	}
@@ -169,6 +179,7 @@ func (r *Runner) Discard() {
 		r.replaceExchange()
 	}
 	x.end(r.config, kept)
+	r.Memory.Release()
 }
 
 // replaceExchange leaves X to whoever still holds it, and begins a new one in its place.

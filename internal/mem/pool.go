@@ -27,6 +27,14 @@ func Get(n int) []byte {
 	return make([]byte, 0, 1<<class)
 }
 
+// Capacity returns that of the buffer that Get(n) returns.
+func Capacity(n int) int {
+	if class := max(bits.Len(uint(max(n, 1)-1)), minClass); class <= maxClass {
+		return 1 << class
+	}
+	return n
+}
+
 // Put gives up b, which need not come from Get. Outsized buffers are left to the collector.
 func Put(b []byte) {
 	if Debug {

@@ -11,6 +11,12 @@ type Relay interface {
 	AwaitTurn()
 }
 
+// A Budgeted stream is a request's body whose server limits the memory that is kept of it.
+type Budgeted interface {
+	// Keep says that n bytes in all are to be kept, and reports whether they may be.
+	Keep(n int) bool
+}
+
 // An Aborter is a call that can be ended from any goroutine.
 type Aborter interface{ Abort(cause error) }
 

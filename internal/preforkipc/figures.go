@@ -23,7 +23,7 @@ type Figures struct {
 }
 
 // gauges names the fields of serve.Stats that are not totals.
-var gauges = []string{"NewConns", "ActiveConns", "IdleConns", "EngineConns", "PortableConns"}
+var gauges = []string{"NewConns", "ActiveConns", "IdleConns", "EngineConns", "PortableConns", "BufferedBytes"}
 
 func noFigures() Figures { return Figures{Totals: map[string]int64{}, Gauges: map[string]int64{}} }
 

@@ -51,6 +51,7 @@ var ErrShutDown = errors.New("the server has been shut down")
 // Accept is Serve that always returns why it stopped.
 func (s *Server) Accept(ln net.Listener, cfg *exchange.Config) error {
 	s.complete(cfg)
+	s.shared.Budget.Configure(cfg)
 	l := &listener{Listener: ln, server: s, config: cfg, lastLogged: map[string]time.Time{}}
 	if !l.register() {
 		ln.Close()

@@ -62,6 +62,7 @@ func (s *Server) ServeConn(nc net.Conn, cfg *exchange.Config) error {
 	kept := s.lastConfig.Load()
 	if kept == nil || *kept != *cfg {
 		kept = new(*cfg)
+		s.shared.Budget.Configure(kept)
 		s.lastConfig.Store(kept)
 	}
 	c := portableConns.Get().(*conn)

@@ -6,18 +6,24 @@ import "github.com/brisk/brisk/internal/serve/socket"
 type Stats struct {
 	NewConns, ActiveConns, IdleConns int64
 	EngineConns, PortableConns       int64
+	BufferedBytes                    int64
 
 	AcceptedConns, HijackedConns, Requests, HandOffs, Panics int64
 
 	RejectedConcurrency, RejectedPerIP, RejectedHandshake                 int64
 	RejectedMalformed, RejectedHeaderSize, RejectedBodySize               int64
 	RejectedMethod, RejectedTimeout, RejectedExpectation, RejectedStorage int64
+	RejectedMemory, RejectedQueueWait, RejectedInFlight                   int64
 }
 
 // Stats takes time in proportion to the number of open connections.
 func (s *Server) Stats() Stats {
 	count := &s.shared.Count
 	stats := Stats{
+		BufferedBytes:       s.shared.Budget.Used(),
+		RejectedMemory:      count.RejectedMemory.Load(),
+		RejectedQueueWait:   count.RejectedQueueWait.Load(),
+		RejectedInFlight:    count.RejectedInFlight.Load(),
 		HijackedConns:       count.Hijacked.Load(),
 		HandOffs:            count.HandOffs.Load(),
 		Panics:              count.Panics.Load(),

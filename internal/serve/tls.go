@@ -25,6 +25,9 @@ func (e HandshakeError) Unwrap() error { return e.Err }
 // handshake returns nil if the connection goes on with HTTP/1.
 func (c *conn) handshake() error {
 	secure := c.Net.(exchange.TLSConn)
+	if c.Config.MaxQueueWait > 0 {
+		c.NoteBacklog()
+	}
 	if err := c.shakeHands(secure); err != nil {
 		if c.IsTestConn() {
 			return nil // this is how such a connection declines any protocol but HTTP/1

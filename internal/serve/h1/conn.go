@@ -62,16 +62,23 @@ func (c *Conn) Serve() error {
 			return err
 		}
 		w := c.work
+		var waited time.Duration
+		if c.Config.MaxQueueWait > 0 {
+			waited = c.Waited()
+		}
 		for more := true; more; {
-			if err := c.serveRequest(w); err != nil {
+			if err := c.serveRequest(w, waited); err != nil {
 				return err
 			}
 			more = len(w.buffered()) > 0
-			if out := w.out; !more || len(out) >= c.Config.WriteBufferSize {
-				w.out = out[:0]
-				if err := c.Write(out, &w.Writes); err != nil {
-					return err
-				}
+			var err error
+			if out := w.out; !more && len(out) <= exchange.FreeSize { // Flush, with one call less above the system call
+				w.out, err = out[:0], c.Write(out, &w.Writes)
+			} else if !more || len(out) >= c.Config.WriteBufferSize {
+				err = w.Flush()
+			}
+			if err != nil {
+				return err
 			}
 			c.Report(exchange.StateIdle)
 		}
@@ -127,8 +134,9 @@ func (c *Conn) awaitRequest() error {
 
 // serveRequest reads one request, of which at least a byte is buffered, and puts its response in the output.
 // It returns nil if the connection can go on.
-func (c *Conn) serveRequest(w *workspace) error {
+func (c *Conn) serveRequest(w *workspace, waited time.Duration) error {
 	w.begin()
+	w.Waited = waited
 	c.Report(exchange.StateActive)
 	err := w.readHead()
 	if err != nil && c.speaksHTTP2(err) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/serve/socket"
 	"github.com/brisk/brisk/internal/wire/fields"
@@ -50,7 +51,14 @@ func (w *workspace) awaitHead(h *fields.RequestHeader) (n int, err error) {
 	c.ReadBy(c.Config.HeaderDeadline(start))
 	c.Phase.Store(socket.Waiting)
 	defer c.Phase.Store(socket.Active)
-	for n == 0 && err == nil {
+	defer w.Memory.Release() // a request that runs for long would otherwise keep this share
+	for counted := -exchange.WaitCost; n == 0 && err == nil; {
+		if size := 2 * cap(w.in); size > counted { // the parser has a copy
+			if !w.Memory.Charge(size - counted) {
+				return 0, exchange.ErrNoMemory
+			}
+			counted = size
+		}
 		if err := w.fill(); err != nil {
 			return 0, cutShort(err)
 		}

@@ -113,5 +113,9 @@ func (w *workspace) Flush() error {
 	} else if len(out) == 0 {
 		return nil
 	}
+	if budget := &w.conn.Config.Budget; len(out) > exchange.FreeSize {
+		budget.Add(int64(cap(out)))
+		defer budget.Add(-int64(cap(out)))
+	}
 	return w.conn.Write(out, &w.Writes)
 }

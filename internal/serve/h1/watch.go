@@ -59,20 +59,22 @@ func (c *Conn) watch(w *workspace) (left bool) {
 	if w.uploading.Load() || c.IsTestConn() { // the reads of the body will show it
 		return false
 	}
-	next := &watcher{done: make(chan struct{})}
+	next, started := &watcher{done: make(chan struct{})}, make(chan struct{})
 	c.watcher.Store(next)
 	c.Shared.Store(true)
 	if !w.Reads.Pinned() {
 		c.ReadBy(time.Time{})
 	}
 	go func() {
+		close(started)
 		next.n, next.err = c.Read(next.got[:])
 		close(next.done)
 		if next.end() != nil {
 			c.peerLeft()
 		}
 	}()
-	return false
+	<-started // if no processor is idle, the read has then had its first try
+	return next.end() != nil || c.HasHungUp()
 }
 
 // watchAgain is for when the way to watch has changed.

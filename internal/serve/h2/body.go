@@ -15,6 +15,9 @@ import (
 type body struct {
 	data     []byte
 	taken    int
+	counted  int            // how much of data's buffer the memory budget knows of
+	read     int            // bytes so far
+	declared int            // the request's Length
 	err      error          // what follows data
 	head     *fields.Header // gets the trailers when the body has been read
 	trailers *fields.Header
@@ -35,11 +38,36 @@ func (s *stream) receive(ev *http2.Event) {
 			b.data, b.taken = b.data[:copy(b.data, b.data[b.taken:])], 0
 		}
 		b.data = append(mem.Grow(b.data, len(ev.Data)), ev.Data...)
+		s.countBody()
 	}
 	if !s.wire.Receiving() {
 		s.endBody(io.EOF)
 	}
 	s.readable.wake()
+}
+
+// countBody tells the budget of a buffer that has grown. If there is no room for
+// a large one the body fails, unless it has memory reserved and so is being read. It needs c.mu.
+func (s *stream) countBody() {
+	b, budget := &s.body, &s.conn.config.Budget
+	large := cap(b.data) > exchange.FreeSize
+	if cap(b.data) == b.counted || !large && !s.started {
+		return
+	}
+	budget.Add(int64(cap(b.data) - b.counted))
+	if b.counted = cap(b.data); large && budget.Exceeded() && !s.Memory.Reserved() {
+		s.freeBuffer()
+		s.endBody(exchange.ErrNoMemory)
+	}
+}
+
+// freeBuffer needs c.mu.
+func (s *stream) freeBuffer() {
+	b := &s.body
+	if mem.Put(b.data); b.counted > 0 {
+		s.conn.config.Budget.Add(-int64(b.counted))
+	}
+	b.data, b.taken, b.counted = nil, 0, 0
 }
 
 // endBody says what follows the data, unless that is known. It needs c.mu.
@@ -52,7 +80,7 @@ func (s *stream) endBody(err error) {
 
 // dropBody ends the reading for good. It needs c.mu.
 func (s *stream) dropBody() {
-	mem.Put(s.body.data)
+	s.freeBuffer()
 	s.body = body{err: exchange.ErrUploadEnded}
 	s.readable.wake()
 }
@@ -76,13 +104,17 @@ func (s *stream) ReadBody(p []byte) (int, error) {
 		}
 	}
 	n, before := copy(p, b.data[b.taken:]), len(c.wire.Out)
-	b.taken += n
+	b.taken, b.read = b.taken+n, b.read+n
+	if (b.declared > firstWindow || b.read >= firstWindow/2) && (c.config.Budget.Relaxed() || s.Memory.Reserved()) {
+		c.wire.Widen(&s.wire, streamWindow)
+	}
 	if c.wire.Consumed(&s.wire, n); len(c.wire.Out) > before {
 		c.flushAsync()
 	}
 	if b.taken < len(b.data) {
 		return n, nil
 	}
+	s.freeBuffer()
 	if b.trailers != nil {
 		b.head.CopyTrailers(b.trailers)
 		b.trailers = nil

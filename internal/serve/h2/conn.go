@@ -15,7 +15,9 @@ import (
 
 // The limits of a connection.
 const (
-	maxStreams   = 128
+	maxStreams = 128
+	// A stream starts with firstWindow, and gets streamWindow once its body is being read and the memory budget allows.
+	firstWindow  = 64 << 10
 	streamWindow = 512 << 10
 	// maxHandlers also counts the handlers whose streams have been reset, which the peer no longer does.
 	maxHandlers = 2 * maxStreams
@@ -40,6 +42,9 @@ type Conn struct {
 	filled    bool // the last read filled in
 	event     http2.Event
 	opened    uint64    // how many streams have been accepted
+	arrived   time.Time // when the input did, if the server has a MaxQueueWait
+	resets    []uint32  // the streams that frames further on in the input reset, sorted
+	hungUp    bool      // the peer is known to have closed its side after that input
 	unstarted []*stream // their bodies may be in the input that is at hand
 
 	calls      atomic.Uint64 // counts the reader's entries into handlers and its returns, so it is odd inside one
@@ -71,12 +76,16 @@ type Conn struct {
 func New(s *socket.Conn, in []byte, pool *Pool, closed func(error)) *Conn {
 	c := &Conn{socket: s, config: s.Config, pool: pool, closed: closed, in: in, inHeader: true, wait: waitHeader}
 	c.standby, c.changed.L = c.standBy, &c.mu
-	c.wire.StartServer(http2.Settings{MaxStreams: maxStreams, StreamWindow: streamWindow, MaxHeaderBytes: s.Config.MaxHeaderBytes})
+	c.wire.StartServer(http2.Settings{MaxStreams: maxStreams, StreamWindow: firstWindow, MaxHeaderBytes: s.Config.MaxHeaderBytes})
 	if !s.Secure {
 		c.reported = exchange.StateActive // by the first bytes
 	} else if s.Net.(exchange.TLSConn).ConnectionState().Version < tls.VersionTLS12 { // RFC 9113, 9.2
 		_ = c.wire.Abort(&http2.ConnError{Code: http2.InadequateSecurity, Reason: "HTTP/2 needs TLS 1.2 or later"})
 	}
+	if s.Config.MaxQueueWait > 0 {
+		c.arrived = time.Now().Add(-s.Waited())
+	}
+	c.findResets()
 	s.Shared.Store(true)
 	s.ReadBy(s.Config.HeaderDeadline(s.Since))
 	return c

@@ -2,6 +2,7 @@ package h2
 
 import (
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/brisk/brisk/internal/engine"
@@ -105,6 +106,7 @@ func (c *Conn) standBy() {
 			if c.socket.Engine != nil {
 				c.socket.Engine.KeepPolling()
 			}
+			c.readAhead()
 			c.Read()
 			return
 		}
@@ -178,6 +180,10 @@ func (c *Conn) fill() error {
 			paused = true
 		}
 		err := c.readOnce(polling)
+		if err == nil && c.config.MaxQueueWait > 0 {
+			waited := c.socket.Waited()
+			c.arrived = time.Now().Add(-waited)
+		}
 		if err != engine.ErrWouldBlock && (paused || !errs.IsTimeout(err)) { // before a pause the deadline may be stale
 			return err
 		}
@@ -209,7 +215,24 @@ func (c *Conn) readOnce(polling bool) error {
 		c.socket.Engine.SetPolling(false)
 	}
 	c.in, c.filled = c.in[:len(c.in)+n], len(c.in)+n == cap(c.in) || n > quietInput
+	c.findResets()
 	return err
+}
+
+func (c *Conn) findResets() {
+	c.resets = c.wire.AppendResets(c.resets[:0], c.in)
+	slices.Sort(c.resets)
+}
+
+// readAhead is for a reader that is behind with the input at hand. It looks for signs that the peer has given up on those requests.
+func (c *Conn) readAhead() {
+	if c.consumed == len(c.in) {
+		return
+	}
+	if c.hungUp = c.socket.HasHungUp(); c.socket.OnEngine() && len(c.in)-c.consumed < busyInput/2 {
+		c.filled = true
+		_ = c.readOnce(true) // the next read fails in the same way
+	}
 }
 
 func (c *Conn) dropInput() {

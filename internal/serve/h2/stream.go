@@ -2,6 +2,8 @@ package h2
 
 import (
 	"io"
+	"slices"
+	"time"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/exchange"
@@ -16,6 +18,7 @@ type stream struct {
 	conn     *Conn
 	runAsync func() // run on a goroutine of its own, bound once so that starting it allocates nothing
 	fault    error  // what is wrong with the header
+	unwanted bool   // the peer had given up on it before it started
 	trailing bool   // trailers may follow the response's body
 	started  bool   // the reader's
 
@@ -23,6 +26,8 @@ type stream struct {
 	wire               http2.Stream
 	body               body
 	readable, writable signal
+	sentData           bool
+	stalled            bool // it has had to wait for window
 	needsWindow        bool
 	failure            error // why it can send no more
 }
@@ -47,6 +52,11 @@ func (c *Conn) accept() *stream {
 	if s.wire.Closed() {
 		return nil // with the connection
 	}
+	_, s.unwanted = slices.BinarySearch(c.resets, s.wire.ID)
+	s.unwanted, s.sentData, s.stalled = s.unwanted || c.hungUp, false, false
+	if c.config.MaxQueueWait > 0 {
+		s.Waited = time.Since(c.arrived)
+	}
 	c.active++
 	if c.socket.Phase.Load() != socket.Active {
 		c.socket.Phase.Store(socket.Active)
@@ -62,7 +72,7 @@ func (c *Conn) accept() *stream {
 	if s.started = !s.EndPending; s.started {
 		return s
 	}
-	s.body = body{head: &h.Header}
+	s.body = body{head: &h.Header, declared: h.Length}
 	c.unstarted = append(c.unstarted, s)
 	return nil
 }
@@ -166,12 +176,15 @@ func (s *stream) Abort(cause error) {
 	s.conn.flushAsync()
 }
 
-// WatchPeer implements exchange.Transport. The reader reports each reset, so only an earlier one is left to report.
+// WatchPeer implements exchange.Transport. The reader reports each reset, so only an earlier one is left to report,
+// or one that it has seen coming.
 func (s *stream) WatchPeer() {
 	s.conn.mu.Lock()
 	defer s.conn.mu.Unlock()
 	if s.failure != nil {
 		s.Interrupt(s.failure)
+	} else if s.unwanted {
+		s.PeerLeft()
 	}
 }
 

@@ -98,6 +98,13 @@ func (s *stream) awaitRoom(needsWindow bool) error {
 	if s.failure != nil || len(c.queue) == 0 && c.mayProceed(s) && !s.Writes.Fixed() {
 		return s.failure
 	}
+	if needsWindow && !s.stalled && c.wire.Window(&s.wire) == 0 {
+		s.stalled = true
+		if !s.Memory.Charge(exchange.WaitCost+exchange.FreeSize) && !s.sentData {
+			c.config.Count.RejectedMemory.Add(1)
+			s.reset(exchange.ErrNoMemory)
+		}
+	}
 	c.queue = append(c.queue, s)
 	for wait, sent := (wait{timer: &s.Writes}), c.sent; s.failure == nil; {
 		expired, renewable := wait.expired()
@@ -128,6 +135,7 @@ func (s *stream) send(p []byte, end bool) error {
 		if err := s.awaitRoom(true); err != nil {
 			return err
 		}
+		s.sentData = true
 		p = p[c.wire.SendData(&s.wire, p[:min(len(p), quantum)], end && len(p) <= quantum):]
 	}
 	return nil

@@ -53,6 +53,8 @@ type Conn struct {
 	Unread bool          // the peer may still be sending, so a plain close could reset the connection
 	Failed bool          // nothing more can be written
 
+	backlog uint16 // see NoteBacklog; in milliseconds
+
 	mu              sync.Mutex   // makes each change of a deadline one step; guards writing
 	writing         bool         // a Write is under way; kept only under TLS
 	readBy, writeBy atomic.Int64 // the deadlines that are set, from keyOf

@@ -60,9 +60,17 @@ func endFlag(end bool) uint8 {
 // The grants are gathered until they are worth a frame.
 func (c *Conn) Consumed(s *Stream, n int) {
 	s.ungranted += n
-	if s.receiving && s.ungranted >= c.own.StreamWindow/4 {
+	if s.receiving && s.ungranted >= (c.own.StreamWindow+s.extraWindow)/4 {
 		c.Out = appendNumberFrame(c.Out, frameWindowUpdate, s.ID, uint32(s.ungranted))
 		s.receiveWindow, s.ungranted = s.receiveWindow+s.ungranted, 0
+	}
+}
+
+// Widen lets the peer send up to size bytes of s ahead of what is Consumed, if that is more than it may already.
+func (c *Conn) Widen(s *Stream, size int) {
+	if more := min(size, maxWindow) - c.own.StreamWindow - s.extraWindow; more > 0 && s.receiving {
+		c.Out = appendNumberFrame(c.Out, frameWindowUpdate, s.ID, uint32(more))
+		s.receiveWindow, s.extraWindow = s.receiveWindow+more, s.extraWindow+more
 	}
 }
 

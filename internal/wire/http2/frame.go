@@ -135,3 +135,16 @@ func appendFrameHeader(dst []byte, size int, typ frameType, flags uint8, stream 
 func appendNumberFrame(dst []byte, typ frameType, stream, number uint32) []byte {
 	return binary.BigEndian.AppendUint32(appendFrameHeader(dst, 4, typ, 0, stream), number)
 }
+
+// AppendResets appends the streams that the frames at the start of in reset, which Receive has yet to see. It checks nothing.
+func (c *Conn) AppendResets(ids []uint32, in []byte) []uint32 {
+	if !c.gotPreface {
+		in = in[min(len(in), len(Preface)):]
+	}
+	for ; len(in) >= FrameHeaderSize; in = in[min(len(in), FrameHeaderSize+int(binary.BigEndian.Uint32(in)>>8)):] {
+		if frameType(in[3]) == frameReset {
+			ids = append(ids, uint31(in[5:]))
+		}
+	}
+	return ids
+}

@@ -19,6 +19,7 @@ type Stream struct {
 	hasHeader          bool // the peer's header has come, and was no interim one
 	bodiless           bool // the request was HEAD
 	sendWindow         window
+	extraWindow        int // granted by Widen
 	receiveWindow      int
 	ungranted          int // consumed, but not yet in a WINDOW_UPDATE
 	remaining          int // bytes of the stated length that are still to come; negative without one
@@ -54,6 +55,7 @@ func (c *Conn) Streams() []*Stream { return c.streams }
 func (c *Conn) open(s *Stream, id uint32) {
 	s.ID, s.sending, s.receiving, s.hasHeader, s.bodiless = id, true, true, false, false
 	s.sendWindow, s.receiveWindow, s.ungranted, s.remaining = window(c.Peer.StreamWindow), c.own.StreamWindow, 0, -1
+	s.extraWindow = 0
 	c.streams = append(c.streams, s)
 }
 
