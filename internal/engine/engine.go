@@ -53,6 +53,13 @@ type Conn interface {
 
 	// Start makes the first call of s.Run.
 	Start(s Session)
+	// Swap has s.Run called in place of the present session, whose last Run did not park and is done with the Conn.
+	Swap(s Session)
+	// WakeAfter sets the read deadline to d from now, or to none if d is not positive, and has the sweep run often
+	// enough to notice it within an eighth of d. It may add half a second to 10 s or more. A waiting Read may miss the change.
+	WakeAfter(d time.Duration)
+	// TryWrite writes what the socket takes at once. It reports no error: a Write of the rest does.
+	TryWrite(p []byte) int
 	// SetPolling makes Read return ErrWouldBlock where it would wait. It is for Run's goroutine.
 	SetPolling(on bool)
 	// Receive is a Read for Run's goroutine that makes one try, and returns zero if that brings no bytes, whatever the reason.

@@ -17,6 +17,7 @@ type group struct {
 	addr    net.Addr
 	loops   []*loop
 	alarm   monitorAlarm
+	sweeps  sweepTicker
 	clock   atomic.Int64  // coarse: a recent result of now
 	users   atomic.Int64  // the listener and each socket
 	unused  chan struct{} // closed when there are no users left
@@ -38,6 +39,7 @@ func newGroup(addr net.Addr, options Options) (*group, error) {
 		g.loops = append(g.loops, l)
 		go l.poll()
 	}
+	g.sweeps.init(min(options.Sweep, options.WorkerIdle))
 	go g.supervise()
 	return g, nil
 }
@@ -49,7 +51,7 @@ func (g *group) release() {
 }
 
 func (g *group) supervise() {
-	clock, sweeps := time.NewTicker(clockStep), time.NewTicker(min(g.options.Sweep, g.options.WorkerIdle))
+	clock, sweeps := time.NewTicker(clockStep), g.sweeps.Ticker
 	defer clock.Stop()
 	defer sweeps.Stop()
 	for {

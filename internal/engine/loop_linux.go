@@ -34,7 +34,7 @@ type loop struct {
 // A poller is the goroutine that takes a loop's events.
 type poller struct {
 	events [256]unix.EpollEvent
-	hungUp []*socket // running sockets whose peer has hung up
+	hungUp []Session // of running sockets whose peer has hung up
 	lone   *socket   // one that the poller is to run itself
 	waited bool
 }
@@ -67,7 +67,7 @@ func (l *loop) takeEvents(p *poller) bool {
 		l.wakeWorker()
 		l.mu.Unlock()
 		for _, s := range p.hungUp {
-			s.session.HungUp()
+			s.HungUp()
 		}
 		clear(p.hungUp)
 		p.hungUp = p.hungUp[:0]
@@ -87,7 +87,7 @@ func (l *loop) dispatch(p *poller, events []unix.EpollEvent) {
 		if s.raise(flags) {
 			l.push(s, at)
 		} else if flags&hangup != 0 {
-			p.hungUp = append(p.hungUp, s)
+			p.hungUp = append(p.hungUp, s.session)
 		}
 	}
 }

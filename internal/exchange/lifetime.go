@@ -9,7 +9,7 @@ import (
 
 // How long a shutdown with no deadline waits, from its announcement, for what may never end by itself.
 const (
-	upgradedGrace = 6 * time.Second  // for an Upgraded to leave
+	upgradedGrace = 6 * time.Second  // for a Successor to leave
 	streamGrace   = 30 * time.Second // for the rest of a request's body, and of a response of unknown length
 )
 
@@ -27,12 +27,12 @@ type Lifetime struct {
 	since    time.Time  // of the announcement; zero before
 	overdue  bool       // CutOff has been called
 	runners  *Runner    // a list of those that stream a response, or whose context a shutdown cancels
-	upgrades map[*Upgraded]struct{}
+	upgrades *Tracked   // a list of the successors
 }
 
 // NewLifetime returns the Lifetime of a server that starts.
 func NewLifetime() *Lifetime {
-	return &Lifetime{announced: make(chan struct{}), upgrades: map[*Upgraded]struct{}{}}
+	return &Lifetime{announced: make(chan struct{})}
 }
 
 // Drain begins the shutdown, and reports whether it is the first call.
@@ -56,8 +56,8 @@ func (l *Lifetime) Announce() {
 	for r := l.runners; r != nil; r = r.next {
 		r.announceShutdown()
 	}
-	for u := range l.upgrades {
-		go (*u).GoAway()
+	for t := l.upgrades; t != nil; t = t.next {
+		go t.successor.GoAway()
 	}
 }
 
@@ -93,35 +93,62 @@ func (l *Lifetime) CutOff() {
 func (l *Lifetime) HasUpgrades() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.upgrades) > 0
+	return l.upgrades != nil
 }
 
 // abortUpgrades needs l.mu.
 func (l *Lifetime) abortUpgrades() {
-	for u := range l.upgrades {
-		(*u).Abort()
+	for t := l.upgrades; t != nil; t = l.upgrades {
+		t.successor.Abort()
+		t.unlink()
 	}
-	clear(l.upgrades)
 }
 
-// track records u until it has run, and returns the hijacker that runs it.
-func (l *Lifetime) track(u Upgraded) func(net.Conn) {
+// A Tracked is the entry of a Successor in the list that a shutdown waits for.
+type Tracked struct {
+	successor      Successor
+	lifetime       *Lifetime
+	config         *Config
+	previous, next *Tracked // guarded by the Lifetime's lock
+}
+
+// track records s until End is called.
+func (l *Lifetime) track(s Successor, cfg *Config) *Tracked {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.upgrades != nil {
-		l.upgrades[&u] = struct{}{}
+	t := &Tracked{successor: s, lifetime: l, config: cfg, next: l.upgrades}
+	if l.upgrades = t; t.next != nil {
+		t.next.previous = t
 	}
 	if !l.since.IsZero() {
-		go u.GoAway()
+		go s.GoAway()
 	}
-	return func(net.Conn) {
-		defer func() {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			delete(l.upgrades, &u)
-		}()
-		u.Run(l.announced)
+	return t
+}
+
+// End says that the Successor is done.
+func (t *Tracked) End() {
+	t.lifetime.mu.Lock()
+	defer t.lifetime.mu.Unlock()
+	t.unlink()
+}
+
+// LogPanic is Conn.LogPanic for the Successor, whose connection is nc.
+func (t *Tracked) LogPanic(nc net.Conn, value any) error {
+	return (&Conn{Config: t.config, Net: nc}).LogPanic(value)
+}
+
+// unlink needs the Lifetime's lock. A second call does nothing.
+func (t *Tracked) unlink() {
+	if t.previous != nil {
+		t.previous.next = t.next
+	} else if t.lifetime.upgrades == t {
+		t.lifetime.upgrades = t.next
 	}
+	if t.next != nil {
+		t.next.previous = t.previous
+	}
+	t.previous, t.next = nil, nil
 }
 
 // list adds r to the list, if it is not there, and applies the steps of a shutdown that it has missed.

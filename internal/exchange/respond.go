@@ -114,6 +114,9 @@ func (r *Runner) shedResponse() {
 // sendStream sends a response whose body is a stream, and closes that.
 func (r *Runner) sendStream(body *msgstate.Body) (err error) {
 	h := r.X.responseHead
+	if parkable, ok := body.Stream.(ParkableBody); ok && r.mayParkBody() {
+		return r.parkBody(parkable)
+	}
 	events := h.IsEventStream()
 	if events {
 		body.MakeInterruptible()

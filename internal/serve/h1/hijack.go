@@ -5,6 +5,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/brisk/brisk/internal/engine"
 	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/serve/socket"
 )
@@ -43,7 +44,10 @@ func (w *workspace) Hijack(how exchange.Takeover) (_ net.Conn, err error) {
 		if c.Plain {
 			hijacked.Conn = detached
 		}
+	} else {
+		hijacked.socket, hijacked.plain = c.Engine, c.Plain
 	}
+	w.streaming.Store(false)
 	w.uploading.Store(false)
 	c.Net.SetDeadline(time.Time{})
 	c.Report(exchange.StateHijacked)
@@ -53,11 +57,22 @@ func (w *workspace) Hijack(how exchange.Takeover) (_ net.Conn, err error) {
 	return hijacked, nil
 }
 
+// CanParkBody reports whether the engine could go on with a chunked response by itself.
+func (w *workspace) CanParkBody() bool { return w.conn.OnEngine() && !w.http10 && !w.uploading.Load() }
+
 // A hijackedConn is a connection with the input that the server had read ahead.
 type hijackedConn struct {
 	net.Conn
 	buffered []byte
 	watcher  *watcher
+	socket   engine.Conn // nil unless the connection is still on the engine
+	plain    bool
+}
+
+// EngineSocket returns the socket beneath h, or nil if that is not on the engine.
+// It reports whether h adds nothing to it.
+func (h *hijackedConn) EngineSocket() (socket engine.Conn, plain bool) {
+	return h.socket, h.plain && len(h.buffered) == 0
 }
 
 func (h *hijackedConn) Read(p []byte) (int, error) {
