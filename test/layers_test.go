@@ -22,10 +22,10 @@ const (
 // line and below. A folder stands for the packages inside it too.
 var layers = [][]string{
 	{"cmd", "examples", "test", "internal/dev/gen", "internal/dev/apitest", "internal/dev/storetest", "internal/dev/testwait"},
-	{"middleware", "proxy"},
+	{"middleware", "hub", "proxy"},
 	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "nethttp", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
 	{".", "internal/stdhttp", "internal/preforkipc"},
-	{"client", "internal/serve", "internal/exchange", "internal/static"},
+	{"client", "internal/serve", "internal/exchange", "internal/live", "internal/static"},
 	{"message", "internal/location", "internal/engine"},
 	{"internal/msgstate"},
 	{"internal/wire/http1", "internal/wire/http2"},

@@ -38,11 +38,18 @@ var (
 // The Server's timeouts and limits end here. Its Shutdown closes the connection with
 // StatusGoingAway, and waits for handler.
 func Accept(ctx *brisk.RequestCtx, opts *AcceptOptions, handler func(*Conn)) error {
-	if opts == nil {
-		opts = new(AcceptOptions)
-	}
 	if handler == nil {
 		return refuse(ctx, brisk.StatusInternalServerError, errNilHandler)
+	}
+	return accept(ctx, opts, func(nc, bare net.Conn, s settings) exchange.Upgraded {
+		return &servedConn{newConn(nc, bare, s), handler}
+	})
+}
+
+// accept answers the handshake, and has the server give the connection to what upgrade returns.
+func accept(ctx *brisk.RequestCtx, opts *AcceptOptions, upgrade func(nc, bare net.Conn, s settings) exchange.Upgraded) error {
+	if opts == nil {
+		opts = new(AcceptOptions)
 	}
 	if err := checkOptions(opts.Subprotocols, opts.CompressionMode); err != nil {
 		return refuse(ctx, brisk.StatusInternalServerError, err)
@@ -60,7 +67,7 @@ func Accept(ctx *brisk.RequestCtx, opts *AcceptOptions, handler func(*Conn)) err
 	}
 	s.budget = exchange.Of(ctx).Budget()
 	switchProtocols(&ctx.Response, list(request, keyField), s.subprotocol, extensions)
-	exchange.Of(ctx).Upgrade(func(nc, bare net.Conn) exchange.Upgraded { return &servedConn{newConn(nc, bare, s), handler} })
+	exchange.Of(ctx).Upgrade(func(nc, bare net.Conn) exchange.Upgraded { return upgrade(nc, bare, s) })
 	return nil
 }
 

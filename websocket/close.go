@@ -26,6 +26,7 @@ var (
 
 // Close sends a Close frame, waits for the peer's, and closes the connection. Messages that arrive
 // meanwhile may be dropped. If ctx has no deadline, it waits for ReadTimeout or else for 5 s.
+// On a connection of [Serve] it returns once the frame is sent, and OnClose follows within that time.
 //
 // It fails only if the connection stays open: code or reason may not be sent, or the frame's turn
 // did not come in time. How the connection ended is the cause of [Conn.Context].
@@ -39,7 +40,11 @@ func (c *Conn) Close(ctx context.Context, code StatusCode, reason string) error 
 	if err := c.sendClose(ctx, CloseError{reason, code}); err != nil && !c.closeSent.Load() && c.closed() == nil {
 		return err
 	}
-	c.awaitClose(ctx)
+	if c.driver != nil {
+		c.driver.awaitClose(ctx)
+	} else {
+		c.awaitClose(ctx)
+	}
 	return nil
 }
 
@@ -52,6 +57,9 @@ func (c *Conn) CloseNow() error {
 func (c *Conn) sendClose(ctx context.Context, why CloseError) error {
 	ctx, cancel := withDeadline(ctx, c.writeTimeout, closeTimeout)
 	defer cancel()
+	if c.outbox().Pending() {
+		_ = c.flushPublished(ctx) // what fails it fails the Close frame too
+	}
 	return c.writeControl(ctx, opClose, why.payload())
 }
 

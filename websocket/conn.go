@@ -6,8 +6,10 @@ import (
 	"net"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/brisk/brisk/internal/exchange"
+	"github.com/brisk/brisk/internal/live"
 	"github.com/brisk/brisk/internal/nocopy"
 	"github.com/brisk/brisk/internal/positive"
 )
@@ -18,21 +20,24 @@ const defaultBufferSize = 4096
 //
 // One goroutine at a time may read, through Read, Reader or CloseRead. Everything else may be called
 // from any goroutine at any time. Someone must read: that is how pings are answered, and how pongs
-// and the peer's Close frame are seen.
+// and the peer's Close frame are seen. [Serve] does the reading for the connections that it accepts.
 type Conn struct {
 	noCopy nocopy.Marker
 
 	settings
 	nc, bare net.Conn // bare is beneath TLS, so closing it never waits
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
+	ending   live.Ending
 	cause    atomic.Pointer[error] // the first reason to close, which may come some time before the end
 	watchdog watchdog
+	member
 
-	reads      direction // its turn guards the next three
+	driver     *eventConn  // set if Serve reads the connection
+	parked     *parkedConn // set if it does so on the engine
+	closeTimer atomic.Pointer[time.Timer]
+
+	reads      direction // its turn guards the next two
 	in         *bufio.Reader
 	frame      frame // the one being read; its length counts down
-	control    [maxControlPayload]byte
 	message    incoming
 	buffer     []byte           // what Read last returned
 	memory     exchange.Account // for a large buffer
@@ -40,28 +45,33 @@ type Conn struct {
 
 	writes    direction // its turn lasts for a frame
 	closeSent atomic.Bool
-	sending   turn // lasts for a message, and guards out
-	out       outgoing
+	sending   turn      // lasts for a message, and guards out
+	out       *outgoing // nil until a Writer or compression needs it
 
 	pinging  turn
-	pings    atomic.Uint64 // the payload of the last one
-	answered atomic.Uint64 // that of the last to get its pong
-	pong     chan struct{} // says that answered may have changed
+	pings    atomic.Uint64                 // the payload of the last one
+	answered atomic.Uint64                 // that of the last to get its pong
+	pong     atomic.Pointer[chan struct{}] // says that answered may have changed; made by the first Ping
 }
 
 func newConn(nc, bare net.Conn, s settings) *Conn {
-	c := &Conn{settings: s, nc: nc, bare: bare, sending: newTurn(), pinging: newTurn(), pong: make(chan struct{}, 1)}
-	c.maxMessage = positive.Or(s.maxMessage, DefaultMaxMessageSize)
-	c.ctx, c.cancel = context.WithCancelCause(context.Background())
-	c.reads.conn, c.reads.turn = c, newTurn()
-	c.writes.conn, c.writes.turn = c, newTurn()
+	c := newUnbufferedConn(nc, bare, s)
 	c.in = bufio.NewReaderSize((*input)(c), positive.Or(s.bufferSize, defaultBufferSize))
+	return c
+}
+
+// newUnbufferedConn leaves it to the caller to set the input buffer.
+func newUnbufferedConn(nc, bare net.Conn, s settings) *Conn {
+	c := &Conn{settings: s, nc: nc, bare: bare}
+	c.maxMessage = positive.Or(s.maxMessage, DefaultMaxMessageSize)
+	c.reads.conn, c.writes.conn = c, c
 	c.message.conn, c.message.ended, c.memory.Budget = c, true, s.budget
+	c.outbox().Owner, c.outbox().Budget = (*subscriber)(c), s.budget
 	return c
 }
 
 // Context returns a context that ends when the connection closes. [context.Cause] gives the reason.
-func (c *Conn) Context() context.Context { return c.ctx }
+func (c *Conn) Context() context.Context { return c.ending.Context() }
 
 // Subprotocol returns the subprotocol that the handshake chose, or "".
 func (c *Conn) Subprotocol() string { return c.subprotocol }
@@ -76,7 +86,11 @@ func (c *Conn) blame(cause error) error {
 func (c *Conn) abort(cause error) error {
 	cause = c.blame(cause)
 	c.bare.Close()
-	c.cancel(cause)
+	c.ending.End(cause)
+	c.outbox().Discard()
+	if timer := c.closeTimer.Load(); timer != nil {
+		timer.Stop()
+	}
 	c.reads.forgetContext()
 	c.writes.forgetContext()
 	c.watchdog.stop()
@@ -90,12 +104,7 @@ func (c *Conn) lost(err error) error { return c.abort(CloseError{err.Error(), St
 func (c *Conn) timedOut() { _ = c.abort(os.ErrDeadlineExceeded) }
 
 // closed returns the reason if the connection has closed, or nil.
-func (c *Conn) closed() error {
-	if c.ctx.Err() == nil {
-		return nil
-	}
-	return *c.cause.Load()
-}
+func (c *Conn) closed() error { return c.ending.Err() }
 
 // input is a Conn as the source of its own buffer.
 type input Conn

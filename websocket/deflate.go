@@ -37,7 +37,7 @@ func (c *Conn) compresses(size int) bool {
 
 func (c *Conn) rememberSent(p []byte) {
 	if c.sendTakeover {
-		c.out.history.add(p, sentHistory)
+		c.outgoing().history.add(p, sentHistory)
 	}
 }
 
@@ -62,7 +62,11 @@ func (c *Conn) newDeflater() *deflater {
 			d.flate, _ = flate.NewWriterWindow(d, 1<<c.sendWindowBits)
 		}
 	}
-	d.flate.ResetDict(d, c.out.history.last(sentHistory))
+	var sent history
+	if c.out != nil {
+		sent = c.out.history.last(sentHistory)
+	}
+	d.flate.ResetDict(d, sent)
 	return d
 }
 

@@ -37,7 +37,7 @@ func (d *direction) begin(ctx context.Context, timeout time.Duration) error {
 	if err := d.turn.take(ctx, c, timeout); err != nil {
 		return err
 	}
-	if done := ctx.Done(); done != nil && done != c.ctx.Done() {
+	if done := ctx.Done(); done != nil && !c.ending.Owns(done) {
 		d.active.Store(d.watchFor(ctx))
 		if err := ctx.Err(); err != nil { // the watch may have fired before it was active
 			d.end()

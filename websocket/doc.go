@@ -1,5 +1,6 @@
 // Package websocket speaks the WebSocket protocol (RFC 6455), with optional compression (RFC 7692).
-// A request handler calls [Accept] and a client calls [Dial]; both end up with a [Conn].
+// A request handler calls [Accept] or [Serve], and a client calls [Dial]; all end up with a [Conn].
+// Serve takes callbacks, and keeps no goroutine for a connection that is idle on the engine.
 //
 // # Cancellation
 //

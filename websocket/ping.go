@@ -16,6 +16,9 @@ func (c *Conn) Ping(ctx context.Context) error {
 		return err
 	}
 	defer c.pinging.release()
+	if c.pong.Load() == nil {
+		c.pong.Store(new(make(chan struct{}, 1)))
+	}
 	number := c.pings.Add(1)
 	if err := c.writeControl(ctx, opPing, binary.BigEndian.AppendUint64(nil, number)); err != nil {
 		return err
@@ -26,10 +29,10 @@ func (c *Conn) Ping(ctx context.Context) error {
 	}
 	for c.answered.Load() != number {
 		select {
-		case <-c.pong:
+		case <-*c.pong.Load():
 		case <-expired:
 			return os.ErrDeadlineExceeded
-		case <-c.ctx.Done():
+		case <-c.Context().Done():
 			return c.closed()
 		case <-ctx.Done():
 			return c.closedOr(ctx.Err())
@@ -58,10 +61,10 @@ func (c *Conn) notePong(payload []byte) {
 	if len(payload) != 8 {
 		return
 	}
-	if number := binary.BigEndian.Uint64(payload); number == c.pings.Load() {
+	if number := binary.BigEndian.Uint64(payload); number != 0 && number == c.pings.Load() {
 		c.answered.Store(number)
 		select {
-		case c.pong <- struct{}{}:
+		case *c.pong.Load() <- struct{}{}:
 		default:
 		}
 	}

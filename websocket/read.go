@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
+	"unicode/utf8"
 
 	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/mem"
@@ -16,29 +18,56 @@ const (
 )
 
 var (
-	errReadClosed       = errors.New("brisk: a WebSocket cannot be read after CloseRead")
 	errNoMemory   error = CloseError{"the server is overloaded", StatusTryAgainLater}
+	errReadClosed       = errors.New("brisk: a WebSocket cannot be read after CloseRead, or while Serve reads it")
 	errTooBig     error = CloseError{"the message is over the size limit", StatusMessageTooBig}
 )
 
 // Read returns the next message. Its bytes are valid until the next call of Read or Reader.
 func (c *Conn) Read(ctx context.Context) (MessageType, []byte, error) {
+	if c.readClosed.Load() {
+		return 0, nil, c.closedOr(errReadClosed)
+	}
+	return c.read(ctx)
+}
+
+func (c *Conn) read(ctx context.Context) (MessageType, []byte, error) {
 	if err := c.beginMessage(ctx); err != nil {
 		return 0, nil, err
 	}
 	defer c.reads.end()
+	message, err := c.readWhole()
+	if err != nil {
+		return 0, nil, err
+	}
+	return c.message.kind, message, nil
+}
+
+// readWhole returns a message that has just begun. Its bytes are valid until the next read.
+func (c *Conn) readWhole() ([]byte, error) {
 	m := &c.message
+	if f := &c.frame; c.driver != nil && f.final && !f.compressed && f.length <= int64(c.in.Buffered()) {
+		// Nobody else reads while a callback runs, so the message can stay in the input buffer, where it is unmasked.
+		message, _ := c.in.Peek(int(f.length))
+		c.in.Discard(len(message))
+		f.key.apply(message)
+		f.length, m.ended = 0, true
+		if m.kind == MessageText && !utf8.Valid(message) {
+			return nil, c.fail(errNotUTF8)
+		}
+		return slices.Clip(message), nil
+	}
 	for !m.ended {
 		if err := c.growBuffer(max(1, int(min(c.frame.length, int64(c.in.Size()))))); err != nil {
-			return 0, nil, err
+			return nil, err
 		}
 		n, err := m.read(c.buffer[len(c.buffer):cap(c.buffer)])
 		if err != nil {
-			return 0, nil, err
+			return nil, err
 		}
 		c.buffer = c.buffer[:len(c.buffer)+n]
 	}
-	return m.kind, c.buffer[:len(c.buffer):len(c.buffer)], nil
+	return slices.Clip(c.buffer), nil
 }
 
 // growBuffer makes room for n more bytes of the message. A large buffer may have to wait for the server's memory budget.
@@ -57,7 +86,7 @@ func (c *Conn) growBuffer(n int) error {
 			have = 0
 		}
 		var err error
-		if want, err = c.memory.Grow(have, want, whole, c.ctx.Done); err != nil || c.closed() != nil {
+		if want, err = c.memory.Grow(have, want, whole, func() <-chan struct{} { return c.Context().Done() }); err != nil || c.closed() != nil {
 			c.memory.Release()
 			return c.closedOr(c.fail(errNoMemory))
 		}
@@ -69,6 +98,9 @@ func (c *Conn) growBuffer(n int) error {
 // Reader returns the next message as a stream, to whose reads ctx applies too. The next call of
 // Read or Reader drops what is left of it, and the reader must not be used after that.
 func (c *Conn) Reader(ctx context.Context) (MessageType, io.Reader, error) {
+	if c.readClosed.Load() {
+		return 0, nil, c.closedOr(errReadClosed)
+	}
 	if err := c.beginMessage(ctx); err != nil {
 		return 0, nil, err
 	}
@@ -95,16 +127,13 @@ func (c *Conn) CloseRead(ctx context.Context) {
 		case c.closeSent.Load():
 			c.dropFrames()
 		default:
-			_ = c.fail(CloseError{"no messages are expected", StatusPolicyViolation})
+			_ = c.fail(errNoMessages)
 		}
 	}()
 }
 
 // beginMessage takes the turn to read, and keeps it if a new message has begun.
 func (c *Conn) beginMessage(ctx context.Context) error {
-	if c.readClosed.Load() {
-		return c.closedOr(errReadClosed)
-	}
 	if err := c.reads.begin(ctx, c.readTimeout); err != nil {
 		return err
 	}
@@ -166,12 +195,21 @@ func (r onlyReader) Read(p []byte) (int, error) { return r.message.Read(p) }
 
 // next drops the rest of the message, and waits for the first frame of another.
 func (m *incoming) next() error {
-	c := m.conn
 	if err := m.skip(); err != nil {
 		return err
 	}
-	m.ctx, m.wire, m.size = nil, 0, 0
-	if err := m.nextFragment(true); err != nil {
+	m.ctx = nil
+	if err := m.conn.nextDataFrame(); err != nil {
+		return err
+	}
+	return m.begin()
+}
+
+// begin starts a message with the data frame whose header has been read.
+func (m *incoming) begin() error {
+	c := m.conn
+	m.wire, m.size = 0, 0
+	if err := m.admitFragment(true); err != nil {
 		return err
 	}
 	m.kind, m.ended = MessageType(c.frame.op), false
@@ -194,17 +232,14 @@ func (m *incoming) skip() (err error) {
 	return err
 }
 
-func (m *incoming) nextFragment(first bool) error {
-	c := m.conn
-	switch err := c.nextDataFrame(); {
-	case err != nil:
-		return err
+func (m *incoming) admitFragment(first bool) error {
+	switch c := m.conn; {
 	case first && c.frame.op == opContinuation, !first && c.frame.op != opContinuation:
 		return c.fail(protocolError("a fragment out of order"))
 	case c.frame.length > int64(c.maxMessage)-m.wire:
 		return c.fail(errTooBig)
 	}
-	m.wire += c.frame.length
+	m.wire += m.conn.frame.length
 	return nil
 }
 
@@ -234,7 +269,10 @@ func (m *incoming) read(p []byte) (n int, err error) {
 func (m *incoming) readWire(p []byte) (n int, err error) {
 	c := m.conn
 	for c.frame.length == 0 && !c.frame.final {
-		if err := m.nextFragment(false); err != nil {
+		if err := c.nextDataFrame(); err != nil {
+			return 0, err
+		}
+		if err := m.admitFragment(false); err != nil {
 			return 0, err
 		}
 	}

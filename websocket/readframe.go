@@ -2,6 +2,8 @@ package websocket
 
 import (
 	"io"
+
+	"github.com/brisk/brisk/internal/mem"
 )
 
 // The functions of this file need the turn to read. When one fails, the connection is closed.
@@ -48,7 +50,8 @@ func (c *Conn) readHeader() error {
 }
 
 func (c *Conn) handleControl() error {
-	payload := c.control[:c.frame.length]
+	payload := mem.Get(maxControlPayload)[:c.frame.length]
+	defer mem.Put(payload)
 	if _, err := io.ReadFull(c.in, payload); err != nil {
 		return c.lost(err)
 	}

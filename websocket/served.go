@@ -41,9 +41,9 @@ func (g *servedConn) leave(grace time.Duration) {
 	c := g.conn
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	_ = c.sendClose(ctx, CloseError{"the server is shutting down", StatusGoingAway}) // awaitClose closes in any case
+	_ = c.sendClose(ctx, errGoingAway) // awaitClose closes in any case
 	select {
-	case <-c.ctx.Done():
+	case <-c.Context().Done():
 	case <-ctx.Done():
 	case <-time.After(grace):
 	}

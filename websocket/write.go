@@ -6,12 +6,15 @@ import (
 	"encoding/binary"
 	"errors"
 	"net"
+	"os"
+	"time"
 
+	"github.com/brisk/brisk/internal/live"
 	"github.com/brisk/brisk/internal/mem"
 )
 
 // maxPiece is the most that one call gives the transport, so that progress shows and masking needs little room.
-const maxPiece = 64 << 10
+const maxPiece = live.MaxWrite
 
 var errMessageType = errors.New("brisk: a WebSocket message must be MessageText or MessageBinary")
 
@@ -44,7 +47,14 @@ func (c *Conn) beginSending(ctx context.Context, typ MessageType) error {
 	if typ != MessageText && typ != MessageBinary {
 		return errMessageType
 	}
-	return c.sending.take(ctx, c, c.writeTimeout)
+	if err := c.sending.take(ctx, c, c.writeTimeout); err != nil {
+		return err
+	}
+	err := c.sendPublished(ctx)
+	if err != nil {
+		c.sending.release()
+	}
+	return err
 }
 
 func (c *Conn) writeControl(ctx context.Context, op opcode, payload []byte) error {
@@ -63,16 +73,18 @@ func (c *Conn) writeFrame(ctx context.Context, f frame, payload []byte) error {
 	if f.op == opClose {
 		c.closeSent.Store(true)
 	}
+	return c.transmit(c.complete(f, payload), payload)
+}
+
+// complete gives f its length, and a mask if it needs one.
+func (c *Conn) complete(f frame, payload []byte) frame {
 	f.length, f.masked = int64(len(payload)), c.client
 	if f.masked {
 		var key [4]byte
 		_, _ = rand.Read(key[:]) // never fails
 		f.key = maskKey(binary.LittleEndian.Uint32(key[:]))
 	}
-	if err := c.transmit(f, payload); err != nil {
-		return c.lost(err)
-	}
-	return nil
+	return f
 }
 
 // closingError is what a write gets after our Close frame.
@@ -87,7 +99,6 @@ func (c *Conn) closingError() error {
 func (c *Conn) transmit(f frame, payload []byte) error {
 	buffer := mem.Get(min(maxHeader+len(payload), maxPiece))
 	defer mem.Put(buffer)
-	defer c.writes.activity.leave()
 	for head := appendFrame(buffer, f); ; head = buffer {
 		n := min(len(payload), maxPiece-len(head))
 		piece := payload[:n]
@@ -97,11 +108,31 @@ func (c *Conn) transmit(f frame, payload []byte) error {
 		if f.masked {
 			f.key = f.key.apply(piece[len(head):])
 		}
-		c.writes.activity.enter(c, c.writes.waitsAs)
-		_, err := c.nc.Write(piece)
+		err := c.put(piece)
 		payload = payload[n:]
 		if err != nil || len(payload) == 0 {
 			return err
 		}
 	}
+}
+
+// put gives the transport at most maxPiece bytes, or closes the connection. It needs the turn to write.
+func (c *Conn) put(piece []byte) (err error) {
+	if c.parked == nil {
+		c.writes.activity.enter(c, c.writes.waitsAs)
+		_, err = c.nc.Write(piece)
+		c.writes.activity.leave()
+	} else {
+		var limit time.Duration
+		if c.writes.waitsAs == waitInFrame {
+			limit = stallLimit
+		}
+		if err = c.parked.socket.Write(piece, limit); err == os.ErrDeadlineExceeded {
+			return c.abort(err)
+		}
+	}
+	if err != nil {
+		return c.lost(err)
+	}
+	return nil
 }

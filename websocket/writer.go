@@ -26,7 +26,7 @@ func (c *Conn) Writer(ctx context.Context, typ MessageType) (io.WriteCloser, err
 		c.sending.release()
 		return nil, c.closingError()
 	}
-	m := &c.out
+	m := c.outgoing()
 	m.ctx, m.op = ctx, opcode(typ)
 	m.count++
 	w := &m.writers[m.count%uint(len(m.writers))]
@@ -45,6 +45,14 @@ type outgoing struct {
 	// Writers are reused in rotation, so that a deferred second Close does not end the next message.
 	writers [8]writer
 	count   uint
+}
+
+// outgoing needs the turn to send.
+func (c *Conn) outgoing() *outgoing {
+	if c.out == nil {
+		c.out = new(outgoing)
+	}
+	return c.out
 }
 
 // A writer is the user's handle on an outgoing message.
@@ -80,7 +88,7 @@ func (w *writer) Close() error {
 
 // gather holds p back if it fits, and sends what does not.
 func (c *Conn) gather(p []byte) error {
-	m := &c.out
+	m := c.out
 	if len(m.gathered) > 0 && len(m.gathered)+len(p) > fragmentSize {
 		room := fragmentSize - len(m.gathered)
 		m.gathered, p = append(mem.Grow(m.gathered, room), p[:room]...), p[room:]
@@ -97,7 +105,7 @@ func (c *Conn) gather(p []byte) error {
 }
 
 func (c *Conn) sendFragment(p []byte, final bool) error {
-	m := &c.out
+	m := c.out
 	if m.op != opContinuation && m.deflater == nil && c.compresses(len(p)) {
 		m.deflater = c.newDeflater()
 	}
@@ -122,7 +130,7 @@ func (c *Conn) sendFragment(p []byte, final bool) error {
 
 // endMessage lets the next message begin. If err has cut one short on the wire, none can follow it.
 func (c *Conn) endMessage(err error) error {
-	m := &c.out
+	m := c.out
 	if err != nil {
 		m.history = nil // it may hold what the peer never got
 		if m.op == opContinuation && !c.closeSent.Load() {

@@ -29,7 +29,7 @@ func Accept(ctx *brisk.RequestCtx, opts *AcceptOptions, handler func(*Conn)) err
 //
 // One goroutine at a time may read, through Read, Reader or CloseRead. Everything else may be called
 // from any goroutine at any time. Someone must read: that is how pings are answered, and how pongs
-// and the peer's Close frame are seen.
+// and the peer's Close frame are seen. [Serve] does the reading for the connections that it accepts.
 type Conn = websocket.Conn
 
 // Dial opens a WebSocket to a ws or wss URL; http and https mean the same. opts may be nil.

@@ -24,7 +24,7 @@ func (s *socket) Swap(session Session) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s.session = session
-	l.push(s)
+	l.push(s, now())
 	l.wakeWorker()
 }
 
