@@ -62,7 +62,7 @@ func TestUploadGetsMemoryWhenItIsReleasedOrA503(t *testing.T) {
 	upload := strings.Repeat("x", 400<<10)
 	inBubbles(t, []transport{portableTCP, portableH2C}, func(t *testing.T, tr transport) {
 		var hold atomic.Int64
-		server := &brisk.Server{MaxBufferedBytes: 1 << 20, Handler: func(*brisk.RequestCtx) { time.Sleep(time.Duration(hold.Swap(0))) }}
+		server := &brisk.Server{MaxBufferedBytes: 900 << 10, Handler: func(*brisk.RequestCtx) { time.Sleep(time.Duration(hold.Swap(0))) }}
 		send := func(after time.Duration) *peer {
 			hold.Store(int64(after))
 			p := tr.peerInBubble(t, server)

@@ -15,10 +15,17 @@ import (
 const (
 	// FreeSize is the most that a message may have without being counted, unless the server has to wait for it.
 	FreeSize = 16 << 10
-	// smallSize is the most that may still be taken from the last eighth of the budget.
+	// smallSize is the most that may still be taken from the last quarter of the budget.
 	smallSize = 64 << 10
 	// WaitCost is what a request that waits for its peer takes besides its buffers: a stack and an exchange.
 	WaitCost = 16 << 10
+)
+
+// The parts of the budget, in quarters. Freed buffers stay in pools for a while, which the last one also allows for.
+const (
+	relaxedShare = 1
+	largeShare   = 3
+	wholeBudget  = 4
 )
 
 const (
@@ -34,7 +41,7 @@ const (
 // A Budget bounds the memory that peers can make a server hold. It is safe for concurrent use.
 // The zero value has no limit.
 //
-// Below half of the limit, messages take memory as their bytes arrive, so that a length which is only
+// Below a quarter of the limit, messages take memory as their bytes arrive, so that a length which is only
 // declared costs nothing. Above that a large one must reserve all that it will need, or wait for that:
 // a few that can finish are better than many that hold a part. One account at a time may exceed the
 // limit, so that the oldest can always finish.
@@ -75,14 +82,14 @@ func (b *Budget) Configure(cfg *Config) {
 // Used returns the bytes that are held or reserved.
 func (b *Budget) Used() int64 { return b.used.Load() }
 
-// fits reports whether n more bytes stay within so many eighths of the limit.
+// fits reports whether n more bytes stay within so many quarters of the limit.
 // The account that may exceed the limit takes no room from the others.
 func (b *Budget) fits(n, eighths int64) bool {
 	limit := b.limit.Load()
 	if a := b.overdrawn.Load(); a != nil {
 		n -= a.held.Load()
 	}
-	return limit == 0 || b.used.Load()+n <= limit/8*eighths
+	return limit == 0 || b.used.Load()+n <= limit/4*eighths
 }
 
 // Add counts n more bytes, or fewer if n is negative, whatever the limit.
@@ -112,7 +119,7 @@ func (b *Budget) grant() {
 
 // admits reports whether a may have n more bytes for a large message, and lets it exceed the limit if no other does. It needs b.mu.
 func (b *Budget) admits(a *Account, n int64) bool {
-	return b.fits(n, 7) || b.overdrawn.CompareAndSwap(nil, a) || a.isOverdrawn()
+	return b.fits(n, largeShare) || b.overdrawn.CompareAndSwap(nil, a) || a.isOverdrawn()
 }
 
 func (b *Budget) noteBurst() {
@@ -161,15 +168,15 @@ func (a *Account) Charge(n int) bool {
 func (a *Account) Reserved() bool { return a.reserved.Load() }
 
 // Exceeded reports whether more than the budget is in use.
-func (b *Budget) Exceeded() bool { return !b.fits(0, 8) }
+func (b *Budget) Exceeded() bool { return !b.fits(0, wholeBudget) }
 
-// Relaxed reports whether less than half of the budget is in use.
-func (b *Budget) Relaxed() bool { return b.fits(0, 4) }
+// Relaxed reports whether less than a quarter of the budget is in use.
+func (b *Budget) Relaxed() bool { return b.fits(0, relaxedShare) }
 
 // Try counts n bytes for a message of that size, if there is room for them now.
 func (a *Account) Try(n int) bool {
 	b := a.Budget
-	fits := b.fits(int64(n), 7) || n <= smallSize && b.fits(int64(n), 8)
+	fits := b.fits(int64(n), largeShare) || n <= smallSize && b.fits(int64(n), wholeBudget)
 	if !fits {
 		b.mu.Lock()
 		fits = b.admits(a, int64(n))
@@ -187,7 +194,7 @@ func (a *Account) Try(n int) bool {
 func (a *Account) Grow(have, want, whole int, stop func() <-chan struct{}) (int, error) {
 	b := a.Budget
 	switch small := max(want, whole) <= smallSize; {
-	case b.fits(int64(want-have), 4), small && b.fits(int64(want-have), 8), a.isOverdrawn():
+	case b.fits(int64(want-have), relaxedShare), small && b.fits(int64(want-have), wholeBudget), a.isOverdrawn():
 		a.Charge(want - have)
 		return want, nil
 	case small:
