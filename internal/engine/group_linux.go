@@ -3,6 +3,7 @@ package engine
 import (
 	"net"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -10,18 +11,22 @@ import (
 // clockStep is how often a group's coarse clock is set, which spares most writes a look at the real one.
 const clockStep = 500 * time.Millisecond
 
+// exitTime is how long a group that stops waits for its goroutines.
+const exitTime = 100 * time.Millisecond
+
 // A group is the loops that serve one listener. It stops when the listener and all its sockets have gone.
 // Only its atomic fields change.
 type group struct {
-	options Options
-	addr    net.Addr
-	loops   []*loop
-	alarm   monitorAlarm
-	sweeps  sweepTicker
-	clock   atomic.Int64  // coarse: a recent result of now
-	users   atomic.Int64  // the listener and each socket
-	unused  chan struct{} // closed when there are no users left
-	stopped chan struct{} // closed when every descriptor is closed, and the goroutines have been told to exit
+	options    Options
+	addr       net.Addr
+	loops      []*loop
+	alarm      monitorAlarm
+	sweeps     sweepTicker
+	clock      atomic.Int64 // coarse: a recent result of now
+	users      atomic.Int64 // the listener and each socket
+	goroutines sync.WaitGroup
+	unused     chan struct{} // closed when there are no users left
+	stopped    chan struct{} // closed when every descriptor and goroutine is gone
 }
 
 func newGroup(addr net.Addr, options Options) (*group, error) {
@@ -37,7 +42,7 @@ func newGroup(addr net.Addr, options Options) (*group, error) {
 		}
 		l := &loop{group: g, epoll: epoll}
 		g.loops = append(g.loops, l)
-		go l.poll()
+		g.goroutines.Go(l.poll)
 	}
 	g.sweeps.init(min(options.Sweep, options.WorkerIdle))
 	go g.supervise()
@@ -74,5 +79,9 @@ func (g *group) stop() {
 	for _, l := range g.loops {
 		l.stop()
 	}
-	close(g.stopped)
+	// A session that has detached its connection may keep its goroutine for good.
+	stopped := sync.OnceFunc(func() { close(g.stopped) })
+	defer time.AfterFunc(exitTime, stopped).Stop()
+	g.goroutines.Wait()
+	stopped()
 }

@@ -45,7 +45,7 @@ func (l *loop) replacePoller(p *poller) {
 	defer l.mu.Unlock()
 	l.loneBackoff = loneBackoff
 	if !l.stopped {
-		go l.poll()
+		l.group.goroutines.Go(l.poll)
 	}
 }
 

@@ -50,7 +50,7 @@ func (l *loop) wakeWorker() {
 		l.idle[n-1], l.idle = nil, l.idle[:n-1]
 		w.wake <- true
 	} else {
-		go l.work()
+		l.group.goroutines.Go(l.work)
 	}
 }
 
