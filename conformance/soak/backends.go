@@ -64,7 +64,7 @@ func (b *retiringBackend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if b.requests.Add(1)%retireEvery == 0 {
 		w.Header().Set("Connection", "close")
 	}
-	w.Write(body)
+	_, _ = w.Write(body) // the driver notices a failure
 }
 
 func serveGRPC(_ any, stream grpc.ServerStream) error {
