@@ -174,11 +174,11 @@ func TestMemoryReturnsAfterABurstOfLargeBodies(t *testing.T) {
 	request, sum := []byte(post("/", string(body))), crc32.ChecksumIEEE(body)
 	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
 		s, before := tr.handle(t, echoBody), liveMemory()
-count := 16
-if tr.tls || tr.http2 {
-count = 6 // the buffers of crypto/tls and of the translator count too
-}
-var peers sync.WaitGroup
+		count := 16
+		if tr.tls || tr.http2 {
+			count = 6 // the buffers of crypto/tls and of the translator count too
+		}
+		var peers sync.WaitGroup
 		for range count {
 			p := s.dial()
 			peers.Go(func() {
