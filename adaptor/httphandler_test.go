@@ -110,12 +110,13 @@ func TestHostedHandlerCanTimeOut(t *testing.T) {
 	})
 }
 
-// HTTP/2 is left out: there HTTPHandler sends no 103.
 func TestHostedHandlerCanHint(t *testing.T) {
-	equal(t, "the links", hintsFrom(t, hosted(t, func(ctx *brisk.RequestCtx) {
-		ctx.Response.Header.Set("Link", "</a>")
-		equal(t, "the error", ctx.EarlyHints(), nil)
-	})), "103 [</a>] 200 [</a>]")
+	eachProtocol(t, func(t *testing.T, over func(string) string) {
+		equal(t, "the links", hintsFrom(t, over(hosted(t, func(ctx *brisk.RequestCtx) {
+			ctx.Response.Header.Set("Link", "</a>")
+			equal(t, "the error", ctx.EarlyHints(), nil)
+		}))), "103 [</a>] 200 [</a>]")
+	})
 }
 
 func TestHostedHandlerCanHijack(t *testing.T) {
