@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/brisk/brisk/internal/serve"
+	"github.com/brisk/brisk/internal/stdhttp"
 )
 
 // ListenAndServe serves handler on a TCP address, with a Server's defaults.
@@ -56,7 +57,12 @@ func (s *Server) listen(defaultAddr string) (net.Listener, error) {
 
 // Serve serves the connections of l until it fails, closes it and returns the error.
 // After Shutdown or Close that is [http.ErrServerClosed].
-func (s *Server) Serve(l net.Listener) error { return s.serve(l, nil) }
+func (s *Server) Serve(l net.Listener) error {
+	if secure, ok := l.(*stdhttp.TLSListener); ok {
+		return s.serve(secure.Plain, secure.Config)
+	}
+	return s.serve(l, nil)
+}
 
 // ServeTLS is [Server.Serve] over TLS, with the certificate chain and key from two PEM files.
 // Both names may be empty if TLSConfig provides the certificate.

@@ -83,7 +83,7 @@ func (s *Server) StartTLS() {
 	}
 	roots := x509.NewCertPool()
 	roots.AddCert(certificate)
-	s.TLS, s.certificate, s.Listener = config, certificate, tls.NewListener(s.Listener, config)
+	s.TLS, s.certificate, s.Listener = config, certificate, stdhttp.NewTLSListener(s.Listener, config)
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: s.EnableHTTP2}
 	s.start("https", "443", transport, func() error { return s.Config.Serve(s.Listener) })
 }
@@ -102,6 +102,9 @@ func (s *Server) start(scheme, defaultPort string, transport *http.Transport, se
 	}
 	own := s.Listener.Addr().String()
 	transport.DialContext = func(ctx context.Context, network, addr string) (net.Conn, error) {
+		if dial := transport.Dial; dial != nil { //nolint:staticcheck // a test may set it, and DialContext would hide it
+			return dial(network, addr)
+		}
 		if strings.HasSuffix("."+addr, ".example.com:"+defaultPort) {
 			addr = own
 		}
