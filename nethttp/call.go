@@ -1,16 +1,15 @@
 package nethttp
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
 	"runtime/debug"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/stdhttp"
 	"github.com/brisk/brisk/internal/wire/fields"
@@ -63,7 +62,7 @@ func (s *service) handle(x *exchange.Exchange) {
 	c := &call{service: s, runner: runner, out: &x.Owner.(*slot).output, header: http.Header{}}
 	r := &c.request.Request
 	*r = *r.WithContext((*requestContext)(c))
-	if err := c.request.Fill(h); err != nil {
+	if err := cmp.Or(c.request.Fill(h), checkHost(h)); err != nil {
 		runner.Refused = true
 		x.Response.SetStatusCode(http.StatusBadRequest)
 		s.refuse(x, err)
@@ -109,6 +108,7 @@ func (s *service) handlerFor(r *http.Request) http.Handler {
 // answerOptions answers "OPTIONS *". Nothing is defined that its body could say.
 func answerOptions(w http.ResponseWriter, r *http.Request) {
 	const maxBody = 4 << 10
+	w.Header().Set("Content-Length", "0")
 	if n, _ := io.CopyN(io.Discard, r.Body, maxBody+1); n > maxBody {
 		w.Header().Set("Connection", "close")
 	}
@@ -117,15 +117,6 @@ func answerOptions(w http.ResponseWriter, r *http.Request) {
 func refuseExpectation(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Connection", "close")
 	w.WriteHeader(http.StatusExpectationFailed)
-}
-
-// refuse implements Hooks.HandleError. The status is set. A peer that stalls gets no answer.
-func (s *service) refuse(x *exchange.Exchange, err error) {
-	resp := x.Response
-	if x.Aborted = errs.IsTimeout(err) || !s.protocols.HTTP1() && !x.RequestHead().HTTP2; !x.Aborted {
-		resp.Header.SetContentType(fields.DefaultResponseType)
-		resp.SetBodyString(strconv.Itoa(resp.StatusCode()) + " " + http.StatusText(resp.StatusCode()))
-	}
 }
 
 // run calls the handler and ends its response. A panic aborts that, and the peer gets no status in its place.

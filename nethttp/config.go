@@ -64,6 +64,7 @@ func (s *Server) config(base context.Context) *exchange.Config {
 		Portable:         s.ConnState != nil || s.ConnContext != nil,
 
 		StreamBodies: true, NoContentType: true, LazyTime: true, LazyContinue: true, PatientContext: true, PassPreface: true,
+		Unvetted: true, GoWire: true,
 	}
 	if s.ConnState != nil {
 		c.StateChanged = v.stateChanged

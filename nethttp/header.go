@@ -105,7 +105,9 @@ func (c *call) declareLength(values []string) {
 	case text == "":
 		o.unsized = true
 	case err == nil && n >= 0:
-		o.length = n
+		if o.length = n; !c.multiplexed {
+			c.add(&o.head.Fields, fields.ContentLength, "Content-Length", values[:1])
+		}
 	case !c.multiplexed:
 		o.unsized = true
 		c.service.logf("http: invalid Content-Length of %q", text)

@@ -75,8 +75,7 @@ const newConnGrace = 5 * time.Second
 // The Server cannot serve again.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.markClosed()
-	s.announceShutdown()
-	return s.core.Shutdown(ctx, serve.Drain{NewGrace: newConnGrace})
+	return s.core.Shutdown(ctx, serve.Drain{NewGrace: newConnGrace, Begun: s.announceShutdown})
 }
 
 // Close closes the listeners and all connections but the hijacked ones, and waits for no handler.

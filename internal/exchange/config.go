@@ -109,6 +109,8 @@ type Config struct {
 	Portable       bool // the engine is not used, so the hooks see the listener's own connections
 	LazyContinue   bool // the handler sends 100 Continue itself
 	PatientContext bool // a read of the body that times out does not cancel the context
+	Unvetted       bool // Hooks.Handle checks a request's target, Host and Content-Type
+	GoWire         bool // over HTTP/1, a response's head and the close after it are as net/http sends them
 	PassPreface    bool // without H2C, the start of HTTP/2's preface reaches the handler as a request
 }
 

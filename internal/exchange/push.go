@@ -68,6 +68,9 @@ func (r *Runner) endPush() error {
 	return r.write(nil, true)
 }
 
+// Responded reports whether the response to the latest request has begun.
+func (r *Runner) Responded() bool { return r.responded }
+
 // Conn returns the request's connection.
 func (r *Runner) Conn() *Conn { return r.conn }
 

@@ -29,6 +29,8 @@ type Drain struct {
 	NewGrace time.Duration
 	// Undisturbed is how long handlers, event streams and upgraded connections run on before they are told.
 	Undisturbed time.Duration
+	// Begun, if set, is called once the listeners are closed.
+	Begun func()
 }
 
 // A shutdown is one call of Shutdown.
@@ -52,6 +54,9 @@ func (s *Server) Shutdown(ctx context.Context, how Drain) error {
 	d := shutdown{Drain: how, server: s, seen: map[uint64]sighting{}}
 	err := d.begin()
 	defer d.end()
+	if how.Begun != nil {
+		how.Begun()
+	}
 
 	began := time.Now()
 	_, hasDeadline := ctx.Deadline()

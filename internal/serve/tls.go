@@ -12,7 +12,13 @@ import (
 	"github.com/brisk/brisk/internal/serve/socket"
 )
 
-const wrongScheme = "HTTP/1.0 400 Bad Request\r\nConnection: close\r\n\r\nThis port speaks HTTPS.\n"
+// wrongScheme returns the answer to a request in plain text.
+func (c *conn) wrongScheme() string {
+	if c.Config.GoWire {
+		return "HTTP/1.0 400 Bad Request\r\n\r\nClient sent an HTTP request to an HTTPS server.\n"
+	}
+	return "HTTP/1.0 400 Bad Request\r\nConnection: close\r\n\r\nThis port speaks HTTPS.\n"
+}
 
 // A HandshakeError is the fault of a connection whose TLS handshake failed.
 type HandshakeError struct{ Err error }
@@ -33,7 +39,7 @@ func (c *conn) handshake() error {
 			return nil // this is how such a connection declines any protocol but HTTP/1
 		}
 		if plain, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain.Conn != nil && isText(plain.RecordHeader[:]) {
-			_, _ = io.WriteString(plain.Conn, wrongScheme) // a courtesy
+			_, _ = io.WriteString(plain.Conn, c.wrongScheme()) // a courtesy
 		}
 		c.Config.Count.RejectedHandshake.Add(1)
 		return HandshakeError{err}

@@ -207,9 +207,10 @@ func (c *Conn) Finish(err error) error {
 		return err
 	}
 	c.Wake(socket.Active)
+	stalled := errs.IsTimeout(err) && !w.Responded() // there is no response for a reset to destroy
 	if flushErr := w.Flush(); flushErr != nil && err == socket.ErrDone {
 		return flushErr
-	} else if flushErr == nil && !w.Spoiled && (c.Unread || len(w.buffered()) > 0) {
+	} else if flushErr == nil && !w.Spoiled && (c.Unread || len(w.buffered()) > 0) && !stalled {
 		c.Linger(socket.LingerSilence, socket.LingerTime)
 	}
 	return err

@@ -34,7 +34,9 @@ func (w *workspace) WriteHead(data []byte, end bool) error {
 	w.keepAlive = !h.Close
 
 	date := w.conn.Config.Clock.Now().Date
-	if w.Head && !h.Bodiless() {
+	if w.conn.Config.GoWire {
+		w.out = http1.AppendGoResponseHead(w.out, h, date, w.Refused)
+	} else if w.Head && !h.Bodiless() {
 		w.out = http1.AppendStatedResponseHead(w.out, h, date)
 	} else {
 		w.out = w.heads.AppendHead(w.out, h, date)

@@ -140,7 +140,7 @@ func (c *Conn) borrowWorkspace() {
 		w = new(workspace)
 		w.Init(w, c.Config)
 	}
-	c.work, w.conn = w, c
+	c.work, w.conn, w.parser.Unvetted = w, c, c.Config.Unvetted
 	w.Attach(&c.Conn.Conn)
 }
 

@@ -75,7 +75,7 @@ type Conn struct {
 // When the connection has ended and its handlers have returned, closed is called with the reason.
 func New(s *socket.Conn, in []byte, pool *Pool, closed func(error)) *Conn {
 	c := &Conn{socket: s, config: s.Config, pool: pool, closed: closed, in: in, inHeader: true, wait: waitHeader}
-	c.standby, c.changed.L = c.standBy, &c.mu
+	c.standby, c.changed.L, c.wire.Unvetted = c.standBy, &c.mu, s.Config.Unvetted
 	c.wire.StartServer(http2.Settings{MaxStreams: maxStreams, StreamWindow: firstWindow, MaxHeaderBytes: s.Config.MaxHeaderBytes})
 	if !s.Secure {
 		c.reported = exchange.StateActive // by the first bytes

@@ -24,11 +24,13 @@ type Parser struct {
 	// Lenient accepts what a server should refuse but that leaves nothing in doubt:
 	// any version number, folded lines in a request, and any text as the Host.
 	Lenient bool
+	// Unvetted leaves a request's target, Host and Content-Type to the caller. A second Host is still refused.
+	Unvetted bool
 }
 
 // Request parses a request head of at most limit bytes into h, which must be clear.
 func (p *Parser) Request(h *fields.RequestHeader, in []byte, limit int) (int, error) {
-	s := scanner{lenient: p.Lenient}
+	s := scanner{lenient: p.Lenient, unvetted: p.Unvetted}
 	for ; p.prepare(&s, &h.Header, in, limit); h.Clear() {
 		if err := s.request(h); err != errIncomplete {
 			return p.finish(&s, err)

@@ -22,10 +22,10 @@ func (s *scanner) request(h *fields.RequestHeader) error {
 	if s.folded {
 		unfold(&h.Fields, &h.Arena)
 	}
-	if h.Target[0] != '/' && !validOtherTarget(h) {
+	if h.Target[0] != '/' && !s.unvetted && !validOtherTarget(h) {
 		return malformed("invalid request target", h.Target)
 	}
-	if err := checkSingletons(h, s.lenient); err != nil {
+	if err := s.checkSingletons(h); err != nil {
 		return err
 	}
 	return readFraming(&h.Header, false)
@@ -114,15 +114,16 @@ func validOtherTarget(h *fields.RequestHeader) bool {
 
 // checkSingletons wants one valid Host, which only HTTP/1.0 may leave out (RFC 9112, 3.2),
 // and one Content-Type at most, lest a filter in front vet the body as another type than we read.
-func checkSingletons(h *fields.RequestHeader, lenient bool) error {
+func (s *scanner) checkSingletons(h *fields.RequestHeader) error {
 	switch list := &h.Fields; {
 	case list.Repeats(fields.Host):
 		return malformed("more than one Host header", list.Last(fields.Host))
+	case s.unvetted:
 	case list.Repeats(fields.ContentType) && list.Differs(fields.ContentType):
 		return malformed("conflicting Content-Type headers", list.Last(fields.ContentType))
 	case !list.Has(fields.Host) && !h.HTTP10:
 		return malformed("missing Host header", nil)
-	case !lenient && !ValidHost(list.First(fields.Host)):
+	case !s.lenient && !ValidHost(list.First(fields.Host)):
 		return malformed("invalid Host header", list.First(fields.Host))
 	}
 	return nil

@@ -22,7 +22,8 @@ type scanner struct {
 	folding bool // a field may go on in the next line
 	folded  bool // one did
 	spaced  bool // a field name may have spaces in it or after it
-	lenient bool // see Parser
+
+	lenient, unvetted bool // see Parser
 }
 
 // cut returns what will be the header's copy of in[from:to].

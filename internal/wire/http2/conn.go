@@ -13,6 +13,8 @@ type Conn struct {
 	Out []byte
 	// Peer holds the settings that the peer has sent.
 	Peer Settings
+	// Unvetted leaves a request's target and content-type to the caller.
+	Unvetted bool
 
 	own         Settings
 	client      bool

@@ -45,13 +45,13 @@ func (c *Conn) checkRequest(s *Stream, h *fields.RequestHeader, got *section) er
 		h.Target = got.pseudo[roleAuthority]
 	case connect || got.seen&^(1<<roleAuthority) != usual: // 8.3.1
 		return malformed("missing or misplaced pseudo-header")
-	case h.Target[0] != '/' && (string(h.Target) != "*" || string(h.Method) != "OPTIONS"):
+	case h.Target[0] != '/' && !c.Unvetted && (string(h.Target) != "*" || string(h.Method) != "OPTIONS"):
 		return malformed("invalid request target")
 	}
 	if err := checkHost(&h.Fields, got.pseudo[roleAuthority]); err != nil {
 		return err
 	}
-	if h.Fields.Repeats(fields.ContentType) && h.Fields.Differs(fields.ContentType) {
+	if h.Fields.Repeats(fields.ContentType) && !c.Unvetted && h.Fields.Differs(fields.ContentType) {
 		return malformed("conflicting content-type headers") // as over HTTP/1.1
 	}
 	if h.Fields.Repeats(fields.Cookie) {
