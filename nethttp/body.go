@@ -4,6 +4,8 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,8 +26,8 @@ type body struct {
 
 	owesContinue atomic.Bool // cleared under call.writing
 	closed       atomic.Bool
-	whole        atomic.Bool // it has been read to its end
-	clipped      atomic.Bool // see exceedsLimit
+	whole        atomic.Bool    // it has been read to its end
+	clippedBy    atomic.Uintptr // see exceedsLimit
 
 	mu   sync.Mutex // held during a read; guards left
 	left int64      // negative if that is unknown
@@ -50,7 +52,13 @@ func (b *body) Read(p []byte) (int, error) {
 		return 0, http.ErrBodyReadAfterClose
 	}
 	n, err := b.read(p)
-	b.clipped.Store(n == len(p) && len(p) < cap(p))
+	if !b.call.multiplexed {
+		var caller [1]uintptr
+		if n == len(p) && len(p) < cap(p) {
+			runtime.Callers(2, caller[:])
+		}
+		b.clippedBy.Store(caller[0])
+	}
 	if err != nil && err != io.EOF && b.closed.Load() {
 		err = http.ErrBodyReadAfterClose
 	}
@@ -173,11 +181,12 @@ func (b *body) awaitPatiently() {
 
 var maxBytesReaderType = reflect.TypeOf(http.MaxBytesReader(nil, nil, 0))
 
-// exceedsLimit reports whether an http.MaxBytesReader has found the body too large. That tells only net/http's
-// own writer, through an unexported method. But its last read is always cut to one byte more than it allows,
-// and it repeats its error to an empty read. Where it is not the request's Body, the status must stand in for that.
+// exceedsLimit reports whether an http.MaxBytesReader has found the body too large, which ends the connection.
+// It tells only net/http's own writer, through an unexported method. But its last read then fills a buffer that it has
+// clipped, and it repeats its error to an empty read. Unless it is the request's Body, the status must stand in for that.
 func (b *body) exceedsLimit(status int) bool {
-	if !b.clipped.Load() {
+	caller := b.clippedBy.Load()
+	if caller == 0 {
 		return false
 	}
 	if limited := b.call.request.Body; reflect.TypeOf(limited) == maxBytesReaderType {
@@ -185,5 +194,5 @@ func (b *body) exceedsLimit(status int) bool {
 		_, exceeded := err.(*http.MaxBytesError)
 		return exceeded
 	}
-	return status == http.StatusRequestEntityTooLarge
+	return status >= http.StatusBadRequest && strings.Contains(runtime.FuncForPC(caller-1).Name(), maxBytesReaderType.Elem().Name())
 }

@@ -169,6 +169,9 @@ func (c *call) finish(respond bool) {
 	if respond && !c.hijacked {
 		c.complete()
 	}
+	if c.out.flusher != nil {
+		c.out.flusher.Stop()
+	}
 	c.out = nil
 	c.writing.Unlock()
 

@@ -60,6 +60,7 @@ func (s *Server) config(base context.Context) *exchange.Config {
 		ReadBufferSize:   readBufferSize,
 		WriteBufferSize:  1, // a response does not wait for the handler of a pipelined request
 		WorkerIdle:       workerIdle,
+		HTTP2:            http2Settings(cmp.Or(s.HTTP2, new(http.HTTP2Config))),
 		H2C:              v.protocols.UnencryptedHTTP2(),
 		Portable:         s.ConnState != nil || s.ConnContext != nil,
 

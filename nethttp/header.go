@@ -161,14 +161,16 @@ func (c *call) frame(start []byte, done bool) {
 // so the transport is told the length only if the response is whole and has none.
 func (c *call) frameStream(size int, done bool) {
 	o, h := c.out, c.out.head
-	if done && o.length == int64(size) && !h.Bodiless() && o.lateFields == nil {
+	if !done || o.lateFields != nil || o.trailers != nil {
+		h.Length = fields.Chunked
+	} else if o.length == int64(size) && !h.Bodiless() {
 		h.Length, h.Sized = size, true
 		return
 	}
-	if h.Length = fields.Chunked; o.length >= 0 {
+	if o.length >= 0 {
 		c.add(&h.Fields, fields.Other, "Content-Length", []string{strconv.FormatInt(o.length, 10)})
 	}
-	if c.body != nil {
+	if c.body != nil && !done {
 		c.body.awaitPatiently()
 	}
 }
@@ -188,7 +190,7 @@ func (c *call) frameMessage() {
 	case sized:
 		h.Length, h.Sized = int(o.length), true
 	case o.http10 || o.coding == "identity":
-		h.Length, h.Close = fields.UntilClose, true
+		h.Length, h.Close = fields.UntilClose, h.Close || o.http10
 	default:
 		if h.Length = fields.Chunked; o.coding != "" && o.coding != "chunked" {
 			c.add(&h.Fields, fields.Other, "Transfer-Encoding", []string{o.coding})
@@ -202,9 +204,10 @@ func (c *call) frameMessage() {
 	}
 
 	h.Close = h.Close || c.runner.Last
-	if c.body != nil && !h.Close {
-		h.Close = !c.settleBody()
+	if c.body != nil {
+		h.Close = c.settleBody(h.Close)
 	}
+	h.Close = h.Close || h.Length == fields.UntilClose
 	if h.Status == http.StatusSwitchingProtocols && h.Fields.HasToken(fields.Connection, "upgrade") {
 		h.Close, c.runner.Last = false, false // it is the hijacker's to close
 	} else if h.Close && !h.Fields.HasToken(fields.Connection, "close") {
@@ -212,20 +215,17 @@ func (c *call) frameMessage() {
 	}
 }
 
-// settleBody reports whether the request's body lets an HTTP/1 connection go on.
-func (c *call) settleBody() bool {
+// settleBody deals with the rest of the request's body, and reports whether the HTTP/1 connection must end.
+func (c *call) settleBody(ending bool) bool {
 	b := c.body
-	if b.expects && !b.whole.Load() || b.exceedsLimit(c.out.head.Status) {
-		return false
-	}
+	ending = ending || b.expects && !b.whole.Load() || b.exceedsLimit(c.out.head.Status)
 	c.mu.Lock()
 	fullDuplex := c.fullDuplex
 	c.mu.Unlock()
 	if fullDuplex {
 		b.awaitPatiently()
-		return true
 	}
-	return b.settle()
+	return ending || !fullDuplex && !b.expects && !b.settle()
 }
 
 // nameStatus gives the status net/http's reason phrase, which clients show.

@@ -2,7 +2,6 @@ package nethttp
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"log"
 	"log/slog"
@@ -32,10 +31,16 @@ func (s *service) log(_ slog.Level, message string, args ...any) {
 
 // fault implements Hooks.Fault. A peer that leaves, stalls or sends a bad request is not worth a line.
 func (s *service) fault(c *exchange.Conn, err error) {
-	if failed, ok := errors.AsType[serve.HandshakeError](err); ok {
-		s.logf("http: TLS handshake error from %s: %v", c.Net.RemoteAddr(), failed.Err)
-	} else if _, ok := err.(*http2.ConnError); ok {
+	switch err := err.(type) {
+	case serve.HandshakeError:
+		s.logf("http: TLS handshake error from %s: %v", c.Net.RemoteAddr(), err.Err)
+	case *http2.ConnError:
 		s.logf("http2: server connection error from %v: %v", c.Net.RemoteAddr(), err)
+		s.countError("conn_", err.Code)
+	case *http2.StreamError:
+		if !err.Remote {
+			s.countError("stream_", err.Code)
+		}
 	}
 }
 

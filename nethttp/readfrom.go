@@ -66,6 +66,7 @@ func (w connWriter) sendFile(src io.Reader) (n int64, rest io.Writer, err error)
 			return n, w.writer, errors.Join(o.failure, skip(src, file, n))
 		}
 	}
+	c.flushSoon()
 	return 0, w.writer, o.failure
 }
 

@@ -3,6 +3,7 @@ package nethttp
 import (
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/stdhttp"
@@ -15,14 +16,18 @@ const (
 	heldOnStream = 4 << 10
 )
 
+// flushDelay is how long the rest of a longer body may wait for more.
+const flushDelay = time.Millisecond
+
 // An output is the state of a response, from the call of the handler to its return.
 type output struct {
 	head    *fields.ResponseHeader // its Status is zero until the header is fixed
 	held    []byte                 // written, and not yet given to the transport
 	length  int64                  // of the body; negative if that is unknown
 	written int64
-	coding  string // the handler's Transfer-Encoding
-	failure error  // of the transport
+	coding  string      // the handler's Transfer-Encoding
+	flusher *time.Timer // see flushSoon
+	failure error       // of the transport
 
 	trailers   []string    // the announced names
 	lateFields http.Header // the trailers, once the handler has returned
@@ -32,7 +37,6 @@ type output struct {
 	unsized   bool // no Content-Length is to be added
 	trailing  bool // the header has promised trailers
 	committed bool // the transport has the header
-	unflushed int  // bytes that it has been given since the last flush
 }
 
 func (o *output) begin(head *fields.ResponseHeader, http10 bool) {
@@ -128,9 +132,7 @@ func (c *call) overflow(p []byte, room int) (int, error) {
 	} else {
 		o.held = append(o.held, rest...)
 	}
-	if o.unflushed >= heldOnStream {
-		c.flushPushed()
-	}
+	c.flushSoon()
 	if o.failure != nil {
 		return 0, o.failure
 	}
@@ -147,13 +149,26 @@ func (c *call) push(p []byte) {
 	if !c.out.committed {
 		c.frame(p, false)
 	}
-	c.out.unflushed += len(p)
 	c.note(c.runner.Push(p))
 }
 
-func (c *call) flushPushed() {
-	c.out.unflushed = 0
-	c.note(c.runner.Flush())
+func (c *call) flushPushed() { c.note(c.runner.Flush()) }
+
+// flushSoon sends what has been pushed, unless the handler returns first. net/http writes every 4 KB, so handlers may
+// count on a long body to get out without a flush. But most return at once, and then one write does for all of it.
+func (c *call) flushSoon() {
+	if deadline, renewable := c.runner.Writes.Deadline(); !renewable && !deadline.IsZero() && time.Until(deadline) < flushDelay {
+		c.flushPushed() // so that the write itself fails
+	} else if c.out.flusher == nil {
+		c.out.flusher = time.AfterFunc(flushDelay, func() {
+			c.writing.Lock()
+			defer c.writing.Unlock()
+			if c.out != nil && !c.hijacked {
+				c.out.flusher = nil
+				c.flushPushed()
+			}
+		})
+	}
 }
 
 // note keeps the first failure of the transport, which also cancels the context.
@@ -204,7 +219,7 @@ func (c *call) complete() {
 	}
 	if !o.committed {
 		c.frame(o.held, true)
-		if h.Length == len(o.held) || h.Bodiless() || c.runner.Head {
+		if h.Length == len(o.held) || h.Length >= 0 && c.multiplexed || h.Bodiless() || c.runner.Head {
 			c.runner.Send(o.held)
 			return
 		}

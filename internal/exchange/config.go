@@ -7,6 +7,8 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
+
+	"github.com/brisk/brisk/internal/wire/http2"
 )
 
 // Hooks is the user's side of a server. Those marked optional may be nil.
@@ -88,6 +90,8 @@ type Config struct {
 	HeaderTimeout      time.Duration // unless it is zero, it limits a header in place of ReadTimeout
 	HandshakeTimeout   time.Duration // if positive, it limits a TLS handshake in place of the header's timeout
 
+	HTTP2 HTTP2Settings
+
 	KeepHijacked *bool // read when a hijacker returns: frameworks set it while the server runs
 
 	H2C                bool
@@ -111,7 +115,18 @@ type Config struct {
 	PatientContext bool // a read of the body that times out does not cancel the context
 	Unvetted       bool // Hooks.Handle checks a request's target, Host and Content-Type
 	GoWire         bool // over HTTP/1, a response's head and the close after it are as net/http sends them
-	PassPreface    bool // without H2C, the start of HTTP/2's preface reaches the handler as a request
+	PassPreface    bool // only HTTP/2's own preface counts as one, and without H2C its start reaches the handler as a request
+}
+
+// HTTP2Settings tunes the connections that speak HTTP/2. Zero means the default.
+type HTTP2Settings struct {
+	MaxStreams    int
+	StreamWindow  int
+	Bounds        http2.Bounds
+	PingAfter     time.Duration // the silence after which the peer is pinged; by default it is not
+	PingTimeout   time.Duration // the further silence after which it is taken for gone
+	WriteStall    time.Duration // the time for each frame's worth of a write, in place of WriteTimeout
+	StrictCiphers bool          // the cipher suites that RFC 9113, 9.2.2 prohibits are refused
 }
 
 // IsLast reports whether a connection ends with the request that has the given number.

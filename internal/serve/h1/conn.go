@@ -179,6 +179,9 @@ func (c *Conn) speaksHTTP2(err error) bool {
 	if _, syntax := err.(*http1.Error); !syntax || !c.Config.H2C || c.Secure || c.Requests.Load() > 0 {
 		return false
 	}
+	if c.Config.PassPreface {
+		return bytes.HasPrefix(c.work.buffered(), []byte("PRI * HTTP/2.0"))
+	}
 	line, _, _ := bytes.Cut(c.work.buffered(), []byte("\n"))
 	return !bytes.Contains(line, []byte("HTTP/1"))
 }

@@ -1,6 +1,7 @@
 package h2
 
 import (
+	"cmp"
 	"io"
 	"os"
 
@@ -106,7 +107,7 @@ func (s *stream) ReadBody(p []byte) (int, error) {
 	n, before := copy(p, b.data[b.taken:]), len(c.wire.Out)
 	b.taken, b.read = b.taken+n, b.read+n
 	if (b.declared > firstWindow || b.read >= firstWindow/2) && (c.config.Budget.Relaxed() || s.Memory.Reserved()) {
-		c.wire.Widen(&s.wire, streamWindow)
+		c.wire.Widen(&s.wire, cmp.Or(c.config.HTTP2.StreamWindow, streamWindow))
 	}
 	if c.wire.Consumed(&s.wire, n); len(c.wire.Out) > before {
 		c.flushAsync()

@@ -84,6 +84,9 @@ func (c *Conn) close(err error) {
 	if c.pong != nil {
 		c.pong.Stop()
 	}
+	if c.health != nil {
+		c.health.timer.Stop()
+	}
 	c.abortStreams()
 	c.startStreams()
 	for c.flush(); c.writing; {

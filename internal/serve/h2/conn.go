@@ -3,7 +3,9 @@
 package h2
 
 import (
+	"cmp"
 	"crypto/tls"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,15 +15,18 @@ import (
 	"github.com/brisk/brisk/internal/wire/http2"
 )
 
-// The limits of a connection.
+// The default limits of a connection.
 const (
 	maxStreams = 128
 	// A stream starts with firstWindow, and gets streamWindow once its body is being read and the memory budget allows.
 	firstWindow  = 64 << 10
 	streamWindow = 512 << 10
-	// maxHandlers also counts the handlers whose streams have been reset, which the peer no longer does.
-	maxHandlers = 2 * maxStreams
 )
+
+func (c *Conn) maxStreams() int { return cmp.Or(c.config.HTTP2.MaxStreams, maxStreams) }
+
+// maxHandlers also counts the handlers whose streams have been reset, which the peer no longer does.
+func (c *Conn) maxHandlers() int { return 2 * c.maxStreams() }
 
 // A Pool holds the streams of one server between requests. The zero value is ready.
 type Pool struct{ streams sync.Pool }
@@ -65,6 +70,7 @@ type Conn struct {
 	wait     readWait
 	stage    stage
 	pong     *time.Timer // stands in for the answer to the ping that follows the first GOAWAY
+	health   *health     // nil unless the peer is pinged
 	failure  error       // why nothing more can be written
 
 	reporting sync.Mutex // orders the calls of Hooks.StateChanged; guards reported
@@ -76,11 +82,18 @@ type Conn struct {
 func New(s *socket.Conn, in []byte, pool *Pool, closed func(error)) *Conn {
 	c := &Conn{socket: s, config: s.Config, pool: pool, closed: closed, in: in, inHeader: true, wait: waitHeader}
 	c.standby, c.changed.L, c.wire.Unvetted = c.standBy, &c.mu, s.Config.Unvetted
-	c.wire.StartServer(http2.Settings{MaxStreams: maxStreams, StreamWindow: firstWindow, MaxHeaderBytes: s.Config.MaxHeaderBytes})
+	own := &s.Config.HTTP2
+	c.wire.Bounds = own.Bounds
+	c.wire.StartServer(http2.Settings{MaxStreams: c.maxStreams(), StreamWindow: cmp.Or(own.StreamWindow, firstWindow), MaxHeaderBytes: s.Config.MaxHeaderBytes})
 	if !s.Secure {
 		c.reported = exchange.StateActive // by the first bytes
-	} else if s.Net.(exchange.TLSConn).ConnectionState().Version < tls.VersionTLS12 { // RFC 9113, 9.2
+	} else if state := s.Net.(exchange.TLSConn).ConnectionState(); state.Version < tls.VersionTLS12 { // RFC 9113, 9.2
 		_ = c.wire.Abort(&http2.ConnError{Code: http2.InadequateSecurity, Reason: "HTTP/2 needs TLS 1.2 or later"})
+	} else if own.StrictCiphers && state.Version == tls.VersionTLS12 && isProhibited(tls.CipherSuiteName(state.CipherSuite)) {
+		_ = c.wire.Abort(&http2.ConnError{Code: http2.InadequateSecurity, Reason: "HTTP/2 prohibits this cipher suite"})
+	}
+	if own.PingAfter > 0 {
+		c.startHealthCheck()
 	}
 	if s.Config.MaxQueueWait > 0 {
 		c.arrived = time.Now().Add(-s.Waited())
@@ -89,6 +102,11 @@ func New(s *socket.Conn, in []byte, pool *Pool, closed func(error)) *Conn {
 	s.Shared.Store(true)
 	s.ReadBy(s.Config.HeaderDeadline(s.Since))
 	return c
+}
+
+// isProhibited reports whether a suite of TLS 1.2 lacks an ephemeral key exchange or authenticated encryption (RFC 9113, appendix A).
+func isProhibited(suite string) bool {
+	return !strings.Contains(suite, "_ECDHE_") || !strings.Contains(suite, "_GCM_") && !strings.Contains(suite, "_CHACHA20_")
 }
 
 // Refuse tells a peer that has chosen HTTP/2 that none of its streams will be served.

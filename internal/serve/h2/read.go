@@ -49,6 +49,9 @@ func (c *Conn) Read() {
 func (c *Conn) serveInput() (isReader bool, err error) {
 	c.mu.Lock()
 	c.wire.SetTime(c.config.Clock.Now().At.Unix())
+	if c.health != nil {
+		c.health.heard = time.Now()
+	}
 	for n := 1; n > 0 && err == nil; {
 		n, err = c.wire.Receive(c.in[c.consumed:], &c.event)
 		c.consumed += n

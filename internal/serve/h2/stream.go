@@ -62,7 +62,7 @@ func (c *Conn) accept() *stream {
 		c.socket.Phase.Store(socket.Active)
 	}
 	c.wait = waitUnknown
-	if c.active == maxHandlers { // the peer moves to a new connection, where refusing its streams would lose them
+	if c.active == c.maxHandlers() { // the peer moves to a new connection, where refusing its streams would lose them
 		c.stage = finishing
 		c.wire.GoAway(http2.EnhanceYourCalm, "too many handlers of reset streams")
 	} else if c.config.IsLast(c.opened) {

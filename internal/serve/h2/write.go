@@ -6,6 +6,7 @@ import (
 
 	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/wire/http2"
 )
 
 const (
@@ -52,8 +53,7 @@ func (c *Conn) writeOnce() {
 	if c.failure == nil {
 		c.wakeSender()
 		c.mu.Unlock()
-		c.writes.Reset(c.config.WriteTimeout, &c.config.Clock)
-		err := c.socket.Write(out, &c.writes)
+		err := c.writeInTime(out)
 		c.mu.Lock()
 		if err != nil {
 			c.failure = err
@@ -63,6 +63,20 @@ func (c *Conn) writeOnce() {
 	}
 	mem.Put(out)
 	c.changed.Broadcast()
+}
+
+func (c *Conn) writeInTime(out []byte) error {
+	timeout, piece := c.config.WriteTimeout, len(out)
+	if stall := c.config.HTTP2.WriteStall; stall > 0 {
+		timeout, piece = stall, http2.MaxPayload
+	}
+	for ; len(out) > 0; out = out[min(piece, len(out)):] {
+		c.writes.Reset(timeout, &c.config.Clock)
+		if err := c.socket.Write(out[:min(piece, len(out))], &c.writes); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // mayProceed reports whether s could send if it were first in the queue. It needs c.mu.

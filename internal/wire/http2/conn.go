@@ -15,6 +15,8 @@ type Conn struct {
 	Peer Settings
 	// Unvetted leaves a request's target and content-type to the caller.
 	Unvetted bool
+	// Bounds may be set before the Conn is started.
+	Bounds Bounds
 
 	own         Settings
 	client      bool
@@ -56,7 +58,12 @@ func (c *Conn) start(own Settings) {
 	c.lastServed, c.sendWindow, c.allowance = MaxStreamID, initialWindow, fullAllowance
 	c.decoder.table.capacity, c.encoder.table.capacity = tableSize, tableSize
 	c.sendSettings()
-	c.Out = appendNumberFrame(c.Out, frameWindowUpdate, 0, connWindow-initialWindow)
+	if size := c.Bounds.EncoderTable; size > 0 {
+		c.encoder.limitTable(int(size))
+	}
+	if more := c.Bounds.connWindow() - initialWindow; more > 0 {
+		c.Out = appendNumberFrame(c.Out, frameWindowUpdate, 0, uint32(more))
+	}
 }
 
 // An EventKind is what a frame means for the driver.

@@ -77,7 +77,7 @@ func (c *Conn) Widen(s *Stream, size int) {
 func (c *Conn) onData(f *frame, ev *Event) error {
 	// The connection's window counts the frame whatever becomes of it (6.9), and never runs out.
 	c.ungranted += f.size
-	if c.ungranted >= connWindow/4 {
+	if c.ungranted >= c.Bounds.connWindow()/4 {
 		c.Out = appendNumberFrame(c.Out, frameWindowUpdate, 0, uint32(c.ungranted))
 		c.ungranted = 0
 	}

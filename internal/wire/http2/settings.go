@@ -1,6 +1,7 @@
 package http2
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 )
@@ -27,12 +28,24 @@ type Settings struct {
 	MaxHeaderBytes int // of a header or trailer section, at 32 bytes a field more than its name and value
 }
 
+// Bounds lowers what one end otherwise fixes. Zero means the default.
+type Bounds struct {
+	ConnWindow   int32 // the bytes of DATA that may be on their way; at least 65,535
+	DecoderTable int16 // the capacity of the header table that the peer may fill; below 4,096
+	EncoderTable int16 // the same for our own headers
+}
+
+func (b Bounds) connWindow() int { return max(cmp.Or(int(b.ConnWindow), connWindow), initialWindow) }
+
 func (c *Conn) sendSettings() {
 	first := [2]int{settingMaxStreams, c.own.MaxStreams}
 	if c.client {
 		first = [2]int{settingEnablePush, 0}
 	}
-	all := [...][2]int{first, {settingStreamWindow, c.own.StreamWindow}, {settingMaxHeaderBytes, c.own.MaxHeaderBytes}}
+	all := append(make([][2]int, 0, 4), first, [2]int{settingStreamWindow, c.own.StreamWindow}, [2]int{settingMaxHeaderBytes, c.own.MaxHeaderBytes})
+	if size := c.Bounds.DecoderTable; size > 0 {
+		all = append(all, [2]int{settingTableSize, int(size)})
+	}
 	c.Out = appendFrameHeader(c.Out, len(all)*settingSize, frameSettings, 0, 0)
 	for _, setting := range all {
 		c.Out = binary.BigEndian.AppendUint16(c.Out, uint16(setting[0]))
@@ -72,7 +85,7 @@ func (c *Conn) applySetting(id uint16, value uint32) error {
 	number := int(min(value, math.MaxInt32))
 	switch id {
 	case settingTableSize:
-		c.encoder.limitTable(number)
+		c.encoder.limitTable(min(number, cmp.Or(int(c.Bounds.EncoderTable), tableSize)))
 	case settingEnablePush:
 		if value > 1 || value == 1 && c.client {
 			return violation("invalid SETTINGS_ENABLE_PUSH")

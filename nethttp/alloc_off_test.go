@@ -1,0 +1,5 @@
+//go:build race || briskdebug
+
+package nethttp_test
+
+const countsAllocations = false
