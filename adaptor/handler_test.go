@@ -19,6 +19,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/adaptor"
+	"github.com/brisk/brisk/router"
 )
 
 func TestHandlerSeesTheRequestAsSent(t *testing.T) {
@@ -45,6 +46,18 @@ func TestServeMuxRoutesAndRedirects(t *testing.T) {
 		resp := must(stdClient.Post(url+"/users/1", "", nil))
 		equal(t, "the refusal", resp.Header.Get("Allow")+bodyOf(t, resp), "GET, HEADMethod Not Allowed\n")
 	})
+}
+
+func TestRouteParametersBecomePathValues(t *testing.T) {
+	var routes router.Router
+	routes.Handle("GET /users/{id}/{rest...}", adaptor.NewFastHTTPHandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.Pattern, " ", r.PathValue("id"), " ", r.PathValue("rest"))
+	}))
+	var ctx brisk.RequestCtx
+	ctx.Init(new(brisk.Request), nil, nil)
+	ctx.Request.SetRequestURI("/users/a%2Fb/c/d")
+	routes.Serve(&ctx)
+	equal(t, "the body", string(ctx.Response.Body()), "GET /users/{id}/{rest...} a/b c/d")
 }
 
 func TestResponsesAreThoseOfNetHTTP(t *testing.T) {

@@ -6,10 +6,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/stdhttp"
 )
 
 // ConvertRequest fills r with a copy of the request in ctx, which stays valid after the handler returns.
@@ -25,15 +25,15 @@ func ConvertRequest(ctx *brisk.RequestCtx, r *http.Request, forServer bool) erro
 func convertHead(ctx *brisk.RequestCtx, r *http.Request, forServer bool) (err error) {
 	h := &ctx.Request.Header
 	target := string(h.RequestURI())
-	r.Method, r.Proto = string(h.Method()), string(h.Protocol())
-	if r.URL, err = parseTarget(r.Method, target); err != nil {
+	r.Method = string(h.Method())
+	if r.URL, err = stdhttp.ParseTarget(new(url.URL), r.Method, target); err != nil {
 		return fmt.Errorf("brisk: the request's target is no URL: %w", err)
 	}
 	r.RequestURI = ""
 	if forServer {
 		r.RequestURI = target
 	}
-	r.ProtoMajor, r.ProtoMinor = versionOf(r.Proto)
+	r.Proto, r.ProtoMajor, r.ProtoMinor = stdhttp.VersionOf(h.Protocol())
 	r.Host, r.RemoteAddr, r.TLS = string(ctx.Host()), ctx.RemoteAddr().String(), ctx.TLSConnectionState()
 	if bytes.EqualFold(ctx.Host(), h.Host()) {
 		r.Host = string(h.Host()) // in the peer's spelling
@@ -49,25 +49,15 @@ func convertHead(ctx *brisk.RequestCtx, r *http.Request, forServer bool) (err er
 	return nil
 }
 
-func parseTarget(method, target string) (*url.URL, error) {
-	if method != http.MethodConnect || strings.Contains(target, "/") {
-		return url.ParseRequestURI(target)
+// copyRoute gives r the pattern and the parameters of the route that brisk's router has matched, if any.
+func copyRoute(ctx *brisk.RequestCtx, r *http.Request) {
+	route := &msgstate.Of(&ctx.Request).Route
+	if pattern := route.Pattern.Load(); pattern != nil {
+		r.Pattern = pattern.Text
+		for i, name := range pattern.Names {
+			r.SetPathValue(name, string(route.Path[route.Values[i].Start:route.Values[i].End]))
+		}
 	}
-	u, err := url.ParseRequestURI("http://" + target)
-	if err == nil {
-		u.Scheme = ""
-	}
-	return u, err
-}
-
-func versionOf(protocol string) (major, minor int) {
-	if len(protocol) == len("HTTP/2") {
-		protocol += ".0"
-	}
-	if major, minor, ok := http.ParseHTTPVersion(protocol); ok {
-		return major, minor
-	}
-	return 1, 1
 }
 
 func copyBody(ctx *brisk.RequestCtx, r *http.Request) error {

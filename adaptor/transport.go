@@ -13,6 +13,7 @@ import (
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/stdhttp"
 )
 
 // A Transport is an http.RoundTripper that sends with a brisk client. The zero value is ready to use.
@@ -108,7 +109,7 @@ func convertResponse(resp *brisk.Response, r *http.Request, closeUpload func() e
 		Proto: string(h.Protocol()), Header: copyFields(h.VisitAll), Trailer: announcedTrailers(h),
 		ContentLength: int64(length), Close: last, Request: r,
 	}
-	out.ProtoMajor, out.ProtoMinor = versionOf(out.Proto)
+	_, out.ProtoMajor, out.ProtoMinor = stdhttp.VersionOf([]byte(out.Proto))
 	out.TransferEncoding = out.Header[brisk.HeaderTransferEncoding]
 	delete(out.Header, brisk.HeaderTransferEncoding)
 	delete(out.Header, brisk.HeaderTrailer)

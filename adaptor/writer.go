@@ -16,6 +16,7 @@ import (
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/stdhttp"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
@@ -57,9 +58,7 @@ type responseWriter struct {
 func (w *responseWriter) Header() http.Header { return w.header }
 
 func (w *responseWriter) WriteHeader(status int) {
-	if status < 100 || status > 999 {
-		panic(fmt.Sprintf("brisk: %d is no status code", status)) // as net/http does
-	}
+	stdhttp.CheckStatus(status)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
@@ -111,10 +110,9 @@ func (w *responseWriter) addField(h *brisk.ResponseHeader, name, value string) {
 	case kind == fields.Date:
 		msgstate.ResponseHeadOf(h).Put(kind, value)
 	case kind == fields.Trailer:
-		for name := range strings.SplitSeq(value, ",") {
-			name = fields.TrimSpace(name)
-			if h.AddTrailer(name) == nil {
-				w.trailers = append(w.trailers, http.CanonicalHeaderKey(name))
+		for name := range stdhttp.Elements([]string{value}) {
+			if key := http.CanonicalHeaderKey(name); h.AddTrailer(name) == nil && !slices.Contains(w.trailers, key) {
+				w.trailers = append(w.trailers, key)
 			}
 		}
 	case kind == fields.ContentLength:
@@ -234,26 +232,13 @@ func (w *responseWriter) finish() {
 		w.startStream() // which falls short, and so cannot pass for a whole response
 	}
 	if w.state == streaming {
-		w.stream.end(w.finalTrailers())
+		w.stream.end(stdhttp.Trailers(w.header, w.trailers))
 		w.state = finished
 		return
 	}
 	w.detectType()
-	setTrailers(&w.borrowed.ctx.Response.Header, w.finalTrailers())
+	setTrailers(&w.borrowed.ctx.Response.Header, stdhttp.Trailers(w.header, w.trailers))
 	w.release(finished)
-}
-
-func (w *responseWriter) finalTrailers() (trailers http.Header) {
-	for key, values := range w.header {
-		name, late := strings.CutPrefix(key, http.TrailerPrefix)
-		if late || slices.Contains(w.trailers, name) {
-			if trailers == nil {
-				trailers = http.Header{}
-			}
-			trailers[name] = append(trailers[name], values...)
-		}
-	}
-	return trailers
 }
 
 func (w *responseWriter) detectType() {
