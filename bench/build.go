@@ -31,6 +31,9 @@ func (env *environment) build(ctx context.Context, program, server string) error
 	if server == hertz {
 		args = append(args, "-tags", "hertz")
 	}
+	if program == "standard" {
+		args = append(args, "-tags", "standard,nomsgpack") // gin's MessagePack takes long to compile, and is not used
+	}
 	if onBrisk(server) {
 		modfile, err := env.writeBriskModfile()
 		if err != nil {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/tls"
 	"fmt"
 	"io"
@@ -22,6 +23,7 @@ type exchange struct {
 	path     string
 	headers  string // lines besides Host
 	body     []byte // makes it a POST
+	bodyType string // by default application/octet-stream
 	pipeline int    // how many to send at once; 0 means 1
 	tls      bool
 	coding   string // the content coding to ask for and to expect
@@ -37,7 +39,7 @@ func (e exchange) batch(addr string) []byte {
 	method, headers := "GET", e.headers
 	if e.body != nil {
 		method = "POST"
-		headers += fmt.Sprintf("Content-Type: application/octet-stream\r\nContent-Length: %d\r\n", len(e.body))
+		headers += fmt.Sprintf("Content-Type: %s\r\nContent-Length: %d\r\n", cmp.Or(e.bodyType, "application/octet-stream"), len(e.body))
 	}
 	if e.coding != "" {
 		headers += "Accept-Encoding: " + e.coding + "\r\n"

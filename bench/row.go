@@ -44,7 +44,7 @@ func serverTitle(server string) string { return cmp.Or(serverTitles[server], ser
 func isInstalled(server string) bool { return server == nginx || server == h2o }
 
 func allRows() []row {
-	return slices.Concat(socketRows, techEmpowerRows, fiberRows, transportRows, http2Rows, contentRows, websocketRows, routerRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
+	return slices.Concat(socketRows, techEmpowerRows, fiberRows, standardRows, transportRows, http2Rows, contentRows, websocketRows, routerRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/brisk/brisk/bench/workload"
@@ -38,7 +40,11 @@ var http2Rows = []row{
 const distinctPaths = 1000
 
 // streamLoad is work that h2load puts on a server. The server's CPU time includes opening the connections.
-type streamLoad struct{ tls bool }
+type streamLoad struct {
+	tls     bool
+	headers string // lines to add to each request
+	answer  string // the body of every response; by default workload.Hello
+}
 
 func (l streamLoad) measure(t *trial) (sample, error) {
 	server, err := t.serve(t.serverCore)
@@ -52,7 +58,7 @@ func (l streamLoad) measure(t *trial) (sample, error) {
 	if err := os.WriteFile(filepath.Join(t.dir, "urls"), urls, 0o644); err != nil {
 		return nil, err
 	}
-	if body, err := l.get(t, "/hello/items/1"); err != nil || body != workload.Hello {
+	if body, err := l.get(t, "/hello/items/1"); err != nil || body != cmp.Or(l.answer, workload.Hello) {
 		return nil, errors.Join(err, fmt.Errorf("the server answered %.100q", body))
 	}
 	if _, err := l.runH2load(t, warmUp); err != nil {
@@ -83,8 +89,12 @@ var h2loadReport = regexp.MustCompile(`(?s) (\d+) succeeded, 0 failed, 0 errored
 // runH2load returns how many requests were answered, if none failed and their bodies add up.
 func (l streamLoad) runH2load(t *trial, length time.Duration) (float64, error) {
 	const connections, streams = 32, 32
-	h2load, err := t.start(t.loadCore, nil, t.h2load, "-c", strconv.Itoa(connections), "-m", strconv.Itoa(streams),
-		"-D", fmt.Sprint(length.Milliseconds(), "ms"), "-i", filepath.Join(t.dir, "urls"), "--tls13-ciphers", "TLS_AES_128_GCM_SHA256")
+	args := []string{"-c", strconv.Itoa(connections), "-m", strconv.Itoa(streams),
+		"-D", fmt.Sprint(length.Milliseconds(), "ms"), "-i", filepath.Join(t.dir, "urls"), "--tls13-ciphers", "TLS_AES_128_GCM_SHA256"}
+	for line := range strings.Lines(l.headers) {
+		args = append(args, "-H", strings.TrimSpace(line))
+	}
+	h2load, err := t.start(t.loadCore, nil, t.h2load, args...)
 	if err != nil {
 		return 0, err
 	}
@@ -95,7 +105,7 @@ func (l streamLoad) runH2load(t *trial, length time.Duration) (float64, error) {
 	if found := h2loadReport.FindStringSubmatch(h2load.output()); found != nil {
 		_, err = fmt.Sscan(found[1]+" "+found[2], &requests, &bytes)
 	}
-	if bodies := bytes / float64(len(workload.Hello)); err != nil || requests == 0 || bodies < requests || bodies > requests+connections*streams {
+	if bodies := bytes / float64(len(cmp.Or(l.answer, workload.Hello))); err != nil || requests == 0 || bodies < requests || bodies > requests+connections*streams {
 		return 0, errors.New("h2load saw errors, or bodies of the wrong size")
 	}
 	return requests, nil
