@@ -169,3 +169,32 @@ func TestListenersAreClosedBeforeShutdownIsAnnounced(t *testing.T) {
 		}
 	})
 }
+
+// On a pipe each write waits for a read, and both ends acknowledge SETTINGS at the same time.
+func TestHTTP2WorksOverAConnectionWithoutBuffers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ln, client := listenOnPipe()
+		h2c := new(http.Protocols)
+		h2c.SetUnencryptedHTTP2(true)
+		s := &nethttp.Server{Handler: http.HandlerFunc(describeRequest), Protocols: h2c}
+		go s.Serve(ln)
+		defer s.Close()
+		transport := &http.Transport{Protocols: h2c, DialContext: func(context.Context, string, string) (net.Conn, error) { return client, nil }}
+		conn, err := transport.NewClientConn(t.Context(), "http", "a:80")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+		start := time.Now()
+		for range 3 {
+			resp, err := (&http.Client{Transport: conn}).Get("http://a/")
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, _ := io.ReadAll(resp.Body); string(got) != "GET a / []\n" || time.Since(start) > 0 {
+				t.Errorf("got %q after %v", got, time.Since(start))
+			}
+			resp.Body.Close()
+		}
+	})
+}

@@ -214,9 +214,19 @@ func (c *Conn) Finish(err error) error {
 	if flushErr := w.Flush(); flushErr != nil && err == socket.ErrDone {
 		return flushErr
 	} else if flushErr == nil && !w.Spoiled && (c.Unread || len(w.buffered()) > 0) && !stalled {
-		c.Linger(socket.LingerSilence, socket.LingerTime)
+		c.linger(w)
 	}
 	return err
+}
+
+// linger gives the peer time to read its response, though it may still be sending.
+func (c *Conn) linger(w *workspace) {
+	_, canHalfClose := exchange.Bare(c.Net).(interface{ CloseWrite() error })
+	if c.Config.GoWire && !canHalfClose && c.afterBody && !w.body.Done() {
+		time.Sleep(socket.LingerSilence) // net/http reads no more of a body that it has given up
+	} else {
+		c.Linger(socket.LingerSilence, socket.LingerTime)
+	}
 }
 
 // Evict interrupts the wait for a request, unless the connection has left the given phase.

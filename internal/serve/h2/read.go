@@ -147,7 +147,11 @@ func (c *Conn) dispatch(ev *http2.Event) *stream {
 func (c *Conn) pause() error {
 	c.mu.Lock()
 	c.startStreams()
-	c.flush()
+	if c.socket.Buffers() {
+		c.flush()
+	} else {
+		c.flushAsync() // the peer may be in a write of its own, which only our read can end
+	}
 	for c.writing && len(c.wire.Out) > maxBacklog {
 		c.changed.Wait()
 	}

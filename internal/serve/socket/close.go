@@ -25,10 +25,6 @@ func (c *Conn) Linger(silence, total time.Duration) {
 	if !canHalfClose && !c.Accepted {
 		return // no socket, and perhaps no deadlines
 	}
-	if !canHalfClose && c.Config.GoWire {
-		time.Sleep(LingerSilence) // net/http reads no more of what it has refused
-		return
-	}
 	scratch := mem.Get(16 << 10)
 	defer mem.Put(scratch)
 	end := time.Now().Add(total)

@@ -8,6 +8,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/brisk/brisk/internal/engine"
@@ -72,6 +73,15 @@ func keyOf(deadline time.Time) int64 {
 
 // OnEngine reports whether the connection can wait without a goroutine.
 func (c *Conn) OnEngine() bool { return c.Engine != nil && !c.Engine.Detached() }
+
+// Buffers reports whether the connection is known to take a small write while the peer is not reading. A net.Pipe does not.
+func (c *Conn) Buffers() bool {
+	if c.Engine != nil || c.Plain {
+		return true
+	}
+	_, isSocket := exchange.Bare(c.Net).(syscall.Conn)
+	return isSocket
+}
 
 // ReadBy sets the read deadline, and reports whether that changed it.
 //
