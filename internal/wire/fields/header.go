@@ -19,6 +19,9 @@ const (
 	DefaultRequestType  = "application/octet-stream"
 )
 
+// largeHead is a size of received fields whose memory is not kept for the next message.
+const largeHead = 32 << 10
+
 // Header is what the heads of requests and responses have in common.
 // Every slice in it points into Arena, and holds no CR, LF or NUL, Raw aside.
 type Header struct {
@@ -44,6 +47,9 @@ type Header struct {
 
 // Clear empties the header and keeps its settings.
 func (h *Header) Clear() {
+	if len(h.Raw) > largeHead {
+		h.Fields.All = nil // its spare capacity would keep the text alive
+	}
 	h.Arena.Reset()
 	h.Fields.Reset()
 	h.Trailers.Reset()
