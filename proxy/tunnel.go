@@ -102,11 +102,12 @@ func (t *tunnel) Run(<-chan struct{}) {
 // maxPeerStall is how long a tunnel's peer may take over one write.
 const maxPeerStall = time.Minute
 
-// A deadlineWriter gives each write maxPeerStall.
+// A deadlineWriter gives each write maxPeerStall. It leaves no deadline behind, since a TLS read may have to write.
 type deadlineWriter struct{ peer net.Conn }
 
 func (w deadlineWriter) Write(p []byte) (int, error) {
 	w.peer.SetWriteDeadline(time.Now().Add(maxPeerStall))
+	defer w.peer.SetWriteDeadline(time.Time{})
 	return w.peer.Write(p)
 }
 
