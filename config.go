@@ -39,7 +39,7 @@ func (s *Server) configure(c *exchange.Config) {
 		c.MaxRequestsPerConn = 1
 	}
 	c.GetOnly = s.GetOnly
-	c.H2C = s.H2C
+	c.H2C, c.HTTP2WebSockets = s.H2C, s.HTTP2WebSockets
 
 	c.StreamBodies = s.StreamRequestBody
 	c.NoSpooling = s.DisablePreParseMultipartForm

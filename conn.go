@@ -93,7 +93,7 @@ func (ctx *RequestCtx) SetWriteDeadline(deadline time.Time) error {
 //
 // handler is not called if the response cannot be sent, if it or the request asks for the connection
 // to be closed, if a streamed request body has failed, or during a shutdown with Server.CloseOnShutdown.
-// Over HTTP/2 it never is: the peer gets 505, and the server logs why.
+// Over HTTP/2 the peer gets 505 instead, and the server logs why, unless the request is one of Server.HTTP2WebSockets.
 func (ctx *RequestCtx) Hijack(handler HijackHandler) { ctx.live().Hijack(handler) }
 
 // Hijacked reports whether Hijack has been called.

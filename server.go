@@ -69,6 +69,9 @@ type Server struct {
 	HTTP2 bool
 	// H2C serves HTTP/2 without TLS to the clients that start with its preface, beside HTTP/1 to the others.
 	H2C bool
+	// HTTP2WebSockets lets a client open WebSockets as streams of its HTTP/2 connection (RFC 8441), as browsers
+	// then do. It implies HTTP2. The handler sees the usual handshake of HTTP/1.1, and [RequestCtx.Hijack] gives it the stream.
+	HTTP2WebSockets bool
 
 	// Logger gets the server's errors and what handlers write to [RequestCtx.Logger].
 	// The default writes to standard error.

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	errHTTP2      = errors.New("brisk: a WebSocket needs HTTP/1.1, and this request came over HTTP/2")
+	errHTTP2      = errors.New("brisk: over HTTP/2 a WebSocket needs Server.HTTP2WebSockets, and a client that uses extended CONNECT")
 	errOldHTTP    = errors.New("brisk: a WebSocket needs HTTP/1.1")
 	errMethod     = errors.New("brisk: a WebSocket handshake must be a GET")
 	errNoUpgrade  = errors.New("brisk: the request does not ask for a WebSocket")
@@ -33,7 +33,7 @@ var (
 //
 // Fields already in ctx.Response go out with the answer, except the handshake's own. If the request
 // is no acceptable handshake, Accept makes the response an error and returns why; just return then.
-// That includes every request over HTTP/2.
+// Over HTTP/2 there are handshakes only with Server.HTTP2WebSockets.
 //
 // The Server's timeouts and limits end here. Its Shutdown closes the connection with
 // StatusGoingAway, and waits for handler.

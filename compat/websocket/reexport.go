@@ -17,7 +17,7 @@ import (
 //
 // Fields already in ctx.Response go out with the answer, except the handshake's own. If the request
 // is no acceptable handshake, Accept makes the response an error and returns why; just return then.
-// That includes every request over HTTP/2.
+// Over HTTP/2 there are handshakes only with Server.HTTP2WebSockets.
 //
 // The Server's timeouts and limits end here. Its Shutdown closes the connection with
 // StatusGoingAway, and waits for handler.

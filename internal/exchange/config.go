@@ -95,6 +95,7 @@ type Config struct {
 	KeepHijacked *bool // read when a hijacker returns: frameworks set it while the server runs
 
 	H2C                bool
+	HTTP2WebSockets    bool
 	TCPKeepAlive       bool
 	GetOnly            bool
 	StreamBodies       bool

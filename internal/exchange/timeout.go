@@ -96,7 +96,7 @@ func (t *Timer) Start(at time.Time) {
 	}
 }
 
-// Pin sets the deadline as a handler does, but tells no transport: no wait may be under way.
+// Pin sets the deadline as a handler does, but tells no transport: a wait that is under way must be woken.
 func (t *Timer) Pin(at time.Time) { t.set(at, true) }
 
 func (t *Timer) set(at time.Time, pinned bool) {

@@ -132,6 +132,7 @@ func (c *Conn) Drain() (finished bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.announce()
+	c.dropHijacked()
 	c.flushAsync()
 	return c.stage == finishing && c.active == 0 && !c.writing
 }
@@ -140,6 +141,7 @@ func (c *Conn) Drain() (finished bool) {
 func (c *Conn) CutOff() {
 	c.mu.Lock()
 	c.goAway()
+	c.dropHijacked()
 	c.flushAsync()
 	unused := len(c.wire.Streams()) == 0
 	c.mu.Unlock()

@@ -84,7 +84,10 @@ func New(s *socket.Conn, in []byte, pool *Pool, closed func(error)) *Conn {
 	c.standby, c.changed.L, c.wire.Unvetted = c.standBy, &c.mu, s.Config.Unvetted
 	own := &s.Config.HTTP2
 	c.wire.Bounds = own.Bounds
-	c.wire.StartServer(http2.Settings{MaxStreams: c.maxStreams(), StreamWindow: cmp.Or(own.StreamWindow, firstWindow), MaxHeaderBytes: s.Config.MaxHeaderBytes})
+	c.wire.StartServer(http2.Settings{
+		MaxStreams: c.maxStreams(), StreamWindow: cmp.Or(own.StreamWindow, firstWindow), MaxHeaderBytes: s.Config.MaxHeaderBytes,
+		WebSockets: s.Config.HTTP2WebSockets,
+	})
 	if !s.Secure {
 		c.reported = exchange.StateActive // by the first bytes
 	} else if state := s.Net.(exchange.TLSConn).ConnectionState(); state.Version < tls.VersionTLS12 { // RFC 9113, 9.2

@@ -135,6 +135,7 @@ func (c *Conn) dispatch(ev *http2.Event) *stream {
 	case http2.EventData, http2.EventTrailers:
 		s := ev.Stream.Owner.(*stream)
 		s.receive(ev)
+		s.tunnel.release()
 		if !s.started && !s.wire.Receiving() {
 			s.started, c.unstarted = true, without(c.unstarted, s)
 			return s

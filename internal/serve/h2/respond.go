@@ -3,7 +3,6 @@ package h2
 import (
 	"cmp"
 	"fmt"
-	"net"
 
 	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/wire/fields"
@@ -26,7 +25,8 @@ func (s *stream) WriteInterim(status int, list []fields.Field) error {
 // WriteHead implements exchange.Transport.
 func (s *stream) WriteHead(data []byte, end bool) error {
 	c, h := s.conn, s.X.ResponseHead()
-	if h.Status > 0 && h.Status < 200 || h.Status > 999 { // RFC 9113, 8.1 and 8.6
+	switches := s.tunnel != nil && h.Status == message.StatusSwitchingProtocols
+	if h.Status > 0 && h.Status < 200 && !switches || h.Status > 999 { // RFC 9113, 8.1 and 8.6
 		return &exchange.Unsupported{Reason: fmt.Sprint("HTTP/2 has no final status ", h.Status), Status: message.StatusInternalServerError, Text: "Internal Server Error"}
 	}
 	if s.Content == exchange.ContentSkipped {
@@ -41,7 +41,12 @@ func (s *stream) WriteHead(data []byte, end bool) error {
 	if err := s.awaitRoom(false); err != nil {
 		return err
 	}
-	c.wire.SendResponse(&s.wire, h, c.config.Clock.Now().Date, end && len(data) == 0 && !s.trailing && !s.malformed())
+	bodiless := end && len(data) == 0 && !s.trailing && !s.malformed()
+	if s.tunnel == nil {
+		c.wire.SendResponse(&s.wire, h, c.config.Clock.Now().Date, bodiless)
+	} else if s.answerUpgrade(h, bodiless); switches {
+		return nil
+	}
 	return s.write(data, end)
 }
 
@@ -74,13 +79,4 @@ func (s *stream) Flush() error {
 	defer s.conn.mu.Unlock()
 	s.conn.flush()
 	return s.failure
-}
-
-// Hijack implements exchange.Transport.
-func (*stream) Hijack(exchange.Takeover) (net.Conn, error) {
-	return nil, &exchange.Unsupported{
-		Reason: "Hijack needs HTTP/1.1, because an HTTP/2 connection carries other requests too",
-		Status: message.StatusHTTPVersionNotSupported,
-		Text:   "This resource needs HTTP/1.1",
-	}
 }

@@ -16,11 +16,12 @@ import (
 type stream struct {
 	exchange.Runner
 	conn     *Conn
-	runAsync func() // run on a goroutine of its own, bound once so that starting it allocates nothing
-	fault    error  // what is wrong with the header
-	unwanted bool   // the peer had given up on it before it started
-	trailing bool   // trailers may follow the response's body
-	started  bool   // the reader's
+	runAsync func()  // run on a goroutine of its own, bound once so that starting it allocates nothing
+	fault    error   // what is wrong with the header
+	unwanted bool    // the peer had given up on it before it started
+	trailing bool    // trailers may follow the response's body
+	started  bool    // the reader's
+	tunnel   *tunnel // set if the request asks for a WebSocket
 
 	// Guarded by conn.mu.
 	wire               http2.Stream
@@ -68,6 +69,14 @@ func (c *Conn) accept() *stream {
 	} else if c.config.IsLast(c.opened) {
 		c.goAway()
 	}
+	if s.fault == nil && s.wire.WebSocket() {
+		asHTTP1Upgrade(h)
+		s.tunnel, s.body, s.started = &tunnel{stream: s}, body{}, true
+		if !s.wire.Receiving() {
+			s.body.err = io.EOF
+		}
+		return s
+	}
 	s.EndPending = s.wire.Receiving()
 	if s.started = !s.EndPending; s.started {
 		return s
@@ -90,14 +99,17 @@ func (s *stream) run(call uint64) (isReader bool) {
 		}
 	}()
 	c.report(exchange.StateActive)
-	_ = s.Serve(s.fault) // End has dealt with it
+	if s.Serve(s.fault) == exchange.ErrHijacked && s.RunHijacker != nil { // End has dealt with any other error
+		go s.RunHijacker()
+		s.RunHijacker = nil
+	}
 	returned = true
 	return c.leave(call)
 }
 
 // End implements exchange.Transport.
 func (s *stream) End(err error) error {
-	if err == nil && !s.EndPending {
+	if err == nil && !s.EndPending && (s.tunnel == nil || s.tunnel.hijacked) {
 		return nil
 	}
 	c := s.conn
@@ -117,10 +129,12 @@ func (s *stream) End(err error) error {
 
 // retire closes a stream that has been answered, and keeps it for another request. It needs c.mu.
 func (c *Conn) retire(s *stream) {
-	c.wire.Reset(&s.wire, http2.NoError) // the rest of the request is not wanted (RFC 9113, 8.1)
+	if s.tunnel == nil || !s.tunnel.counted {
+		c.wire.Reset(&s.wire, http2.NoError) // the rest of the request is not wanted (RFC 9113, 8.1)
+	}
 	c.active--
 	c.retired = c.config.Clock.Now().At.Unix()
-	if !s.Spoiled {
+	if !s.Spoiled && s.tunnel == nil {
 		s.conn, s.fault, s.failure = nil, nil, nil
 		s.Detach()
 		c.pool.streams.Put(s)
@@ -166,6 +180,7 @@ func (s *stream) abort(err error) {
 		s.writable.wake()
 		s.Interrupt(err)
 	}
+	s.tunnel.release()
 }
 
 // Abort implements exchange.Transport.

@@ -54,7 +54,7 @@ func (c *Conn) StartClient(own Settings) {
 func (c *Conn) start(own Settings) {
 	own.StreamWindow = min(max(own.StreamWindow, initialWindow), maxWindow)
 	own.MaxHeaderBytes = min(own.MaxHeaderBytes, math.MaxInt32/(2*maxExpansion))
-	c.own, c.Peer = own, Settings{assumedStreams, initialWindow, math.MaxInt32}
+	c.own, c.Peer = own, Settings{MaxStreams: assumedStreams, StreamWindow: initialWindow, MaxHeaderBytes: math.MaxInt32}
 	c.lastServed, c.sendWindow, c.allowance = MaxStreamID, initialWindow, fullAllowance
 	c.decoder.table.capacity, c.encoder.table.capacity = tableSize, tableSize
 	c.sendSettings()

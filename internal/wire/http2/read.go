@@ -36,7 +36,11 @@ func (c *Conn) Accept(s *Stream, h *fields.RequestHeader) error {
 
 func (c *Conn) checkRequest(s *Stream, h *fields.RequestHeader, got *section) error {
 	const usual, tunnel = 1<<roleMethod | 1<<roleScheme | 1<<rolePath, 1<<roleMethod | 1<<roleAuthority
-	switch connect := string(h.Method) == "CONNECT"; {
+	connect := string(h.Method) == "CONNECT"
+	if connect && c.own.WebSockets && fields.EqualFold(mem.String(got.pseudo[roleProtocol]), "websocket") { // RFC 8441, 4
+		s.webSocket, connect, got.seen = true, false, got.seen&^(1<<roleProtocol)
+	}
+	switch {
 	case got.fault != "":
 		return malformed(got.fault)
 	case c.block.selfDependent:
@@ -59,6 +63,9 @@ func (c *Conn) checkRequest(s *Stream, h *fields.RequestHeader, got *section) er
 	}
 	if h.Fields.Repeats(fields.ContentLength) {
 		return malformed("more than one content-length")
+	}
+	if s.webSocket { // its DATA frames are no content, so no length applies (RFC 9110, 9.3.6)
+		h.Fields.Remove(fields.ContentLength)
 	}
 	return c.readLength(s, &h.Header, false)
 }

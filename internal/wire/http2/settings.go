@@ -14,6 +14,8 @@ const (
 	settingStreamWindow
 	settingMaxFrameSize
 	settingMaxHeaderBytes
+	_
+	settingExtendedConnect // RFC 8441, 3
 )
 
 const settingSize = 6
@@ -23,9 +25,10 @@ const assumedStreams = 100
 
 // Settings is what one end asks of the other.
 type Settings struct {
-	MaxStreams     int // open at a time; a client allows none, whatever this says
-	StreamWindow   int // bytes of each body that may be sent before they are Consumed; at least 65,535 for our own
-	MaxHeaderBytes int // of a header or trailer section, at 32 bytes a field more than its name and value
+	MaxStreams     int  // open at a time; a client allows none, whatever this says
+	StreamWindow   int  // bytes of each body that may be sent before they are Consumed; at least 65,535 for our own
+	MaxHeaderBytes int  // of a header or trailer section, at 32 bytes a field more than its name and value
+	WebSockets     bool // a server takes the extended CONNECT of RFC 8441; never set for the peer
 }
 
 // Bounds lowers what one end otherwise fixes. Zero means the default.
@@ -45,6 +48,9 @@ func (c *Conn) sendSettings() {
 	all := append(make([][2]int, 0, 4), first, [2]int{settingStreamWindow, c.own.StreamWindow}, [2]int{settingMaxHeaderBytes, c.own.MaxHeaderBytes})
 	if size := c.Bounds.DecoderTable; size > 0 {
 		all = append(all, [2]int{settingTableSize, int(size)})
+	}
+	if c.own.WebSockets {
+		all = append(all, [2]int{settingExtendedConnect, 1})
 	}
 	c.Out = appendFrameHeader(c.Out, len(all)*settingSize, frameSettings, 0, 0)
 	for _, setting := range all {
@@ -103,6 +109,10 @@ func (c *Conn) applySetting(id uint16, value uint32) error {
 		}
 	case settingMaxHeaderBytes:
 		c.Peer.MaxHeaderBytes = number
+	case settingExtendedConnect:
+		if value > 1 {
+			return violation("invalid SETTINGS_ENABLE_CONNECT_PROTOCOL")
+		}
 	}
 	return nil
 }

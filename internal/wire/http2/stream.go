@@ -18,6 +18,7 @@ type Stream struct {
 	sending, receiving bool
 	hasHeader          bool // the peer's header has come, and was no interim one
 	bodiless           bool // the request was HEAD
+	webSocket          bool
 	sendWindow         window
 	extraWindow        int // granted by Widen
 	receiveWindow      int
@@ -30,6 +31,9 @@ func (s *Stream) Sending() bool { return s.sending }
 
 // Receiving reports whether more of the peer's message may come.
 func (s *Stream) Receiving() bool { return s.receiving }
+
+// WebSocket reports whether the request is an extended CONNECT that opens one (RFC 8441, 5).
+func (s *Stream) WebSocket() bool { return s.webSocket }
 
 // HasWindow reports whether the peer takes more data on this stream, if the connection's window allows.
 func (s *Stream) HasWindow() bool { return s.sendWindow > 0 }
@@ -53,7 +57,7 @@ func (s *Stream) count(n int, end bool) error {
 func (c *Conn) Streams() []*Stream { return c.streams }
 
 func (c *Conn) open(s *Stream, id uint32) {
-	s.ID, s.sending, s.receiving, s.hasHeader, s.bodiless = id, true, true, false, false
+	s.ID, s.sending, s.receiving, s.hasHeader, s.bodiless, s.webSocket = id, true, true, false, false, false
 	s.sendWindow, s.receiveWindow, s.ungranted, s.remaining = window(c.Peer.StreamWindow), c.own.StreamWindow, 0, -1
 	s.extraWindow = 0
 	c.streams = append(c.streams, s)

@@ -17,6 +17,7 @@ const (
 	roleAuthority
 	rolePath
 	roleStatus
+	roleProtocol // RFC 8441, 4
 	pseudoRoles
 
 	roleRegular
@@ -43,6 +44,8 @@ func classifyName(name string) class {
 		return class{role: rolePath}
 	case ":status":
 		return class{role: roleStatus}
+	case ":protocol":
+		return class{role: roleProtocol}
 	case "te":
 		return class{role: roleTE}
 	case "connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade": // 8.2.2
