@@ -88,8 +88,8 @@ func (s *Server) ListenAndServeUNIX(addr string, mode os.FileMode) error {
 // Serve serves the connections of ln until it is closed, by Shutdown or by the caller, and then
 // returns nil. It waits out errors that may pass, such as a lack of descriptors, and returns any other.
 //
-// On Linux a *net.TCPListener or *net.UnixListener is served by the engine.
-// Any other listener, a wrapped one too, gets the portable path: a goroutine per connection.
+// On Linux the engine serves a *net.TCPListener or *net.UnixListener, also beneath the PROXY listener of package
+// middleware, tls.NewListener, or both. Any other listener gets the portable path: a goroutine per connection.
 func (s *Server) Serve(ln net.Listener) error {
 	var config exchange.Config
 	s.configure(&config)

@@ -44,7 +44,7 @@ func (s *Server) ListenAndServeTLSEmbed(addr string, certData, keyData []byte) e
 }
 
 // ServeTLS is [Server.Serve] over TLS, after [Server.AppendCert]. Both names may be empty if the
-// server has a certificate already. Unlike a listener from tls.Listen, it keeps connections on the engine.
+// server has a certificate already.
 func (s *Server) ServeTLS(ln net.Listener, certFile, keyFile string) error {
 	if certFile != "" || keyFile != "" {
 		if err := s.AppendCert(certFile, keyFile); err != nil {
@@ -76,7 +76,7 @@ func (s *Server) serveTLS(ln net.Listener) error {
 	if ownProtocols { // crypto/tls refuses a client with which it has no protocol in common
 		config.TLS.NextProtos = offerHTTP1(config.TLS.NextProtos)
 	}
-	if s.HTTP2 {
+	if s.HTTP2 || s.HTTP2WebSockets {
 		config.TLS.NextProtos = offerHTTP2(config.TLS.NextProtos)
 	} else if slices.Contains(config.TLS.NextProtos, "h2") && s.protocol("h2") == nil { // as autocert's config has
 		config.TLS.NextProtos = slices.DeleteFunc(offerHTTP1(config.TLS.NextProtos), func(name string) bool { return name == "h2" })

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/brisk/brisk/internal/serve/socket"
 )
 
 var errSlowProxyHeader = errors.New("brisk: the PROXY header did not come in time")
@@ -28,6 +30,7 @@ type ProxyListenerConfig struct {
 
 // ProxyListener takes the addresses of ln's connections from the PROXY protocol header, of version
 // 1 or 2, that a load balancer sends first. TLS goes on top of it.
+// If ln is a TCP or Unix listener, a Server keeps its connections on the engine.
 //
 // Accept never waits for a header: a connection's first Read, RemoteAddr or LocalAddr does.
 // If the header is missing, malformed, late or over 4 KB, the connection is closed and Read says why.
@@ -35,37 +38,31 @@ func ProxyListener(ln net.Listener, config ProxyListenerConfig) net.Listener {
 	if len(config.TrustedProxies) == 0 || config.Timeout < 0 {
 		badConfig("ProxyListener", "it needs TrustedProxies, and a Timeout that is not negative")
 	}
-	return &proxyListener{
-		Listener:    ln,
+	policy := &proxyPolicy{
 		trusted:     newPeerSet("ProxyListener", config.TrustedProxies),
 		allowDirect: config.AllowDirect,
 		timeout:     cmp.Or(config.Timeout, 5*time.Second),
 		faults:      faultLog{logger: config.Logger},
 	}
+	return &socket.Filter{Listener: ln, Wrap: policy.wrap}
 }
 
-type proxyListener struct {
-	net.Listener
+type proxyPolicy struct {
 	trusted     peerSet
 	allowDirect bool
 	timeout     time.Duration
 	faults      faultLog
 }
 
-func (l *proxyListener) Accept() (net.Conn, error) {
-	for {
-		c, err := l.Listener.Accept()
-		switch {
-		case err != nil:
-			return nil, err
-		case l.trusted.hasPeer(c.RemoteAddr()):
-			return &proxiedConn{Conn: c, timeout: l.timeout}, nil
-		case l.allowDirect:
-			return c, nil
-		}
-		l.faults.report("refusing a connection", fmt.Errorf("brisk: %v is not among the TrustedProxies", c.RemoteAddr()))
-		c.Close()
+func (p *proxyPolicy) wrap(c net.Conn) net.Conn {
+	switch {
+	case p.trusted.hasPeer(c.RemoteAddr()):
+		return &proxiedConn{Conn: c, timeout: p.timeout}
+	case p.allowDirect:
+		return c
 	}
+	p.faults.report("refusing a connection", fmt.Errorf("brisk: %v is not among the TrustedProxies", c.RemoteAddr()))
+	return nil
 }
 
 type proxiedConn struct {

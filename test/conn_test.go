@@ -94,7 +94,7 @@ func TestConnStateFollowsAConnectionOnOneHandle(t *testing.T) {
 				equal(t, "handle", got.conn, handle)
 			}
 			_, isSocket := handle.(syscall.Conn)
-			equal(t, "has SyscallConn", isSocket, !tr.tls)
+			equal(t, "has SyscallConn", isSocket, !tr.tls && !tr.proxied)
 		}
 		p := s.dial()
 		p.send(get("/")).reply()
@@ -135,12 +135,14 @@ func TestConnIsTheRealThingWithoutAHook(t *testing.T) {
 			want = "*tls.Conn"
 		} else if tr.socket {
 			want = "*net.UnixConn"
+		} else if tr.proxied {
+			want = "*middleware.proxiedConn"
 		}
 		p := s.dial().send(get("/") + get("/"))
 		p.reply().is(200, want)
 		p.reply().is(200, want)
 		p.send(get("/")).reply().is(200, want)
-		equal(t, "on the engine", s.Stats().EngineConns == 1, tr == engineTLS && hasEngine)
+		equal(t, "on the engine", s.Stats().EngineConns == 1, tr.engine && (tr.tls || tr.proxied) && hasEngine)
 	})
 }
 

@@ -141,7 +141,7 @@ func TestIdleConnectionsOnTheEngineHaveNoGoroutineOrBuffer(t *testing.T) {
 		crowd := s.crowd(peers, get("/"))
 		s.await("all are idle", func(stats brisk.Stats) bool { return int(stats.IdleConns) == peers })
 		eventually(t, "the workers have gone", func() bool { return currentHoldings().goroutines <= goroutines+engineGoroutines() })
-		if each := (liveMemory() - memory) / peers; each > 2<<10 && !tr.tls { // the peer's end is in this too; crypto/tls keeps its buffers
+		if each := (liveMemory() - memory) / peers; each > 2<<10 && !tr.tls { // the peer's end is in this too; TestIdleTLSConnectionIsLean has TLS
 			t.Errorf("a connection takes %d bytes", each)
 		}
 		closeAll(crowd)

@@ -154,7 +154,7 @@ func TestIdleTimeoutEndsAConnection(t *testing.T) {
 
 func TestSetTimeoutsEndSlowPeers(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
-		if !tr.tls && !tr.http2 { // a busy machine might not shake hands in time
+		if !tr.tls && !tr.http2 && !tr.proxied { // a busy machine might not shake hands in time
 			s := tr.start(t, &brisk.Server{Handler: sayOK, ReadTimeout: briefTimeout})
 			for _, text := range []string{"", "GET / HT"} {
 				p := s.dial()

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/middleware"
 )
 
 // patience bounds every wait of a test. Only a test that fails takes that long.
@@ -28,30 +30,35 @@ type transport struct {
 	name                string
 	engine, tls, socket bool // socket is a Unix socket
 	http2               bool // a peer's text goes through a translator
-	ownTLS              bool // the portable path gets a plain listener, and the Server adds TLS as it does on the engine
+	ownTLS              bool // the Server adds TLS; otherwise its listener comes from tls.NewListener
+	proxied             bool // each connection starts with a PROXY header
 }
 
 var (
 	engineTCP   = transport{name: "engine", engine: true}
 	portableTCP = transport{name: "portable"}
-	engineTLS   = transport{name: "engine-tls", engine: true, tls: true}
+	engineTLS   = transport{name: "engine-tls", engine: true, tls: true, ownTLS: true}
 	portableTLS = transport{name: "portable-tls", tls: true}
 	engineUnix  = transport{name: "engine-unix", engine: true, socket: true}
 
 	portableUnix   = transport{name: "portable-unix", socket: true}
 	portableOwnTLS = transport{name: "portable-own-tls", tls: true, ownTLS: true}
 
+	engineListenTLS  = transport{name: "engine-tls-listen", engine: true, tls: true}
+	engineProxied    = transport{name: "engine-proxied", engine: true, proxied: true}
+	engineProxiedTLS = transport{name: "engine-proxied-tls", engine: true, tls: true, proxied: true}
+
 	engineH2C   = transport{name: "engine-h2c", engine: true, http2: true}
 	portableH2C = transport{name: "portable-h2c", http2: true}
-	engineH2    = transport{name: "engine-h2", engine: true, tls: true, http2: true}
+	engineH2    = transport{name: "engine-h2", engine: true, tls: true, ownTLS: true, http2: true}
 	portableH2  = transport{name: "portable-h2", tls: true, http2: true}
 
-	overHTTP1 = []transport{engineTCP, portableTCP, engineTLS, portableTLS, engineUnix}
+	overHTTP1 = []transport{engineTCP, portableTCP, engineTLS, portableTLS, engineUnix, engineProxied, engineProxiedTLS}
 	overHTTP2 = []transport{engineH2C, portableH2C, engineH2, portableH2}
 
 	everyTransport = slices.Concat(overHTTP1, overHTTP2)
 	// http1OverTLS has each way in which a Server comes to speak TLS.
-	http1OverTLS = []transport{engineTLS, portableTLS, portableOwnTLS}
+	http1OverTLS = []transport{engineTLS, engineListenTLS, portableTLS, portableOwnTLS}
 )
 
 // eachTransport runs test on every transport and in both protocols, side by side.
@@ -185,6 +192,9 @@ func (tr transport) listen(t *testing.T) net.Listener {
 
 // onPath returns a listener whose connections a Server puts on the path of tr.
 func (tr transport) onPath(ln net.Listener) net.Listener {
+	if tr.proxied {
+		ln = middleware.ProxyListener(ln, middleware.ProxyListenerConfig{TrustedProxies: []string{"127.0.0.1"}, Timeout: patience})
+	}
 	if tr.engine {
 		return ln
 	}
@@ -196,7 +206,7 @@ func (tr transport) serve(server *brisk.Server, ln net.Listener) error {
 	switch {
 	case !tr.tls:
 		return server.Serve(tr.onPath(ln))
-	case tr.engine || tr.ownTLS:
+	case tr.ownTLS:
 		return server.ServeTLSEmbed(tr.onPath(ln), cert, key)
 	}
 	pair, err := tls.X509KeyPair(cert, key)
@@ -210,7 +220,7 @@ func (tr transport) serve(server *brisk.Server, ln net.Listener) error {
 	if tr.http2 {
 		config.NextProtos = []string{"h2"}
 	}
-	return server.Serve(tls.NewListener(ln, config))
+	return server.Serve(tls.NewListener(tr.onPath(ln), config))
 }
 
 // connect returns a connection on which HTTP/1.1 can be spoken.
@@ -233,8 +243,27 @@ func (s *site) connectDirectly() (net.Conn, error) {
 	return s.secured(conn), nil
 }
 
-// secured adds TLS to conn, if the transport has it.
+// dialBeneathTLS is the dial function for a client that adds TLS by itself.
+func (s *site) dialBeneathTLS(string) (net.Conn, error) {
+	addr := s.listener.Addr()
+	conn, err := net.DialTimeout(addr.Network(), addr.String(), patience)
+	if err != nil {
+		return nil, err
+	}
+	return s.introduce(conn), nil
+}
+
+// introduce sends the PROXY header, if the transport has one. It leaves the addresses as they are.
+func (s *site) introduce(conn net.Conn) net.Conn {
+	if s.transport.proxied {
+		_, _ = io.WriteString(conn, "PROXY UNKNOWN\r\n") // the next write fails too
+	}
+	return conn
+}
+
+// secured adds to conn what the transport has of the PROXY header and TLS.
 func (s *site) secured(conn net.Conn) net.Conn {
+	s.introduce(conn)
 	if !s.transport.tls {
 		return conn
 	}
@@ -255,10 +284,10 @@ func (s *site) asText(conn net.Conn) net.Conn {
 
 // hostClient returns brisk's own client of the site, which speaks the transport's protocol.
 func (s *site) hostClient() *brisk.HostClient {
-	addr, tr := s.listener.Addr(), s.transport
+	tr := s.transport
 	client := &brisk.HostClient{
 		Addr: "example.test", IsTLS: tr.tls, TLSConfig: clientTLS(), HTTP2: tr.http2 && tr.tls, H2C: tr.http2 && !tr.tls,
-		Dial: func(string) (net.Conn, error) { return net.DialTimeout(addr.Network(), addr.String(), patience) },
+		Dial: s.dialBeneathTLS,
 	}
 	s.t.Cleanup(client.CloseIdleConnections)
 	return client

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"net"
 	"sync/atomic"
 	"testing"
 
@@ -28,12 +27,12 @@ func (tr transport) acceptWebSockets(t *testing.T, opts *websocket.AcceptOptions
 
 func (s *site) dialWebSocket(path string, opts websocket.DialOptions) *websocket.Conn {
 	s.t.Helper()
-	addr, scheme := s.listener.Addr(), "ws"
+	scheme := "ws"
 	if s.transport.tls {
 		scheme, opts.TLSConfig = "wss", clientTLS()
 	}
 	opts.ReadTimeout = patience
-	opts.Dial = func(string) (net.Conn, error) { return net.DialTimeout(addr.Network(), addr.String(), patience) }
+	opts.Dial = s.dialBeneathTLS
 	c, err := websocket.Dial(s.t.Context(), scheme+"://example.test"+path, &opts)
 	must(s.t, err)
 	s.t.Cleanup(func() { c.CloseNow() })
@@ -144,7 +143,7 @@ func TestShutdownClosesWebSocketsAtItsDeadline(t *testing.T) {
 
 func TestWebSocketOverHTTP2IsRefusedClearly(t *testing.T) {
 	eachHTTP2Transport(t, func(t *testing.T, tr transport) {
-		const why = "a WebSocket needs HTTP/1.1, and this request came over HTTP/2"
+		const why = "over HTTP/2 a WebSocket needs Server.HTTP2WebSockets, and a client that uses extended CONNECT"
 		refusal := make(chan error, 1)
 		tr.handle(t, func(ctx *brisk.RequestCtx) { refusal <- websocket.Accept(ctx, nil, echoMessages) }).ask(get("/")).is(400, why)
 		equal(t, "error", receive(t, refusal).Error(), "brisk: "+why)

@@ -50,6 +50,7 @@ type Conn interface {
 	net.Conn
 	syscall.Conn
 	CloseWrite() error
+	SetLinger(seconds int) error
 
 	// Start makes the first call of s.Run.
 	Start(s Session)

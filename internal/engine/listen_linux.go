@@ -121,6 +121,8 @@ func (l *listener) acceptFromSource() (*socket, error) {
 		}
 		return nil, err
 	}
+	// An Accept that waited in the kernel could not be ended by Close, and would make that wait too.
+	_ = l.raw.Control(setNonblocking) // Accept reports a closed listener
 	conn, err := l.source.Accept()
 	unix.Close(reserve)
 	if err != nil {

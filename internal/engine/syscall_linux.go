@@ -31,6 +31,11 @@ func isReady(fd int, events int16) bool {
 	return errno == 0 && n > 0
 }
 
+// setNonblocking restores the O_NONBLOCK of a listener. It only looks, unless a child process has cleared that.
+func setNonblocking(fd uintptr) {
+	_ = unix.SetNonblock(int(fd), true) // works on any open descriptor
+}
+
 // readyEvents returns the events that are waiting, without waiting for any.
 func readyEvents(epoll int, events []unix.EpollEvent) []unix.EpollEvent {
 	for {
@@ -45,11 +50,9 @@ func readyEvents(epoll int, events []unix.EpollEvent) []unix.EpollEvent {
 }
 
 // accept returns a new socket and, if it is TCP, its peer. accept4 has no flag against waiting,
-// so it is the one call that tells the scheduler, and it is made only when a connection is there.
+// so it tells the scheduler, in case O_NONBLOCK is cleared at the last moment.
 func accept(listener int) (int, netip.AddrPort, syscall.Errno) {
-	if !isReady(listener, unix.POLLIN) {
-		return -1, netip.AddrPort{}, unix.EAGAIN
-	}
+	setNonblocking(uintptr(listener))
 	var addr unix.RawSockaddrAny
 	size := uint32(unix.SizeofSockaddrAny)
 	fd, _, errno := syscall.Syscall6(unix.SYS_ACCEPT4, uintptr(listener), uintptr(unsafe.Pointer(&addr)), uintptr(unsafe.Pointer(&size)), unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0)

@@ -22,11 +22,17 @@ type direction struct {
 	waiter   atomic.Pointer[waiter]
 }
 
-// A waiter is made when a direction first has to wait, which most never do.
+// A waiter is borrowed for one wait, so that an idle socket has none. A signal that comes late wakes its next user in vain.
 type waiter struct {
 	wake  chan struct{}
 	timer *time.Timer
 }
+
+var waiters = sync.Pool{New: func() any {
+	w := &waiter{wake: make(chan struct{}, 1)}
+	w.timer = time.AfterFunc(time.Hour, w.signal)
+	return w
+}}
 
 func (d *direction) setDeadline(t time.Time) {
 	var at int64
@@ -68,13 +74,13 @@ func (w *waiter) signal() {
 
 // await blocks until state has one of flags, or the deadline passes. It needs d.mu.
 func (d *direction) await(state *atomic.Uint32, flags uint32) error {
-	w := d.waiter.Load()
-	if w == nil {
-		w = &waiter{wake: make(chan struct{}, 1)}
-		w.timer = time.AfterFunc(time.Hour, w.signal)
-		d.waiter.Store(w)
-	}
-	defer w.timer.Stop()
+	w := waiters.Get().(*waiter)
+	d.waiter.Store(w)
+	defer func() {
+		w.timer.Stop()
+		d.waiter.Store(nil)
+		waiters.Put(w)
+	}()
 	for state.Load()&flags == 0 {
 		if deadline := d.deadline.Load(); deadline != 0 {
 			left := time.Duration(deadline - now())

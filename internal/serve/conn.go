@@ -93,6 +93,9 @@ func (c *conn) open() error {
 	if c.Secure {
 		return c.handshake()
 	}
+	if c.Engine != nil && !c.Plain {
+		c.Net.RemoteAddr() // waits for a Filter's preamble, which a read that polls could not
+	}
 	return nil
 }
 

@@ -32,6 +32,7 @@ type listener struct {
 	config   *exchange.Config
 	lifetime *exchange.Lifetime
 	engine   engine.Listener // nil on the portable path
+	layers   layers          // what the engine's connections are wrapped in
 
 	lastLogged map[string]time.Time
 }
@@ -119,7 +120,8 @@ func isDone(done <-chan struct{}) bool {
 
 func (l *listener) startEngine() {
 	var err error
-	l.engine, err = engine.Listen(l.Listener, engine.Options{
+	l.layers = layersOf(l.Listener, l.config.TLS)
+	l.engine, err = engine.Listen(l.layers.base, engine.Options{
 		Sweep:      l.sweepInterval(),
 		WorkerIdle: max(l.config.WorkerIdle, time.Millisecond),
 		KeepAlive:  l.keepAlive(),
@@ -149,22 +151,18 @@ func (l *listener) keepAlive() net.KeepAliveConfig {
 
 func (l *listener) acceptOne() error {
 	if l.engine != nil {
-		socket, err := l.engine.Accept()
-		if err != nil {
-			return err
-		}
-		c := new(conn)
-		c.Engine, c.Plain = socket, l.config.TLS == nil
-		l.start(c, socket, func() { socket.Start(c) })
-		return nil
+		return l.acceptOnEngine()
 	}
-
 	nc, err := l.Accept()
 	if err != nil {
 		return err
 	}
-	if tcp, ok := exchange.Bare(nc).(*net.TCPConn); ok && l.config.TCPKeepAlive {
+	// Twice, for TLS over a Filter.
+	if tcp, ok := exchange.Bare(exchange.Bare(nc)).(*net.TCPConn); ok && l.config.TCPKeepAlive {
 		_ = tcp.SetKeepAliveConfig(l.keepAlive()) // fails only if the connection is dead already
+	}
+	if l.config.TLS != nil {
+		nc = tls.Server(nc, l.config.TLS)
 	}
 	c := portableConns.Get().(*conn)
 	l.start(c, nc, func() {
@@ -176,11 +174,24 @@ func (l *listener) acceptOne() error {
 	return nil
 }
 
+func (l *listener) acceptOnEngine() error {
+	socket, err := l.engine.Accept()
+	if err != nil {
+		return err
+	}
+	nc, handle := l.layers.wrap(socket)
+	if nc == nil {
+		socket.Close()
+		return nil
+	}
+	c := new(conn)
+	c.Engine, c.Plain = handle, nc == net.Conn(socket)
+	l.start(c, nc, func() { socket.Start(c) })
+	return nil
+}
+
 func (l *listener) start(c *conn, nc net.Conn, run func()) {
 	c.Accepted = true
-	if l.config.TLS != nil {
-		nc = tls.Server(nc, l.config.TLS)
-	}
 	admitted := l.server.admit(c, nc, l.config, l.lifetime)
 	overLimit := c.overLimit
 	if admitted && l.config.Admitted != nil {

@@ -85,7 +85,7 @@ func (c *Conn) Serve() error {
 		w.trim()
 		c.ReadBy(c.Config.IdleDeadline())
 		c.Phase.Store(socket.Idle)
-		if c.readsEngine() && c.park() {
+		if c.isDrained() && c.park() {
 			return socket.ErrParked
 		}
 	}
@@ -93,6 +93,12 @@ func (c *Conn) Serve() error {
 
 // readsEngine reports whether input comes straight from the engine, with no buffer in between.
 func (c *Conn) readsEngine() bool { return c.Engine != nil && c.Plain }
+
+// isDrained reports whether the connection is on the engine, and no layer above the socket can be holding input.
+// A read that came up short has emptied TLS, which gets one record at a time. A body may have been read past the buffer.
+func (c *Conn) isDrained() bool {
+	return c.Engine != nil && (c.Plain || !c.work.filled && !c.afterBody)
+}
 
 // park leaves the connection to the engine. After it has reported true, c is another goroutine's.
 func (c *Conn) park() bool {

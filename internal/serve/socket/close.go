@@ -58,7 +58,8 @@ func (c *Conn) ResetOnClose(reset bool) {
 	if reset {
 		seconds = 0
 	}
-	if socket, ok := exchange.Bare(c.Net).(interface{ SetLinger(int) error }); ok {
+	// Twice, for TLS over a Filter.
+	if socket, ok := exchange.Bare(exchange.Bare(c.Net)).(interface{ SetLinger(int) error }); ok {
 		_ = socket.SetLinger(seconds) // fails only if the connection is closed already
 	}
 }
