@@ -48,6 +48,7 @@ func (s *Server) config(base context.Context) *exchange.Config {
 			Log:         v.log,
 			Fault:       v.fault,
 			Protocol:    v.nextProtocol,
+			IsProbe:     func(x *exchange.Exchange) bool { return x.HasPath(s.ProbePaths) },
 			Admitted:    v.admitted,
 		},
 		// A positive WriteTimeout runs from the header, not from the first write, so each request sets it as a deadline.
@@ -57,6 +58,8 @@ func (s *Server) config(base context.Context) *exchange.Config {
 		IdleTimeout:      cmp.Or(s.IdleTimeout, s.ReadTimeout),
 		MaxHeaderBytes:   min(positive.Or(s.MaxHeaderBytes, http.DefaultMaxHeaderBytes), math.MaxInt-headerSlack) + headerSlack,
 		Concurrency:      math.MaxInt,
+		MaxBufferedBytes: s.MaxBufferedBytes,
+		MaxQueueWait:     max(s.MaxQueueWait, 0),
 		ReadBufferSize:   readBufferSize,
 		WriteBufferSize:  1, // a response does not wait for the handler of a pipelined request
 		WorkerIdle:       workerIdle,

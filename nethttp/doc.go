@@ -8,5 +8,5 @@
 // stricter about where a message ends, and has default timeouts against peers that stall.
 // docs/nethttp.md lists the differences.
 //
-// It imports the packages below brisk.
+// It imports brisk and the packages below it.
 package nethttp

@@ -98,7 +98,8 @@ func (s *Server) serve(l net.Listener, secure *tls.Config) error {
 		return err
 	}
 	if s.markClosed() { // prefork has begun the shutdown
-		s.announceShutdown()
+		<-s.core.Announced()
+		s.announceShutdown().Wait()
 	}
 	return http.ErrServerClosed
 }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/serve"
 )
 
@@ -58,6 +59,17 @@ type Server struct {
 	// Protocols, if set, says which protocols are served. The default is HTTP/1, and HTTP/2 over TLS.
 	Protocols *http.Protocols
 
+	// The rest is brisk's own, and means what it does in a brisk.Server.
+
+	// MaxBufferedBytes bounds the memory that all peers together can make the server hold: partial headers, bodies
+	// that wait for their handler, and unread responses. The default is half of GOMEMLIMIT, or 1 GB without that.
+	// Negative means no bound.
+	MaxBufferedBytes int
+	// MaxQueueWait, if positive, sheds load: while requests keep waiting longer than this for their handler, they get 503.
+	MaxQueueWait time.Duration
+	// ProbePaths are the paths of health probes, such as "/livez", which MaxQueueWait never refuses.
+	ProbePaths []string
+
 	core         serve.Server
 	closed       atomic.Bool
 	noKeepAlives atomic.Bool
@@ -67,6 +79,9 @@ type Server struct {
 	onShutdown []func()
 }
 
+// Stats returns the server's counts. It looks at each open connection, so call it per scrape, not per request.
+func (s *Server) Stats() brisk.Stats { return brisk.Stats(s.core.Stats()) }
+
 // newConnGrace is how long a shutdown leaves a new connection to begin its first request.
 const newConnGrace = 5 * time.Second
 
@@ -75,7 +90,7 @@ const newConnGrace = 5 * time.Second
 // The Server cannot serve again.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.markClosed()
-	return s.core.Shutdown(ctx, serve.Drain{NewGrace: newConnGrace, Begun: s.announceShutdown})
+	return s.core.Shutdown(ctx, serve.Drain{NewGrace: newConnGrace, Begun: func() { s.announceShutdown() }})
 }
 
 // Close closes the listeners and all connections but the hijacked ones, and waits for no handler.
@@ -91,20 +106,23 @@ func (s *Server) markClosed() bool {
 	return !s.closed.Swap(true)
 }
 
-// RegisterOnShutdown has f called, on a goroutine of its own, when Shutdown begins or prefork drains the Server.
-// It is the way to tell hijacked connections and endless responses to finish.
+// RegisterOnShutdown has f called, on a goroutine of its own, when Shutdown begins. It is the way to tell hijacked
+// connections and endless responses to finish. A prefork worker that is stopping calls it too, and waits for it.
 func (s *Server) RegisterOnShutdown(f func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.onShutdown = append(s.onShutdown, f)
 }
 
-func (s *Server) announceShutdown() {
+// announceShutdown starts the functions from RegisterOnShutdown.
+func (s *Server) announceShutdown() *sync.WaitGroup {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var running sync.WaitGroup
 	for _, f := range s.onShutdown {
-		go f()
+		running.Go(f)
 	}
+	return &running
 }
 
 // SetKeepAlivesEnabled says whether a connection may serve more than one request, as it may by default.

@@ -10,9 +10,14 @@ import (
 
 func TestReloadMovesHTTP2ClientsOnAndFailsNoStream(t *testing.T) {
 	t.Parallel()
-	s := start(t, program{})
-	transport := &http.Transport{Protocols: new(http.Protocols)}
-	transport.Protocols.SetUnencryptedHTTP2(true)
+	reloadUnderLoad(t, start(t, program{}), 2)
+}
+
+// reloadUnderLoad expects that no request of a client that speaks the given version of HTTP fails.
+func reloadUnderLoad(t *testing.T, s *service, version int) {
+	transport := &http.Transport{Protocols: new(http.Protocols), MaxIdleConnsPerHost: 8}
+	transport.Protocols.SetHTTP1(version == 1)
+	transport.Protocols.SetUnencryptedHTTP2(version == 2)
 	defer transport.CloseIdleConnections()
 	web := &http.Client{Transport: transport, Timeout: patience}
 	workerOf := func(path string) string {
@@ -23,7 +28,7 @@ func TestReloadMovesHTTP2ClientsOnAndFailsNoStream(t *testing.T) {
 		}
 		defer response.Body.Close()
 		pid, err := io.ReadAll(response.Body)
-		if err != nil || response.StatusCode != http.StatusOK || response.ProtoMajor != 2 {
+		if err != nil || response.StatusCode != http.StatusOK || response.ProtoMajor != version {
 			t.Errorf("%s: got %s %s and %v", path, response.Proto, response.Status, err)
 		}
 		return string(pid)

@@ -36,7 +36,7 @@ type program struct {
 	Workers        int
 	Threshold      int
 	Producer       string // "linked" or "unlinked"
-	Serve          string // "framework", "net/http", "embed", "key first" or "certificate first"
+	Serve          string // "framework", "net/http", "nethttp", "embed", "key first" or "certificate first"
 	Dir, Addr      string
 	FrozenBeats    int
 	Grace          time.Duration
@@ -135,6 +135,9 @@ func (p program) serve(pre *Prefork, server *brisk.Server) error {
 	case "framework":
 		config := &tls.Config{Certificates: []tls.Certificate{must(tls.LoadX509KeyPair(certificate, key))}}
 		pre.ServeFunc = func(ln net.Listener) error { return server.Serve(tls.NewListener(announced(ln), config)) }
+	case "nethttp":
+		standard := p.standardServer()
+		pre.ServeFunc = func(ln net.Listener) error { return standard.Serve(announced(ln)) }
 	case "net/http":
 		pre.ServeFunc = func(ln net.Listener) error {
 			return http.Serve(announced(ln), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, os.Getpid()) }))

@@ -162,3 +162,10 @@ func (c *conn) cutOff() {
 		c.Cut()
 	}
 }
+
+// Announced returns a channel that is closed when the requests are told of the current shutdown, or of the next.
+func (s *Server) Announced() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.currentLifetime().Announced()
+}
