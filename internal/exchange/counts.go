@@ -22,15 +22,13 @@ const (
 	shortHead = 4 << 10
 )
 
-// checkCounts refuses a head that has too many fields, cookies or query arguments.
-func (cfg *Config) checkCounts(h *fields.RequestHeader) error {
-	if len(h.Raw) > 0 && len(h.Raw)+len(h.Target) <= shortHead { // not every transport has the raw lines
-		return nil
-	}
-	return cfg.checkLongHead(h)
+// hasShortHead reports whether checkCounts has nothing to find. Not every transport has the raw lines.
+func hasShortHead(h *fields.RequestHeader) bool {
+	return len(h.Raw) > 0 && len(h.Raw)+len(h.Target) <= shortHead
 }
 
-func (cfg *Config) checkLongHead(h *fields.RequestHeader) error {
+// checkCounts refuses a head that has too many fields, cookies or query arguments.
+func (cfg *Config) checkCounts(h *fields.RequestHeader) error {
 	size, cookies := max(cfg.MaxHeaderBytes, msgstate.MaxRequestHead), len(h.Cookies())
 	for i := range h.Fields.All {
 		if f := &h.Fields.All[i]; f.Kind == fields.Cookie {

@@ -79,6 +79,7 @@ type request struct {
 // Init gives a new Runner its transport.
 func (r *Runner) Init(t Transport, cfg *Config) {
 	r.transport, r.X, r.Memory.Budget = t, cfg.NewExchange(), &cfg.Budget
+	r.Reads.Clock, r.Writes.Clock = &cfg.Clock, &cfg.Clock
 }
 
 // Attach makes c the connection of the requests that follow.
@@ -94,8 +95,8 @@ func (r *Runner) Detach() { r.conn, r.X.runner, r.X.nc = nil, nil, nil }
 func (r *Runner) Begin(number uint64) {
 	cfg := r.config
 	r.request = request{}
-	r.Reads.Reset(cfg.ReadTimeout, &cfg.Clock)
-	r.Writes.Reset(cfg.WriteTimeout, &cfg.Clock)
+	r.Reads.Reset(cfg.ReadTimeout)
+	r.Writes.Reset(cfg.WriteTimeout)
 	r.X.begin(number, r.conn)
 }
 
@@ -112,7 +113,9 @@ func (r *Runner) Serve(fault error) error {
 	}
 	r.conn.Requests.Add(1)
 	if !cfg.LazyTime {
-		x.tick = cfg.Clock.Now()
+		if x.tick = cfg.Clock.Load(); x.tick == nil { // Clock.Now, which the compiler does not inline
+			x.tick = cfg.Clock.Now()
+		}
 		x.started = time.Since(x.tick.At)
 	}
 	cfg.Handle(x)
@@ -125,8 +128,10 @@ func (r *Runner) admit() error {
 	if r.Waited > cfg.MaxQueueWait && !r.X.IsProbe() && cfg.shedder.sheds(r.Waited, cfg.MaxQueueWait) {
 		return ErrQueueWait
 	}
-	if err := cfg.checkCounts(h); err != nil {
-		return err
+	if !hasShortHead(h) {
+		if err := cfg.checkCounts(h); err != nil {
+			return err
+		}
 	}
 	if cfg.GetOnly && !r.Head && string(h.Method) != "GET" {
 		return message.ErrGetOnly
@@ -135,10 +140,10 @@ func (r *Runner) admit() error {
 	if cfg.RequestLimits != nil {
 		own := cfg.RequestLimits(r.X)
 		if own.ReadTimeout != 0 {
-			r.Reads.Reset(own.ReadTimeout, &cfg.Clock)
+			r.Reads.Reset(own.ReadTimeout)
 		}
 		own = own.or(cfg.Limits)
-		r.Writes.Reset(own.WriteTimeout, &cfg.Clock)
+		r.Writes.Reset(own.WriteTimeout)
 		limit = own.MaxBodyBytes
 	}
 	if h.Length != 0 || r.EndPending || h.Fields.Has(fields.Expect) || cfg.StreamBodies {

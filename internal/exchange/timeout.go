@@ -16,6 +16,9 @@ const (
 	DefaultIdleTimeout   = 620 * time.Second
 )
 
+// TickLength is how often a server's Clock advances.
+const TickLength = time.Second
+
 // LongAgo is a deadline that has passed.
 var LongAgo = time.Unix(1, 0)
 
@@ -24,13 +27,14 @@ var LongAgo = time.Unix(1, 0)
 type Tick struct {
 	At          time.Time
 	Date        []byte
+	Micros      int64 // At, as Unix microseconds
 	stall, idle time.Time
 }
 
 // NewTick returns the tick that starts now.
 func NewTick(now time.Time) *Tick {
-	end := now.Add(time.Second)
-	return &Tick{now, bytesconv.AppendHTTPDate(nil, now), end.Add(DefaultStallTimeout), end.Add(DefaultIdleTimeout)}
+	end := now.Add(TickLength)
+	return &Tick{now, bytesconv.AppendHTTPDate(nil, now), now.UnixMicro(), end.Add(DefaultStallTimeout), end.Add(DefaultIdleTimeout)}
 }
 
 // A Clock holds the current tick. A server stores a new one each second, while it has connections.
@@ -71,9 +75,10 @@ func (cfg *Config) IdleDeadline() time.Time {
 // A Timer is the time limit for reading one request's body, or for writing its response.
 // Reset must not overlap other calls; the rest is safe for concurrent use.
 type Timer struct {
+	Clock *Clock // for the default
+
 	timeout time.Duration // as in Limits
-	clock   *Clock
-	expired *atomic.Bool // if set and true, the default allows no more time
+	expired *atomic.Bool  // if set and true, the default allows no more time
 
 	fixed  atomic.Bool // at is the deadline: the timeout has started, or the handler has set one
 	mu     sync.Mutex  // guards what follows
@@ -82,8 +87,8 @@ type Timer struct {
 }
 
 // Reset gives the timer a timeout that has not started.
-func (t *Timer) Reset(timeout time.Duration, clock *Clock) {
-	t.timeout, t.clock = timeout, clock
+func (t *Timer) Reset(timeout time.Duration) {
+	t.timeout = timeout
 	if t.fixed.Load() {
 		t.fixed.Store(false)
 	}
@@ -113,6 +118,9 @@ func (t *Timer) restart() {
 	}
 }
 
+// IsDefault reports whether neither a timeout nor a deadline has been set.
+func (t *Timer) IsDefault() bool { return t.timeout == 0 && !t.fixed.Load() }
+
 // Fixed reports whether the deadline no longer depends on when a wait begins.
 func (t *Timer) Fixed() bool { return t.fixed.Load() }
 
@@ -126,13 +134,6 @@ func (t *Timer) Pinned() bool {
 // Deadline returns when a wait that begins now must end, or the zero time.
 // It reports whether that is the default, which any progress renews.
 func (t *Timer) Deadline() (at time.Time, renewable bool) {
-	if t.timeout == 0 && t.expired == nil && !t.fixed.Load() {
-		return t.clock.Now().stall, true
-	}
-	return t.unusualDeadline()
-}
-
-func (t *Timer) unusualDeadline() (at time.Time, renewable bool) {
 	switch {
 	case t.fixed.Load():
 	case t.timeout > 0:
@@ -142,7 +143,7 @@ func (t *Timer) unusualDeadline() (at time.Time, renewable bool) {
 	case t.expired != nil && t.expired.Load():
 		return LongAgo, false
 	default:
-		return t.clock.Now().stall, true
+		return t.Clock.Now().stall, true
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

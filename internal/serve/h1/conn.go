@@ -83,7 +83,7 @@ func (c *Conn) Serve() error {
 			c.Report(exchange.StateIdle)
 		}
 		w.trim()
-		c.ReadBy(c.Config.IdleDeadline())
+		c.ArmIdle()
 		c.Phase.Store(socket.Idle)
 		if c.isDrained() && c.park() {
 			return socket.ErrParked

@@ -33,7 +33,7 @@ func (w *workspace) WriteHead(data []byte, end bool) error {
 	}
 	w.keepAlive = !h.Close
 
-	date := w.conn.Config.Clock.Now().Date
+	date := w.conn.Config.Clock.Load().Date
 	if w.conn.Config.GoWire {
 		w.out = http1.AppendGoResponseHead(w.out, h, date, w.Refused)
 	} else if w.Head && !h.Bodiless() {

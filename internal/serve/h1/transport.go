@@ -59,7 +59,9 @@ func (w *workspace) begin() {
 // End implements exchange.Transport.
 func (w *workspace) End(err error) error {
 	c := w.conn
-	c.stopWatching()
+	if c.watched.Load() != nil {
+		c.stopWatching()
+	}
 	if w.untilClose {
 		c.Failed = true // so that it is reset
 	}

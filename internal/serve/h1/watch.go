@@ -91,11 +91,9 @@ func (c *Conn) watchAgain() {
 
 // stopWatching makes sure that no disconnect reaches the workspace after its request.
 func (c *Conn) stopWatching() {
-	if c.watched.Load() != nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.watched.Store(nil)
-	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.watched.Store(nil)
 }
 
 // interruptWatcher ends the watcher's read, and returns what that has got.

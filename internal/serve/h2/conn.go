@@ -118,7 +118,7 @@ func Refuse(s *socket.Conn, why error) {
 	wire.StartServer(http2.Settings{})
 	wire.GoAway(http2.EnhanceYourCalm, why.Error())
 	var timer exchange.Timer
-	timer.Reset(socket.LingerTime, nil)
+	timer.Reset(socket.LingerTime)
 	if s.Write(wire.Out, &timer) == nil {
 		s.Linger(socket.LingerSilence, socket.LingerTime)
 	}

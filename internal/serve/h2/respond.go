@@ -43,7 +43,7 @@ func (s *stream) WriteHead(data []byte, end bool) error {
 	}
 	bodiless := end && len(data) == 0 && !s.trailing && !s.malformed()
 	if s.tunnel == nil {
-		c.wire.SendResponse(&s.wire, h, c.config.Clock.Now().Date, bodiless)
+		c.wire.SendResponse(&s.wire, h, c.config.Clock.Load().Date, bodiless)
 	} else if s.answerUpgrade(h, bodiless); switches {
 		return nil
 	}

@@ -133,7 +133,7 @@ func (c *Conn) retire(s *stream) {
 		c.wire.Reset(&s.wire, http2.NoError) // the rest of the request is not wanted (RFC 9113, 8.1)
 	}
 	c.active--
-	c.retired = c.config.Clock.Now().At.Unix()
+	c.retired = c.config.Clock.Load().At.Unix()
 	if !s.Spoiled && s.tunnel == nil {
 		s.conn, s.fault, s.failure = nil, nil, nil
 		s.Detach()

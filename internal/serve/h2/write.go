@@ -71,7 +71,7 @@ func (c *Conn) writeInTime(out []byte) error {
 		timeout, piece = stall, http2.MaxPayload
 	}
 	for ; len(out) > 0; out = out[min(piece, len(out)):] {
-		c.writes.Reset(timeout, &c.config.Clock)
+		c.writes.Reset(timeout)
 		if err := c.socket.Write(out[:min(piece, len(out))], &c.writes); err != nil {
 			return err
 		}

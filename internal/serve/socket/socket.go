@@ -101,6 +101,26 @@ func (c *Conn) ReadBy(deadline time.Time) bool {
 	return true
 }
 
+// ArmIdle sets the read deadline of a connection that has become idle.
+func (c *Conn) ArmIdle() {
+	if cfg := c.Config; cfg.IdleTimeout != 0 || cfg.ReadTimeout > 0 || !c.isDefault(&c.readBy, exchange.TickLength+exchange.DefaultIdleTimeout) {
+		c.ReadBy(cfg.IdleDeadline())
+	}
+}
+
+// isDefault reports whether a deadline is set to the given time after the current tick, as it is for
+// most requests. That costs less than to work out the deadline. BenchmarkRequest pays for it.
+func (c *Conn) isDefault(key *atomic.Int64, after time.Duration) bool {
+	return key.Load() == c.Config.Clock.Load().Micros+int64(after/time.Microsecond)
+}
+
+func (c *Conn) defaultWriteTime() time.Duration {
+	if c.Plain {
+		return progressCheck
+	}
+	return exchange.TickLength + exchange.DefaultStallTimeout
+}
+
 // WriteBy sets the write deadline, and reports whether that changed it.
 func (c *Conn) WriteBy(deadline time.Time) bool {
 	if keyOf(deadline) == c.writeBy.Load() {
@@ -147,7 +167,9 @@ func (c *Conn) Write(p []byte, timer *exchange.Timer) (err error) {
 		if !c.Plain {
 			piece = p[:min(len(p), wrappedWrite)]
 		}
-		c.ArmWrite(timer)
+		if !timer.IsDefault() || !c.isDefault(&c.writeBy, c.defaultWriteTime()) {
+			c.ArmWrite(timer)
+		}
 		n, err = c.Net.Write(piece)
 		p = p[n:]
 		if err == nil && n == 0 {
