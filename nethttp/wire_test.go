@@ -81,19 +81,19 @@ func TestPlainRequestToATLSPortIsAnsweredAsByNetHTTP(t *testing.T) {
 	}
 }
 
-func TestHTTP2PassesOnAnyTargetAndContentTypes(t *testing.T) {
+func TestHTTP2PassesOnWhatNetHTTPPassesOn(t *testing.T) {
 	s := nethttptest.NewUnstartedServer(http.HandlerFunc(describeRequest))
 	s.EnableHTTP2 = true
 	s.StartTLS()
 	defer s.Close()
 	req, _ := http.NewRequest("FOO", s.URL, nil)
-	req.Host, req.URL.Path, req.Header["Content-Type"] = "a", "*", []string{"a/b", "c/d"}
+	req.Host, req.URL.Path, req.Header["Content-Type"] = "a", "*", []string{"a/b", " c/d"}
 	resp, err := s.Client().Do(req)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer resp.Body.Close()
-	if got, _ := io.ReadAll(resp.Body); string(got) != "FOO a * [a/b c/d]\n" || resp.ProtoMajor != 2 {
+	if got, _ := io.ReadAll(resp.Body); string(got) != "FOO a * [a/b  c/d]\n" || resp.ProtoMajor != 2 {
 		t.Errorf("got %q over %s", got, resp.Proto)
 	}
 }

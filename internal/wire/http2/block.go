@@ -86,7 +86,7 @@ func (c *Conn) onBlock(ev *Event) error {
 // decodeBlock gives the block to the decoder.
 func (c *Conn) decodeBlock(h *fields.Header, list *fields.List, out *section) error {
 	b := &c.block
-	out.lenient = c.client
+	out.unvetted = c.Unvetted
 	err := c.decoder.decode(b.data, &h.Arena, list, out, c.own.MaxHeaderBytes)
 	b.data, b.unread = nil, false
 	if b.joined != nil {

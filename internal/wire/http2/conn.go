@@ -13,7 +13,7 @@ type Conn struct {
 	Out []byte
 	// Peer holds the settings that the peer has sent.
 	Peer Settings
-	// Unvetted leaves a request's target and content-type to the caller.
+	// Unvetted leaves a request's target, the form of its host, its content-type and the spaces around its values to the caller.
 	Unvetted bool
 	// Bounds may be set before the Conn is started.
 	Bounds Bounds

@@ -136,9 +136,9 @@ func headersFrame(all ...string) []byte {
 func TestAmbiguousRequestsAreMalformed(t *testing.T) {
 	const line = ":method=GET|:scheme=http|:path=/|:authority=h"
 	for text, valid := range map[string]bool{
-		line: true, line + "|host=H|te=trailers|a=\t": false, line + "|host=H|te=trailers|a=b\tc|d=|content-length=0": true,
+		line: true, line + "|host=H|te=trailers|a=\t": true, line + "|host=H|te=trailers|a=b\tc|d=|content-length=0": true,
 		":method=GET|:scheme=http|:path=/|host=h": true, ":method=OPTIONS|:scheme=http|:path=*|host=h": true, ":method=CONNECT|:authority=h:1": true,
-		line + "|a=b\r\nc: d": false, line + "|a=b\x00": false, line + "|a= b": false, line + "|A=b": false, line + "|a:b=c": false,
+		line + "|a=b\r\nc: d": false, line + "|a=b\x00": false, line + "|a= b": true, line + "|a= b\n": false, line + "|A=b": false, line + "|a:b=c": false,
 		line + "|a b=c": false, line + "|=a": false, line + "|transfer-encoding=chunked": false, line + "|connection=close": false,
 		line + "|te=gzip": false, line + "|host=other": false, line + "|host=h|host=h": false, line + "|content-length=1": false,
 		line + "|content-length=+0": false, line + "|content-length=0|content-length=0": false, line + "|content-type=a|content-type=b": false,
@@ -153,6 +153,20 @@ func TestAmbiguousRequestsAreMalformed(t *testing.T) {
 		err := server.take(headersFrame(strings.Split(text, "|")...))
 		if _, malformed := server.fault.(*StreamError); err != nil || malformed == valid {
 			t.Errorf("%q: got %v, %v", text, server.fault, err)
+		}
+	}
+}
+
+func TestUnvettedRequestsMayNameAnyHost(t *testing.T) {
+	for host, valid := range map[string]bool{
+		"": true, "|:authority=": true, "|:authority=/run/a.sock": true, "|:authority=::1": true,
+		"|:authority=u@h": false, "|:authority=a\r\nb": false, "|:authority=a|host=b": false,
+	} {
+		_, server := connect(t)
+		server.Unvetted = true
+		err := server.take(headersFrame(strings.Split(":method=GET|:scheme=http|:path=/"+host, "|")...))
+		if err != nil || (server.fault == nil) != valid {
+			t.Errorf("%q: got %v, %v", host, server.fault, err)
 		}
 	}
 }

@@ -26,7 +26,7 @@ type section struct {
 	raw    []byte // the regular fields as the lines of an HTTP/1.1 header, with host for :authority
 	fault  string // why the fields are malformed (8.1.1)
 
-	lenient bool // the caller wants spaces around a value dropped and not refused, since net/http's server sends them
+	unvetted bool // see Conn
 }
 
 // decode adds the regular fields of block to list, with their text in arena. Over the limit the
@@ -54,9 +54,13 @@ func (d *decoder) decode(block []byte, arena *mem.Arena, list *fields.List, out 
 		}
 		nameEnd, end := start+nameSize, len(text)-len("\r\n")
 		value := text[nameEnd+len(": ") : end : end]
-		if v.badValue && out.lenient && v.role == roleRegular {
-			value = slices.Clip(bytes.Trim(value, " \t"))
-			v.badValue = !validValue(v.role, value)
+		if v.badValue && v.role == roleRegular { // 8.2.1 forbids spaces around a value, but grpc-go and net/http send them
+			trimmed := slices.Clip(bytes.Trim(value, " \t"))
+			if v.badValue = !validValue(v.role, trimmed); !out.unvetted {
+				value = trimmed
+			}
+		} else if v.badValue && v.role == roleAuthority && out.unvetted { // gRPC clients send the path of a Unix socket
+			v.badValue = !isText(value, ' '+1) || bytes.IndexByte(value, '@') >= 0
 		}
 		switch {
 		case v.badValue || v.role > roleTE:

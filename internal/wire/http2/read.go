@@ -52,7 +52,7 @@ func (c *Conn) checkRequest(s *Stream, h *fields.RequestHeader, got *section) er
 	case h.Target[0] != '/' && !c.Unvetted && (string(h.Target) != "*" || string(h.Method) != "OPTIONS"):
 		return malformed("invalid request target")
 	}
-	if err := checkHost(&h.Fields, got.pseudo[roleAuthority]); err != nil {
+	if err := c.checkHost(&h.Fields, got.pseudo[roleAuthority]); err != nil {
 		return err
 	}
 	if h.Fields.Repeats(fields.ContentType) && !c.Unvetted && h.Fields.Differs(fields.ContentType) {
@@ -74,11 +74,11 @@ func (c *Conn) checkRequest(s *Stream, h *fields.RequestHeader, got *section) er
 func validAuthority(host []byte) bool { return len(host) > 0 && http1.ValidHost(host) }
 
 // checkHost wants one host, however it is named (8.3.1).
-func checkHost(list *fields.List, authority []byte) error {
+func (c *Conn) checkHost(list *fields.List, authority []byte) error {
 	switch host := list.Last(fields.Host); {
 	case list.Repeats(fields.Host):
 		return malformed("more than one host")
-	case authority == nil && !validAuthority(host):
+	case authority == nil && !c.Unvetted && !validAuthority(host):
 		return malformed("missing or invalid host")
 	case authority != nil && !fields.EqualFold(mem.String(host), mem.String(authority)):
 		return malformed("host differs from :authority")
