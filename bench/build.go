@@ -20,7 +20,7 @@ const (
 )
 
 // sourceFolders names each server's folder within a program's. brisk and fasthttp share their source.
-var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", hertz: "../hertz", floor: "floor", fastws: "fastws", coder: "coder", fastrouter: "fastrouter", bare: "../hello/fast"}
+var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", hertz: "../hertz", floor: "floor", fastws: "fastws", coder: "coder", gws: "gws", nbio: "nbio", fastrouter: "fastrouter", bare: "../hello/fast"}
 
 func onBrisk(server string) bool { return server == brisk || server == bare }
 

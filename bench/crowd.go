@@ -39,7 +39,7 @@ func (w crowd) measure(t *trial) (sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	holders, err := w.hold(t)
+	holders, err := startHolders(t, []string{t.addr}, w.total-w.busy.connections)
 	if err != nil {
 		return nil, err
 	}
@@ -86,17 +86,19 @@ func (w crowd) serve(t *trial) (*process, error) {
 	})
 }
 
-// hold starts the holders, each with a loopback address of its own, and waits until their connections are idle.
+// startHolders spreads connections over addrs, from holders that each have a loopback address of their own, and waits until those are idle.
 // They may use any core, since they do nothing during the measurement.
-func (w crowd) hold(t *trial) (holders []*process, err error) {
-	r := w.backendRow()
-	for left := w.total - w.busy.connections; left > 0; left -= perHolder {
-		holder, err := t.start("", []string{"GOMAXPROCS=1"}, t.binary(r.program, r.servers[0]), "-addr", t.addr,
-			"-source", fmt.Sprint("127.0.1.", len(holders)+1), "-connections", strconv.Itoa(min(left, perHolder)))
-		if err != nil {
-			return nil, err
+func startHolders(t *trial, addrs []string, connections int, args ...string) (holders []*process, err error) {
+	r := crowd{}.backendRow()
+	for i, addr := range addrs {
+		for left := (connections + i) / len(addrs); left > 0; left -= perHolder {
+			holder, err := t.start("", []string{"GOMAXPROCS=1"}, t.binary(r.program, r.servers[0]), append([]string{"-addr", addr,
+				"-source", fmt.Sprint("127.0.1.", len(holders)+1), "-connections", strconv.Itoa(min(left, perHolder))}, args...)...)
+			if err != nil {
+				return nil, err
+			}
+			holders = append(holders, holder)
 		}
-		holders = append(holders, holder)
 	}
 	return holders, t.awaitWithin(holderPatience, "the connections to open", 50*time.Millisecond, func() (bool, error) {
 		all := true

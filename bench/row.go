@@ -21,12 +21,14 @@ const (
 	fastws   = "fastws" // github.com/fasthttp/websocket, on fasthttp
 	coder    = "coder"  // github.com/coder/websocket, on net/http
 
+	gws        = "gws"        // github.com/lxzan/gws
+	nbio       = "nbio"       // github.com/lesismal/nbio
 	fastrouter = "fastrouter" // github.com/fasthttp/router, on fasthttp
 	bare       = "bare"       // the hello program on brisk, whatever the row's own
 )
 
 var (
-	allServers = []string{brisk, fasthttp, nethttp, hertz, floor, nginx, h2o, fastws, coder, fastrouter, bare}
+	allServers = []string{brisk, fasthttp, nethttp, hertz, floor, nginx, h2o, fastws, coder, gws, nbio, fastrouter, bare}
 	libraries  = []string{brisk, fasthttp, nethttp}
 	withFloor  = []string{brisk, fasthttp, nethttp, floor}
 	withHertz  = []string{brisk, fasthttp, nethttp, hertz, floor}
@@ -44,7 +46,7 @@ func serverTitle(server string) string { return cmp.Or(serverTitles[server], ser
 func isInstalled(server string) bool { return server == nginx || server == h2o }
 
 func allRows() []row {
-	return slices.Concat(socketRows, techEmpowerRows, fiberRows, standardRows, transportRows, http2Rows, contentRows, websocketRows, routerRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
+	return slices.Concat(socketRows, techEmpowerRows, fiberRows, standardRows, transportRows, http2Rows, contentRows, websocketRows, liveRows, routerRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.

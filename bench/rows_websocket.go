@@ -3,17 +3,14 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"runtime"
 	"strconv"
 	"time"
 
+	"github.com/brisk/brisk/bench/workload"
 	"golang.org/x/sys/unix"
 )
 
@@ -24,19 +21,23 @@ var websocketRows = []row{{
 	targets: []target{atLeast(perCPUSecond, 1, fastws), atLeast(perCPUSecond, 1, coder), atLeast(perCPUSecond, 1, fasthttp)},
 }}
 
-const upgradeRequest = "GET / HTTP/1.1\r\nHost: bench\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n" +
-	"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: YnJpc2sgYmVuY2htYXJrcw==\r\n\r\n"
-
 // echoes is work that keeps one binary message in flight on each connection, and checks every echo.
 // The driver is the client, on a thread that it pins to the load's core.
-type echoes struct{ connections int }
+type echoes struct {
+	connections      int
+	countAllocations bool // which a live server can
+}
 
 func (w echoes) measure(t *trial) (sample, error) {
 	server, err := t.serve(t.serverCore)
 	if err != nil {
 		return nil, err
 	}
-	var s sample
+	return t.onLoadCore(func() (sample, error) { return w.window(t, server.family(), t.addr) })
+}
+
+// onLoadCore runs measure on a thread that is pinned to the load's core.
+func (t *trial) onLoadCore(measure func() (sample, error)) (s sample, err error) {
 	done := make(chan error)
 	go func() {
 		runtime.LockOSThread() // never unlocked, so the pinned thread ends with the goroutine
@@ -44,7 +45,7 @@ func (w echoes) measure(t *trial) (sample, error) {
 		core, err := strconv.Atoi(t.loadCore)
 		cores.Set(core)
 		if err = errors.Join(err, unix.SchedSetaffinity(0, &cores)); err == nil {
-			s, err = w.window(t, server.family())
+			s, err = measure()
 		}
 		done <- err
 	}()
@@ -52,31 +53,53 @@ func (w echoes) measure(t *trial) (sample, error) {
 	return s, err
 }
 
-func (w echoes) window(t *trial, server []int) (sample, error) {
-	var peers []*echoPeer
-	for range w.connections {
-		c, err := net.DialTimeout("tcp4", t.addr, patience)
+// window spreads the connections over addrs.
+func (w echoes) window(t *trial, server []int, addrs ...string) (sample, error) {
+	var peers []echoPeer
+	for i := range w.connections {
+		p, err := t.dialWebSocket(addrs[i%len(addrs)])
+		if err == nil {
+			_, err = p.Write(echoFrame)
+		}
 		if err != nil {
 			return nil, err
 		}
-		defer closeAll([]net.Conn{c})
-		peer, err := upgrade(c)
-		if err != nil {
-			return nil, err
-		}
-		peers = append(peers, peer)
+		peers = append(peers, echoPeer(p))
 	}
-	if _, err := echoFor(peers, warmUp); err != nil {
+	if !w.countAllocations {
+		return timeWork(server, func(length time.Duration) (float64, error) { return echoFor(peers, length) })
+	}
+	control, err := t.dialWebSocket(addrs[0])
+	if err != nil {
+		return nil, err
+	}
+	var each float64
+	s, err := timeWork(server, func(length time.Duration) (float64, error) {
+		before, err1 := control.command(workload.Allocations)
+		count, err2 := echoFor(peers, length)
+		after, err3 := control.command(workload.Allocations)
+		each = (after - before) / count
+		return count, errors.Join(err1, err2, err3)
+	})
+	if err == nil {
+		s[allocations] = each
+	}
+	return s, err
+}
+
+// timeWork calls run to warm up, and then to measure. run works for the given time, and returns how many requests that made.
+func timeWork(server []int, run func(time.Duration) (float64, error)) (sample, error) {
+	if _, err := run(warmUp); err != nil {
 		return nil, err
 	}
 	start := time.Now()
 	before, err1 := cpuTime(server)
-	count, err2 := echoFor(peers, *duration)
+	count, err2 := run(*duration)
 	after, err3 := cpuTime(server)
 	return sample{perSecond: count / time.Since(start).Seconds(), perCPUSecond: count / (after - before).Seconds()}, errors.Join(err1, err2, err3)
 }
 
-func echoFor(peers []*echoPeer, length time.Duration) (count float64, err error) {
+func echoFor(peers []echoPeer, length time.Duration) (count float64, err error) {
 	for end := time.Now().Add(length); time.Now().Before(end); count += float64(len(peers)) {
 		for _, p := range peers {
 			if err := p.receive(); err != nil {
@@ -100,29 +123,10 @@ var echoPayload, echoFrame = func() (payload, frame []byte) {
 	return payload, frame
 }()
 
-type echoPeer struct {
-	net.Conn
-	in *bufio.Reader
-}
-
-// upgrade shakes hands, and sends the first message.
-func upgrade(c net.Conn) (*echoPeer, error) {
-	c.SetDeadline(time.Now().Add(*duration + patience))
-	p := &echoPeer{c, bufio.NewReader(c)}
-	if _, err := io.WriteString(c, upgradeRequest); err != nil {
-		return nil, err
-	}
-	if resp, err := http.ReadResponse(p.in, nil); err != nil {
-		return nil, err
-	} else if resp.StatusCode != http.StatusSwitchingProtocols {
-		return nil, fmt.Errorf("the handshake got %s", resp.Status)
-	}
-	_, err := c.Write(echoFrame)
-	return p, err
-}
+type echoPeer livePeer
 
 // receive reads the echo, which may come in fragments.
-func (p *echoPeer) receive() error {
+func (p echoPeer) receive() error {
 	for rest := echoPayload; ; {
 		header, err := p.in.Peek(2)
 		if err != nil {

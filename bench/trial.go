@@ -28,6 +28,7 @@ type trial struct {
 	addr      string // set by serve
 	backend   string // set by withBackend
 	processes []*process
+	conns     []net.Conn // from dialLive
 }
 
 func (t *trial) run() (s sample, err error) {
@@ -36,6 +37,7 @@ func (t *trial) run() (s sample, err error) {
 	}
 	defer os.RemoveAll(t.dir)
 	s, err = t.row.work.measure(t)
+	closeAll(t.conns)
 	for _, p := range slices.Backward(t.processes) {
 		err = errors.Join(err, p.stop(5*time.Second))
 		output := p.output()

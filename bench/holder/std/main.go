@@ -5,6 +5,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -25,8 +26,9 @@ const (
 )
 
 var (
-	count  = workload.Flags.Int("connections", 1, "how many connections to hold")
-	source = workload.Flags.String("source", "127.0.0.1", "the address to connect from")
+	count     = workload.Flags.Int("connections", 1, "how many connections to hold")
+	websocket = workload.Flags.Bool("websocket", false, "hold WebSockets of a live server, whose requests are commands")
+	source    = workload.Flags.String("source", "127.0.0.1", "the address to connect from")
 )
 
 func main() { workload.Main(hold) }
@@ -40,14 +42,14 @@ func hold() error {
 		if conns[i], err = dialer.Dial("tcp4", *workload.Addr); err != nil {
 			return err
 		}
-		return request(conns[i])
+		return request(conns[i], true)
 	})
 	if err != nil {
 		return fmt.Errorf("opening %w", err)
 	}
 	fmt.Println("holding")
 	<-asked
-	if err := forEach(func(i int) error { return request(conns[i]) }); err != nil {
+	if err := forEach(func(i int) error { return request(conns[i], false) }); err != nil {
 		return fmt.Errorf("checking %w", err)
 	}
 	return nil
@@ -81,12 +83,27 @@ func forEach(do func(i int) error) error {
 	return <-failures
 }
 
-func request(c net.Conn) error {
+func request(c net.Conn, first bool) error {
 	c.SetDeadline(time.Now().Add(patience))
 	defer c.SetDeadline(time.Time{}) // its timer would wake this process during the measurement
+	if *websocket {
+		return command(c, first)
+	}
 	if _, err := io.WriteString(c, "GET /hello HTTP/1.1\r\nHost: "+*workload.Addr+"\r\n\r\n"); err != nil {
 		return err
 	}
 	_, err := workload.CheckResponses(c, 1, []byte(workload.Hello), "")
+	return err
+}
+
+// command makes a WebSocket of c if it is new, and has the server answer on it.
+func command(c net.Conn, first bool) error {
+	in := bufio.NewReaderSize(c, 512)
+	if first {
+		if err := workload.Upgrade(c, in); err != nil {
+			return err
+		}
+	}
+	_, err := workload.Command(c, in, "0")
 	return err
 }
