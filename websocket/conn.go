@@ -28,19 +28,14 @@ type Conn struct {
 	nc, bare net.Conn // bare is beneath TLS, so closing it never waits
 	ending   live.Ending
 	cause    atomic.Pointer[error] // the first reason to close, which may come some time before the end
-	watchdog watchdog
 	member
 
 	driver     *eventConn  // set if Serve reads the connection
 	parked     *parkedConn // set if it does so on the engine
 	closeTimer atomic.Pointer[time.Timer]
 
-	reads      direction // its turn guards the next two
-	in         *bufio.Reader
-	frame      frame // the one being read; its length counts down
-	message    incoming
-	buffer     []byte           // what Read last returned
-	memory     exchange.Account // for a large buffer
+	*reading           // nil while the connection is parked; only the session may then look at it
+	received   history // of the peer's compression
 	readClosed atomic.Bool
 
 	writes    direction // its turn lasts for a frame
@@ -54,20 +49,34 @@ type Conn struct {
 	pong     atomic.Pointer[chan struct{}] // says that answered may have changed; made by the first Ping
 }
 
+// reading is what only a connection that is being read needs. A parked one borrows it.
+type reading struct {
+	reads    direction // its turn guards the next two
+	in       *bufio.Reader
+	frame    frame // the one being read; its length counts down
+	message  incoming
+	buffer   []byte           // what Read last returned
+	memory   exchange.Account // for a large buffer
+	watchdog watchdog         // unless the connection is parked
+}
+
 func newConn(nc, bare net.Conn, s settings) *Conn {
-	c := newUnbufferedConn(nc, bare, s)
-	c.in = bufio.NewReaderSize((*input)(c), positive.Or(s.bufferSize, defaultBufferSize))
+	c := newIdleConn(nc, bare, s)
+	c.attach(&reading{in: bufio.NewReaderSize((*input)(c), positive.Or(s.bufferSize, defaultBufferSize))})
 	return c
 }
 
-// newUnbufferedConn leaves it to the caller to set the input buffer.
-func newUnbufferedConn(nc, bare net.Conn, s settings) *Conn {
+// newIdleConn returns a Conn that cannot read before attach.
+func newIdleConn(nc, bare net.Conn, s settings) *Conn {
 	c := &Conn{settings: s, nc: nc, bare: bare}
 	c.maxMessage = positive.Or(s.maxMessage, DefaultMaxMessageSize)
-	c.reads.conn, c.writes.conn = c, c
-	c.message.conn, c.message.ended, c.memory.Budget = c, true, s.budget
+	c.writes.conn = c
 	c.outbox().Owner, c.outbox().Budget = (*subscriber)(c), s.budget
 	return c
+}
+
+func (c *Conn) attach(r *reading) {
+	c.reading, r.reads.conn, r.message.conn, r.message.ended, r.memory.Budget = r, c, c, true, c.budget
 }
 
 // Context returns a context that ends when the connection closes. [context.Cause] gives the reason.
@@ -91,10 +100,12 @@ func (c *Conn) abort(cause error) error {
 	if timer := c.closeTimer.Load(); timer != nil {
 		timer.Stop()
 	}
-	c.reads.forgetContext()
 	c.writes.forgetContext()
-	c.watchdog.stop()
-	c.memory.Release()
+	if c.parked == nil {
+		c.reads.forgetContext()
+		c.watchdog.stop()
+		c.memory.Release()
+	}
 	return cause
 }
 

@@ -44,7 +44,7 @@ func newInflater(m *incoming) *inflater {
 
 func (z *inflater) beginStream() {
 	z.streams++
-	_ = z.flate.(flate.Resetter).Reset(z.in, z.message.history.last(receivedHistory)) // never fails
+	_ = z.flate.(flate.Resetter).Reset(z.in, z.message.conn.received.last(receivedHistory)) // never fails
 }
 
 // Read gives the decompressor its input: the payloads, and then streamEnd.
@@ -68,7 +68,7 @@ func (m *incoming) inflate(p []byte) (int, error) {
 	for {
 		n, err := z.flate.Read(p)
 		if c.receiveTakeover {
-			m.history.add(p[:n], receivedHistory)
+			c.received.add(p[:n], receivedHistory)
 		}
 		more := err == io.EOF && z.hasPayload()
 		switch closed := c.closed(); {

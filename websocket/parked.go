@@ -15,7 +15,7 @@ import (
 // borrowedBuffer is the size of a parked connection's input buffer. A handful serve all connections.
 const borrowedBuffer = 16 << 10
 
-var borrowedReaders = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, borrowedBuffer) }}
+var readings = sync.Pool{New: func() any { return &reading{in: bufio.NewReaderSize(nil, borrowedBuffer)} }}
 
 // A parkedConn is a connection of Serve that is on the engine. It reads with the same blocking code as any other, but
 // returns to the engine between messages. Its read timeouts are the socket's deadline, which the engine's sweep watches.
@@ -30,7 +30,7 @@ type parkedConn struct {
 }
 
 func newParkedConn(socket live.Socket, s settings, events Events) *parkedConn {
-	c := newUnbufferedConn(socket.Net, socket.Engine, s)
+	c := newIdleConn(socket.Net, socket.Engine, s)
 	p := &parkedConn{eventConn: eventConn{conn: c, events: events}, socket: socket}
 	c.driver, c.parked = &p.eventConn, p
 	c.readClosed.Store(true)
@@ -76,7 +76,10 @@ func (p *parkedConn) end() {
 			_ = p.tracked.LogPanic(p.socket.Net, value)
 		}
 	}()
-	p.conn.in, p.conn.buffer = nil, nil // after a panic they may still be in use
+	if c := p.conn; c.reading != nil { // after a panic, when its bytes may still be in use
+		c.memory.Release()
+		c.reading = nil
+	}
 	p.finish()
 }
 
@@ -84,12 +87,17 @@ func (p *parkedConn) end() {
 func (p *parkedConn) serve() (parked bool) {
 	c := p.conn
 	for c.closed() == nil {
-		c.in = borrowedReaders.Get().(*bufio.Reader)
-		c.in.Reset(p)
-		p.serveInput()
-		c.in.Reset(nil)
-		borrowedReaders.Put(c.in)
-		if c.in = nil; c.closed() == nil && p.socket.Engine.Park() {
+		r := readings.Get().(*reading)
+		r.in.Reset(p)
+		r.reads.waitsAs = waitInFrame
+		c.attach(r)
+		if p.serveInput(); c.closed() != nil {
+			r.message = incoming{} // it may have ended anywhere
+		}
+		r.in.Reset(nil)
+		c.reading, r.reads.conn, r.message.conn = nil, nil, nil
+		readings.Put(r)
+		if c.closed() == nil && p.socket.Engine.Park() {
 			return true
 		}
 	}

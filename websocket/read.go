@@ -159,7 +159,6 @@ type incoming struct {
 	wire, size int64 // bytes so far: in frames, and given out
 	text       textChecker
 	inflater   *inflater // nil unless the message is compressed
-	history    history
 }
 
 // Read is the user's read.
