@@ -11,8 +11,6 @@ import (
 	"github.com/brisk/brisk/bench/workload"
 )
 
-var loop = workload.Flags.Bool("loop", false, "publish by writing to each subscriber in turn, and not with a Broadcaster")
-
 type handler struct {
 	gws.BuiltinEventHandler
 	mu          sync.Mutex
@@ -23,23 +21,30 @@ func (h *handler) OnMessage(c *gws.Conn, m *gws.Message) {
 	defer m.Close()
 	message := m.Bytes()
 	if m.Opcode == gws.OpcodeText {
+		publish := h.broadcast
+		if string(message) == "1" {
+			publish = h.writeInTurn
+		}
 		h.mu.Lock()
-		message = workload.Obey(message, func() { h.subscribers = append(h.subscribers, c) }, h.publish)
+		message = workload.Obey(message, func() { h.subscribers = append(h.subscribers, c) }, publish)
 		h.mu.Unlock()
 	}
 	_ = c.WriteMessage(m.Opcode, message) // the driver would miss it
 }
 
-// publish needs h.mu. The driver misses what fails.
-func (h *handler) publish() {
+// broadcast is the faster way for a burst, whose writes to one socket then follow each other. It needs h.mu.
+func (h *handler) broadcast() {
 	b := gws.NewBroadcaster(gws.OpcodeText, workload.News)
 	defer b.Close()
 	for _, c := range h.subscribers {
-		if *loop {
-			_ = c.WriteMessage(gws.OpcodeText, workload.News)
-		} else {
-			_ = b.Broadcast(c)
-		}
+		_ = b.Broadcast(c) // the driver would miss it
+	}
+}
+
+// writeInTurn spares a single message the goroutine that a Broadcaster starts for each subscriber. It needs h.mu.
+func (h *handler) writeInTurn() {
+	for _, c := range h.subscribers {
+		_ = c.WriteMessage(gws.OpcodeText, workload.News) // the driver would miss it
 	}
 }
 

@@ -15,8 +15,6 @@ import (
 	"github.com/brisk/brisk/bench/workload"
 )
 
-var pooled = workload.Flags.Bool("pooled", false, "run callbacks on nbio's goroutines, where they may block, and not on its poller")
-
 var (
 	mu          sync.Mutex
 	subscribers []*websocket.Conn
@@ -52,9 +50,7 @@ func main() {
 				}
 			}),
 		}
-		if !*pooled {
-			config.ServerExecutor = func(f func()) { f() }
-		}
+		config.ServerExecutor = func(f func()) { f() } // on the poller, where a callback must not block, but is far faster
 		upgrader.Engine = nbhttp.NewEngine(config)
 		if err := upgrader.Engine.Start(); err != nil {
 			return err
