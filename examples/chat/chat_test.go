@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -64,15 +66,21 @@ func TestEveryoneHearsAMessageAndLatecomersToo(t *testing.T) {
 func TestNoticesResumeAndANameCannotForgeOne(t *testing.T) {
 	url, ctx := start(t)
 	must(t, enter(ctx, t, url, "A%0A%0Aid:9").Close(ctx, websocket.StatusNormalClosure, ""))
-	req, err := http.NewRequestWithContext(ctx, "GET", url+"/notices", nil)
-	must(t, err)
-	req.Header.Set("Last-Event-ID", "1")
-	resp, err := http.DefaultClient.Do(req)
-	must(t, err)
-	defer resp.Body.Close()
-	const want = "event: notice\nid: 2\ndata: A\ndata: \ndata: id:9 left\n\n"
-	if got, _ := io.ReadAll(io.LimitReader(resp.Body, int64(len(want)))); string(got) != want {
-		t.Errorf("got %q", got)
+	lastID := ""
+	for _, want := range []string{"joined", "left"} {
+		req, err := http.NewRequestWithContext(ctx, "GET", url+"/notices", nil)
+		must(t, err)
+		req.Header.Set("Last-Event-ID", lastID)
+		resp, err := http.DefaultClient.Do(req)
+		must(t, err)
+		defer resp.Body.Close()
+		in := bufio.NewReader(resp.Body)
+		_, err = fmt.Fscanf(in, "id: %s\n", &lastID)
+		must(t, err)
+		want = "data: A\ndata: \ndata: id:9 " + want + "\n\n"
+		if got, _ := io.ReadAll(io.LimitReader(in, int64(len(want)))); string(got) != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
@@ -84,18 +92,6 @@ func TestPageIsServedAndBadJoinsAreRefused(t *testing.T) {
 	} {
 		if got := brisktest.Get(t, newHandler(), target, handshake...).StatusCode(); got != want {
 			t.Errorf("%s: status %d, want %d", target, got, want)
-		}
-	}
-}
-
-func TestFeedStartsAtTheOldestItemThatItKeeps(t *testing.T) {
-	var f feed[int]
-	for i := range history + 5 {
-		f.add(i + 1)
-	}
-	for after, want := range map[int]int{-1: 6, 0: 6, 100: 101, 9999: 6} {
-		if id, item, _ := f.next(after); id != want || item != want {
-			t.Errorf("after %d comes %d, numbered %d", after, item, id)
 		}
 	}
 }

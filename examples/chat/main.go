@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/hub"
 	"github.com/brisk/brisk/router"
 )
 
@@ -22,7 +23,7 @@ import (
 var page embed.FS
 
 func newHandler() brisk.RequestHandler {
-	room, files := new(room), &brisk.FS{FS: page, Root: "page", IndexNames: []string{"index.html"}}
+	room, files := room{hub.New(hub.Config{History: 200})}, &brisk.FS{FS: page, Root: "page", IndexNames: []string{"index.html"}}
 	serveFile := files.NewRequestHandler()
 	r := router.New()
 	r.Handle("GET /socket", room.join)

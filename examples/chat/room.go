@@ -2,11 +2,11 @@ package main
 
 import (
 	"encoding/json"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/hub"
 	"github.com/brisk/brisk/sse"
 	"github.com/brisk/brisk/websocket"
 )
@@ -16,62 +16,34 @@ const (
 	maxMessageBytes = 4 << 10
 )
 
-type message struct {
-	From string `json:"from"`
-	Text string `json:"text"`
-}
+// A room has two topics. Its hub is never closed and gets only UTF-8, so no call of it fails for a connection that is open.
+type room struct{ hub *hub.Hub }
 
-type room struct {
-	messages feed[message]
-	notices  feed[string]
-}
-
-// join upgrades to a WebSocket. Accept refuses one that a page of another site has opened.
-func (r *room) join(ctx *brisk.RequestCtx) {
+// join upgrades to a WebSocket. Serve refuses one that a page of another site has opened, and answers any error itself.
+func (r room) join(ctx *brisk.RequestCtx) {
 	name := strings.TrimSpace(string(ctx.QueryArgs().Peek("name"))) // a copy: ctx is reused once this returns
 	if name == "" || !utf8.ValidString(name) || utf8.RuneCountInString(name) > maxNameLength {
 		ctx.Error("A name has 1 to 32 characters.", brisk.StatusBadRequest)
 		return
 	}
-	options := &websocket.AcceptOptions{MaxMessageSize: maxMessageBytes}
-	_ = websocket.Accept(ctx, options, func(c *websocket.Conn) { r.talk(c, name) }) // on an error it has answered
-}
-
-func (r *room) talk(c *websocket.Conn, name string) {
-	r.notices.add(name + " joined")
-	defer r.notices.add(name + " left")
-	go r.relay(c)
-	for {
-		kind, text, err := c.Read(c.Context())
-		if err != nil {
-			return
-		}
-		if kind != websocket.MessageText {
-			c.Close(c.Context(), websocket.StatusUnsupportedData, "only text is welcome")
-			return
-		}
-		r.messages.add(message{name, string(text)})
-	}
-}
-
-// relay sends c the recent messages and then each new one, until it closes.
-func (r *room) relay(c *websocket.Conn) {
-	for _, m := range r.messages.follow(c.Context(), 0) {
-		text, _ := json.Marshal(m) // strings always encode
-		if c.Write(c.Context(), websocket.MessageText, text) != nil {
-			return
-		}
-	}
+	_ = websocket.Serve(ctx, &websocket.AcceptOptions{MaxMessageSize: maxMessageBytes}, websocket.Events{
+		OnOpen: func(c *websocket.Conn) {
+			_ = r.hub.SubscribeWithHistory(c, "messages")
+			_ = r.hub.Publish("notices", []byte(name+" joined"))
+		},
+		OnMessage: func(c *websocket.Conn, kind websocket.MessageType, text []byte) {
+			if kind != websocket.MessageText {
+				c.Close(c.Context(), websocket.StatusUnsupportedData, "only text is welcome")
+				return
+			}
+			message, _ := json.Marshal(map[string]string{"from": name, "text": string(text)}) // strings always encode
+			_ = r.hub.Publish("messages", message)
+		},
+		OnClose: func(*websocket.Conn, error) { _ = r.hub.Publish("notices", []byte(name+" left")) },
+	})
 }
 
 // streamNotices goes on, for a browser that reconnects, after the last notice that it got.
-func (r *room) streamNotices(ctx *brisk.RequestCtx) {
-	sse.Serve(ctx, func(s *sse.Stream) {
-		last, _ := strconv.Atoi(s.LastEventID()) // zero for a newcomer
-		for id, notice := range r.notices.follow(s.Context(), last) {
-			if s.Send(sse.Event{Name: "notice", ID: strconv.Itoa(id), Data: notice}) != nil {
-				return
-			}
-		}
-	})
+func (r room) streamNotices(ctx *brisk.RequestCtx) {
+	_ = r.hub.SubscribeWithHistory(sse.Open(ctx), "notices") // one that was away for long does without the oldest
 }

@@ -42,4 +42,4 @@ $("say").onsubmit = (event) => {
   $("text").value = "";
 };
 
-new EventSource("notices").addEventListener("notice", ({ data }) => show($("notices"), data));
+new EventSource("notices").onmessage = ({ data }) => show($("notices"), data);
