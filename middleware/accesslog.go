@@ -47,7 +47,14 @@ func AccessLog(config AccessLogConfig) Middleware {
 	}
 }
 
+// statusPeerLeft is what package proxy answers to a client that has hung up, as nginx does.
+const statusPeerLeft = 499
+
 func (c *AccessLogConfig) write(o *brisk.Outcome, own []slog.Attr) {
+	if o.Status == statusPeerLeft && o.Err != nil { // the status says it all, and the answer could not be sent
+		o = new(*o)
+		o.Err = nil
+	}
 	logger, level := cmp.Or(c.Logger, slog.Default()), levelOf(o)
 	if !logger.Enabled(context.Background(), level) || c.Skip != nil && c.Skip(o) {
 		return

@@ -160,7 +160,7 @@ func (tr transport) unstarted(t *testing.T, server *brisk.Server) (s *site, star
 	server.H2C, server.Logger = true, new(logBook)
 	s = &site{Server: server, t: t, transport: tr, listener: tr.listen(t)}
 	return s, func() {
-		go tr.serve(server, s.listener)
+		go func() { _ = tr.serve(server, s.listener) }()
 		t.Cleanup(func() { s.listener.Close() })
 	}
 }

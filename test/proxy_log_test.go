@@ -23,7 +23,7 @@ func TestProxyLogs499ForAPeerThatHangsUp(t *testing.T) {
 		receive(t, arrived)
 		p.vanish()
 		access.await(t, "status=499")
-		equal(t, "an error in "+access.String(), strings.Contains(access.String(), "level=ERROR"), false)
+		equal(t, "an error in "+access.String(), strings.Contains(access.String(), "error="), false)
 		equal(t, "log", s.log.String(), "")
 	})
 }

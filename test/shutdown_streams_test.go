@@ -133,8 +133,9 @@ func TestSilentUploadLivesWhileItsResponseFlows(t *testing.T) {
 					w.Flush()
 					time.Sleep(gap)
 				}
-				<-failed // once nothing flows, silence counts again
-				w.WriteString("!")
+				if <-failed != nil { // once nothing flows, silence counts again
+					w.WriteString("!")
+				}
 			})
 		}}
 	}, func(t *testing.T, _ *brisk.Server, p *peer) {

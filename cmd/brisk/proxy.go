@@ -36,6 +36,7 @@ func (p *proxyCommand) define(f *flagSet) {
 	p.defineAddress(f)
 	f.text(&p.config.HealthPath, "health PATH", "check each backend at this path every 5s")
 	f.duration(&p.config.Timeout, "timeout TIME", "how long a backend has to start its answer (default 1m)")
+	f.text(&p.config.Via, "via NAME", "add this name to the Via field of what is forwarded")
 	f.toggle(&p.config.UseBackendHost, "backend-host", "send the backend's name as Host, not the visitor's")
 	f.list(&p.trusted, "trust NET,...", "keep X-Forwarded-* from these peers, such as 10.0.0.0/8")
 	p.trust.define(f, "https backends")

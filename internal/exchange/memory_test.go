@@ -51,10 +51,10 @@ func expiry(timer *exchange.Timer) <-chan time.Time {
 }
 
 func (m *memory) ReadBody(p []byte) (int, error) {
-	for open := true; m.unread == ""; {
+	for m.unread == "" {
 		select {
-		case m.unread, open = <-m.upload:
-			if !open {
+		case piece, open := <-m.upload:
+			if m.unread = piece; !open {
 				return 0, io.EOF
 			}
 		case <-expiry(&m.Reads):

@@ -244,7 +244,7 @@ func TestAShutdownReachesTheStreamOfAnyTransport(t *testing.T) {
 			endless(x)
 		}, nil)
 		m := newMemory(conn, 16)
-		go m.serve(conn)
+		go func() { _ = m.serve(conn) }()
 		synctest.Wait()
 		conn.Lifetime.Drain()
 		if request.Err() != nil {

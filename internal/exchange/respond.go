@@ -153,8 +153,8 @@ func (r *Runner) pour(stream io.Reader, length int) error {
 			return err
 		}
 	}
-	switch err := msgstate.Pour((*flushingWriter)(r), stream, length); {
-	case err == nil, err == ErrPeerLeft: // a proxy's stream may hear of it first
+	switch err := msgstate.Pour((*flushingWriter)(r), stream, length); err {
+	case nil, ErrPeerLeft: // a proxy's stream may hear of it first
 		return err
 	default:
 		return cmp.Or[error](r.failure, SourceError{err})
