@@ -100,6 +100,11 @@ func TestChromium(t *testing.T) {
 			pages(ctx)
 		}
 	}})
+	expectText(t, browse(t, s), "h2 part0part1part2 true true")
+}
+
+// browse returns the site's first page as Chromium has it once it is loaded.
+func browse(t *testing.T, s site) string {
 	profile, err := os.MkdirTemp("", "brisk-chromium") // its helpers may outlive it by a moment, which t.TempDir would not forgive
 	must(t, err)
 	defer os.RemoveAll(profile)
@@ -108,5 +113,5 @@ func TestChromium(t *testing.T) {
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // it does not start as root otherwise
 	}
-	expectText(t, run(t, "", "chromium", args...), "h2 part0part1part2 true true")
+	return run(t, "", "chromium", args...)
 }
