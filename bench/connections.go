@@ -3,6 +3,7 @@
 package main
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -46,6 +47,57 @@ func (w idle) measure(t *trial) (sample, error) {
 		}
 	}
 	return sample{residentBytes: float64(after-before) / float64(w.connections)}, nil
+}
+
+// idleTLS is work that measures the resident memory that a TLS connection keeps after an exchange and a collection.
+type idleTLS struct {
+	connections int
+	after       exchange
+	curves      []tls.CurveID // nil for Go's default
+}
+
+func (w idleTLS) measure(t *trial) (sample, error) {
+	server, err := t.serve(t.serverCore)
+	if err != nil {
+		return nil, err
+	}
+	collected := func() (int, error) {
+		if _, err := (exchange{path: "/collect", tls: true, want: hello.want}).probe(t.addr); err != nil {
+			return 0, err
+		}
+		return server.residentBytes()
+	}
+	var sockets, conns []net.Conn
+	defer func() { closeAll(sockets) }()
+	open := func(count int) error {
+		for range count {
+			socket, err := (&net.Dialer{Timeout: patience, KeepAlive: -1}).DialContext(t.ctx, "tcp4", t.addr)
+			if err != nil {
+				return err
+			}
+			sockets, conns = append(sockets, socket), append(conns, secured(socket, w.curves...))
+			if _, err := w.after.on(conns[len(conns)-1]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	// The first ones bring in the code and the runtime's tables, which are no connection's cost.
+	if err := open(w.connections / 5); err != nil {
+		return nil, err
+	}
+	before, err := collected()
+	if err == nil {
+		err = open(w.connections)
+	}
+	if err != nil {
+		return nil, err
+	}
+	after, err := collected()
+	for i := 0; err == nil && i < len(conns); i++ { // closing connections must not pass for saving memory
+		_, err = hello.on(conns[i])
+	}
+	return sample{residentBytes: float64(after-before) / float64(w.connections)}, err
 }
 
 // busy is work that times plain requests while handlers hold both of the server's cores.

@@ -80,8 +80,12 @@ func (e exchange) probe(addr string) (int, error) {
 	}
 	defer c.Close()
 	if e.tls {
-		// The server has just made up its certificate.
-		c = tls.Client(c, &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS13})
+		c = secured(c)
 	}
 	return e.on(c)
+}
+
+// secured adds TLS. It checks no certificate, since the server has just made up its own.
+func secured(c net.Conn, curves ...tls.CurveID) net.Conn {
+	return tls.Client(c, &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS13, CurvePreferences: curves})
 }

@@ -2,7 +2,16 @@
 
 package main
 
-var helloOverTLS = exchange{path: "/hello", tls: true, want: hello.want}
+import (
+	"bytes"
+	"crypto/tls"
+)
+
+var (
+	helloOverTLS = exchange{path: "/hello", tls: true, want: hello.want}
+	largeText    = bytes.Repeat([]byte("0123456789"), 20<<10)
+	largeOverTLS = exchange{path: "/echo", tls: true, body: largeText, want: largeText}
+)
 
 // transportRows put something between the socket and the server.
 var transportRows = []row{
@@ -22,6 +31,24 @@ var transportRows = []row{
 		name: "tlslisten", title: "tls.Listen, 512 connections",
 		program: "hello", args: []string{"-transport", "tlslisten"}, servers: libraries,
 		work:    load{exchange: helloOverTLS, connections: 512},
-		targets: noSlower,
+		targets: []target{atLeast(perCPUSecond, 1.2, fasthttp)},
+	},
+	{
+		name: "idle-tls", title: "5,000 idle TLS connections",
+		program: "hello", args: []string{"-transport", "tlslisten"}, servers: libraries,
+		work:    idleTLS{connections: 5000, after: helloOverTLS},
+		targets: []target{atMost(residentBytes, 7<<10, "")},
+	},
+	{
+		name: "idle-tls-x25519", title: "5,000 idle TLS connections, whose clients offer no post-quantum key",
+		program: "hello", args: []string{"-transport", "tlslisten"}, servers: libraries,
+		work:    idleTLS{connections: 5000, after: helloOverTLS, curves: []tls.CurveID{tls.X25519}},
+		targets: []target{atMost(residentBytes, 7<<10, "")},
+	},
+	{
+		name: "idle-tls-used", title: "2,000 idle TLS connections, after 200 KB each way",
+		program: "hello", args: []string{"-transport", "tlslisten"}, servers: libraries,
+		work:    idleTLS{connections: 2000, after: largeOverTLS},
+		targets: []target{atMost(residentBytes, 28<<10, "")},
 	},
 }

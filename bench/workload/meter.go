@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -43,4 +44,10 @@ func Measure(done func() float64, responseBytes int) error {
 		CPUSeconds: after.CPUSeconds - before.CPUSeconds, Allocations: after.Allocations - before.Allocations,
 		ResponseBytes: responseBytes,
 	})
+}
+
+// ReleaseMemory collects all garbage and returns the free memory to the system.
+func ReleaseMemory() {
+	runtime.GC() // a pool is emptied by two collections
+	debug.FreeOSMemory()
 }

@@ -18,6 +18,8 @@ func handle(ctx *fasthttp.RequestCtx) {
 		time.Sleep(workload.SleepTime)
 	case "/spin":
 		workload.Spin()
+	case "/collect":
+		workload.ReleaseMemory()
 	case "/echo":
 		ctx.SetBody(ctx.PostBody())
 		return

@@ -29,6 +29,8 @@ func handle(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(workload.SleepTime)
 	case "/spin":
 		workload.Spin()
+	case "/collect":
+		workload.ReleaseMemory()
 	case "/echo":
 		echo(w, r)
 		return
