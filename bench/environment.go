@@ -118,7 +118,7 @@ func usesWrk(w work) bool {
 		w = wrapped.work
 	}
 	switch w.(type) {
-	case load, onEngine, techEmpower, crowd:
+	case load, counted, onEngine, techEmpower, crowd:
 		return true
 	}
 	return false
