@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 const (
@@ -31,8 +32,9 @@ func (env *environment) build(ctx context.Context, program, server string) error
 	if server == hertz {
 		args = append(args, "-tags", "hertz")
 	}
-	if program == "standard" {
-		args = append(args, "-tags", "standard,nomsgpack") // gin's MessagePack takes long to compile, and is not used
+	folder, tag, tagged := strings.Cut(program, "+")
+	if tagged {
+		args = append(args, "-tags", tag+",nomsgpack") // gin's MessagePack takes long to compile, and is not used
 	}
 	if onBrisk(server) {
 		modfile, err := env.writeBriskModfile()
@@ -41,7 +43,7 @@ func (env *environment) build(ctx context.Context, program, server string) error
 		}
 		args = append(args, "-mod=mod", "-modfile", modfile)
 	}
-	cmd := exec.CommandContext(ctx, "go", append(args, "./"+program+"/"+sourceFolders[server])...)
+	cmd := exec.CommandContext(ctx, "go", append(args, "./"+folder+"/"+sourceFolders[server])...)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, output)

@@ -52,7 +52,7 @@ func allRows() []row {
 // A row is one kind of work, and what brisk must show at it.
 type row struct {
 	name, title string
-	program     string   // the folder of the servers' source
+	program     string   // the folder of the servers' source, and after a plus sign a build tag
 	args        []string // the program's flags
 	servers     []string
 	work        work

@@ -35,13 +35,13 @@ var standardRows = []row{
 	},
 	{
 		name: "std-gin", title: "a gin app (parameter, JSON), keep-alive, 512 connections",
-		program: "standard", args: []string{"-app", "gin"}, servers: standardServers,
+		program: "standard+gin", servers: standardServers,
 		work:    counted{load{connections: 512, exchange: exchange{path: "/hello/items/42", headers: itemHeaders, want: []byte(itemJSON)}}},
 		targets: []target{atLeast(perCPUSecond, 1, nethttp)},
 	},
 	{
 		name: "std-connect", title: "a connect service (unary, protobuf), keep-alive, 512 connections",
-		program: "standard", args: []string{"-app", "connect"}, servers: standardServers,
+		program: "standard+connect", servers: standardServers,
 		work: counted{load{connections: 512, exchange: exchange{
 			path: "/shop.v1.ItemService/Name", headers: "User-Agent: bench/1.0\r\nConnect-Protocol-Version: 1\r\n",
 			bodyType: "application/proto", body: []byte("\x0a\x0242"), want: []byte("\x0a\x0ca brass lamp"),

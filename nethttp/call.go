@@ -61,7 +61,7 @@ func (s *service) handle(x *exchange.Exchange) {
 	h, runner := x.RequestHead(), x.Runner()
 	c := &call{service: s, runner: runner, out: &x.Owner.(*slot).output, header: http.Header{}}
 	r := &c.request.Request
-	*r = *r.WithContext((*requestContext)(c))
+	c.request.SetContext((*requestContext)(c))
 	if err := cmp.Or(c.request.Fill(h), checkHost(h)); err != nil {
 		runner.Refused = true
 		x.Response.SetStatusCode(http.StatusBadRequest)

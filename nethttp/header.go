@@ -24,6 +24,11 @@ func (c *call) fixHeader(status int) {
 	if c.body != nil {
 		c.body.owesContinue.Store(false)
 	}
+	if values := c.onlyType(); len(values) == 1 && values[0] != "" && status != http.StatusNotModified {
+		o.typed = true
+		c.add(&h.Fields, fields.ContentType, "Content-Type", values)
+		return
+	}
 	for name, values := range c.header {
 		switch name {
 		case "Content-Type":
@@ -60,6 +65,15 @@ func (c *call) fixHeader(status int) {
 		}
 	}
 	sortFields(h.Fields.All)
+}
+
+// onlyType returns the handler's Content-Type if it has set nothing else, as many do.
+// A lookup costs less than a loop over the map, which the std-mux-h2c benchmark shows.
+func (c *call) onlyType() []string {
+	if len(c.header) != 1 {
+		return nil
+	}
+	return c.header["Content-Type"]
 }
 
 func first(values []string) string {

@@ -214,7 +214,7 @@ func (c *call) complete() {
 	if h.Status == 0 {
 		c.fixHeader(http.StatusOK)
 	}
-	if o.committed || o.trailing || c.multiplexed || o.unsized || o.coding != "" {
+	if mayTrail := o.committed || o.trailing || c.multiplexed || o.unsized || o.coding != ""; mayTrail && c.onlyType() == nil {
 		o.lateFields = stdhttp.Trailers(c.header, o.trailers)
 	}
 	if !o.committed {

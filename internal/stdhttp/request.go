@@ -33,9 +33,10 @@ func (t *text) keepName(f *fields.Field) string {
 	if f.Kind != fields.Other {
 		return f.Kind.String()
 	}
-	name := t.keep(f.Name)
-	fields.Normalize((*t)[len(*t)-len(name):])
-	return name
+	start := len(*t)
+	*t = (*t)[:start+len(f.Name)]
+	fields.CopyNormalized((*t)[start:], f.Name)
+	return mem.String((*t)[start:])
 }
 
 // Fill gives a new request a copy of a head as it was received, as net/http's server would present it.

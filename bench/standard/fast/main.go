@@ -1,4 +1,4 @@
-//go:build linux && standard
+//go:build linux
 
 // Command fast runs the programs of package app on brisk.
 package main

@@ -1,4 +1,4 @@
-//go:build linux && standard
+//go:build linux
 
 // Command std runs the programs of package app on net/http.
 package main

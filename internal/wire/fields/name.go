@@ -42,6 +42,13 @@ func Normalize(name []byte) {
 	}
 }
 
+// CopyNormalized is a copy and Normalize in one pass. dst must have the length of name.
+func CopyNormalized(dst, name []byte) {
+	if !normalize(dst, mem.String(name)) {
+		copy(dst, name)
+	}
+}
+
 func isNormal(name []byte) bool {
 	if isPlainlyNormal(name) {
 		return true
