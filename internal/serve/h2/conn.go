@@ -82,6 +82,7 @@ type Conn struct {
 func New(s *socket.Conn, in []byte, pool *Pool, closed func(error)) *Conn {
 	c := &Conn{socket: s, config: s.Config, pool: pool, closed: closed, in: in, inHeader: true, wait: waitHeader}
 	c.standby, c.changed.L, c.wire.Unvetted = c.standBy, &c.mu, s.Config.Unvetted
+	c.writes.Clock = &s.Config.Clock
 	own := &s.Config.HTTP2
 	c.wire.Bounds = own.Bounds
 	c.wire.StartServer(http2.Settings{
