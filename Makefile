@@ -33,7 +33,7 @@ growth:
 
 conformance: thirdparty
 	go test -C conformance -timeout 15m $(ARGS) ./...
-	go test -C contrib -tags conformance $(ARGS) ./redisstore
+	go test -C contrib -tags conformance $(ARGS) ./redisstore ./redishub
 	go run -C conformance ./autobahn
 
 # make autobahn CASES='6.*,12.1.*'
