@@ -1,6 +1,6 @@
 //go:build linux
 
-// Command autobahn runs the Autobahn test suite against package websocket, as a server and as a client,
+// Command autobahn runs the Autobahn test suite against package websocket, as a server of either kind and as a client,
 // in a network namespace that has only loopback. Run it from the conformance folder.
 // It installs the suite into .cache/autobahn, and leaves its reports in .cache/autobahn-reports.
 package main
@@ -34,7 +34,7 @@ func main() {
 	flag.Parse()
 	cache, err := filepath.Abs("../.cache")
 	if err == nil && *inside {
-		err = runBothRoles(cache)
+		err = runRoles(cache)
 	} else if err == nil {
 		err = installAndEnter(cache)
 	}
@@ -60,13 +60,13 @@ func installAndEnter(cache string) error {
 	return nil
 }
 
-func runBothRoles(cache string) error {
+func runRoles(cache string) error {
 	var roles sync.WaitGroup
-	var failures [2]error
+	var failures [3]error
 	for i, role := range []struct {
 		name string
 		run  func(suite) error
-	}{{"server", testServer}, {"client", testClient}} {
+	}{{"server", testHandler}, {"server-with-callbacks", testCallbacks}, {"client", testClient}} {
 		roles.Go(func() {
 			s := suite{
 				wstest: filepath.Join(cache, "autobahn", "bin", "wstest"),

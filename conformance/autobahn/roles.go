@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"strconv"
 	"syscall"
@@ -18,47 +17,61 @@ import (
 
 const (
 	// The namespace is ours alone, so the ports are free.
-	ourAddress   = "127.0.0.1:9001"
-	theirAddress = "ws://127.0.0.1:9002"
+	handlerAddress  = "127.0.0.1:9001"
+	callbackAddress = "127.0.0.1:9003"
+	theirAddress    = "ws://127.0.0.1:9002"
 
 	largestMessage = 32 << 20 // the suite sends up to 16 MB
 	startupTime    = 2 * time.Minute
 )
 
 // echo sends every message back. It takes each whole, because the suite wants no part of a bad one echoed.
-// Binary messages go through a Writer, so that both ways to send are judged.
 func echo(c *websocket.Conn) {
 	defer c.CloseNow()
-	for ctx := context.Background(); ; {
-		kind, message, err := c.Read(ctx)
-		if err == nil && kind == websocket.MessageText {
-			err = c.Write(ctx, kind, message)
-		} else if err == nil {
-			var w io.WriteCloser
-			if w, err = c.Writer(ctx, kind); err == nil {
-				_, err = w.Write(message)
-				err = errors.Join(err, w.Close())
-			}
-		}
-		if err != nil {
+	for {
+		kind, message, err := c.Read(context.Background())
+		if err != nil || send(c, kind, message) != nil {
 			return
 		}
 	}
 }
 
-// testServer has the suite's client call our server.
-func testServer(s suite) error {
-	ln, err := net.Listen("tcp", ourAddress)
+// send gives binary messages to a Writer, so that both ways to send are judged.
+func send(c *websocket.Conn, kind websocket.MessageType, message []byte) error {
+	if kind == websocket.MessageText {
+		return c.Write(context.Background(), kind, message)
+	}
+	w, err := c.Writer(context.Background(), kind)
 	if err != nil {
 		return err
 	}
-	options := &websocket.AcceptOptions{MaxMessageSize: largestMessage, CompressionMode: websocket.CompressionContextTakeover, CompressionThreshold: 1}
-	server := &brisk.Server{Handler: func(ctx *brisk.RequestCtx) {
-		_ = websocket.Accept(ctx, options, echo) // a refusal fails its case
-	}}
+	_, err = w.Write(message)
+	return errors.Join(err, w.Close())
+}
+
+// testHandler judges websocket.Accept. A refusal fails its case.
+func testHandler(s suite) error {
+	return testServer(s, handlerAddress, func(ctx *brisk.RequestCtx) { _ = websocket.Accept(ctx, serverOptions, echo) })
+}
+
+// testCallbacks judges websocket.Serve, on the engine.
+func testCallbacks(s suite) error {
+	events := websocket.Events{OnMessage: func(c *websocket.Conn, kind websocket.MessageType, message []byte) { _ = send(c, kind, message) }}
+	return testServer(s, callbackAddress, func(ctx *brisk.RequestCtx) { _ = websocket.Serve(ctx, serverOptions, events) })
+}
+
+var serverOptions = &websocket.AcceptOptions{MaxMessageSize: largestMessage, CompressionMode: websocket.CompressionContextTakeover, CompressionThreshold: 1}
+
+// testServer has the suite's client call our server.
+func testServer(s suite, address string, handler brisk.RequestHandler) error {
+	ln, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	server := &brisk.Server{Handler: handler}
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(ln) }()
-	wstest, err := s.start("fuzzingclient", map[string]any{"servers": []any{map[string]any{"agent": agent, "url": "ws://" + ourAddress}}})
+	wstest, err := s.start("fuzzingclient", map[string]any{"servers": []any{map[string]any{"agent": agent, "url": "ws://" + address}}})
 	if err != nil {
 		return err
 	}

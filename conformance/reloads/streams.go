@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/brisk/brisk"
@@ -21,9 +22,24 @@ var piece = bytes.Repeat([]byte("download"), 8<<10)
 
 const pieces = int(downloadTime / time.Second)
 
+// Of the WebSockets and the event streams of a worker, every second one parks.
+var socketCount, streamCount atomic.Int32
+
+func tick(s *sse.Stream) {
+	for s.Context().Err() == nil && s.Send(sse.Event{Data: "tick"}) == nil {
+		time.Sleep(time.Second)
+	}
+}
+
 func site(ctx *brisk.RequestCtx) {
 	switch string(ctx.Path()) {
 	case "/socket":
+		if socketCount.Add(1)%2 == 0 {
+			_ = websocket.Serve(ctx, nil, websocket.Events{OnMessage: func(c *websocket.Conn, kind websocket.MessageType, message []byte) {
+				_ = c.Write(context.Background(), kind, message) // the client misses it
+			}})
+			return
+		}
 		_ = websocket.Accept(ctx, nil, func(c *websocket.Conn) { // the client reports a refusal
 			for {
 				kind, message, err := c.Read(context.Background())
@@ -33,11 +49,11 @@ func site(ctx *brisk.RequestCtx) {
 			}
 		})
 	case "/events":
-		sse.Serve(ctx, func(s *sse.Stream) {
-			for s.Context().Err() == nil && s.Send(sse.Event{Data: "tick"}) == nil {
-				time.Sleep(time.Second)
-			}
-		})
+		if streamCount.Add(1)%2 == 0 {
+			go tick(sse.Open(ctx))
+		} else {
+			sse.Serve(ctx, tick)
+		}
 	case "/download":
 		ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
 			for range pieces {
