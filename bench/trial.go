@@ -94,7 +94,7 @@ func (t *trial) serve(cores string) (server *process, err error) {
 // and readable by nginx's unprivileged worker.
 func (t *trial) writeFiles() (string, error) {
 	dir := filepath.Join(t.dir, "files")
-	err := errors.Join(os.Mkdir(dir, 0o755), os.Chmod(dir, 0o755), os.Chmod(t.dir, 0o755))
+	err := errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o755), os.Chmod(t.dir, 0o755))
 	deployed := time.Now().Add(-time.Hour)
 	for name, content := range staticFiles {
 		name = filepath.Join(dir, name)
