@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/hub"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/sse"
 	"github.com/brisk/brisk/websocket"
@@ -268,5 +269,28 @@ func TestParkedEchoAllocatesNothing(t *testing.T) {
 			_, _ = io.ReadFull(p.in, echo)
 		}), 0)
 		equal(t, "echo", string(echo), "\x81\x02hi")
+	})
+}
+
+func TestServedWebSocketSubscribesOnAnHTTP2Stream(t *testing.T) {
+	eachHTTP2Transport(t, func(t *testing.T, tr transport) {
+		h := hub.New(hub.Config{})
+		onClose, closed := closings()
+		f := tr.handleTunnels(t, func(ctx *brisk.RequestCtx) {
+			_ = websocket.Serve(ctx, nil, websocket.Events{
+				OnOpen:    func(c *websocket.Conn) { _ = h.Subscribe(c, "a") },
+				OnMessage: func(_ *websocket.Conn, _ websocket.MessageType, p []byte) { _ = h.Publish("a", p) },
+				OnClose:   onClose,
+			})
+		}).dialFrames()
+		f.askForWebSocket(1, "/")
+		f.expectTunnel(1)
+		f.WriteData(1, false, []byte(sentHello))
+		f.expectBytes(1, gotHello)
+		f.WriteData(1, false, []byte(sentClose))
+		f.expectBytes(1, gotClose)
+		f.expectStreamEnd(1)
+		receive(t, closed)
+		equal(t, "subscribers", h.Subscribers("a"), 0)
 	})
 }
