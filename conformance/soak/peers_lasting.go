@@ -18,8 +18,8 @@ var outlasting = map[string]func(v *visit, pause func()) error{
 	"WebSocket":              outlastingSocket,
 	"event stream":           outlastingResponse(endlessEventsCall, false),
 	"event stream, HTTP/2.0": outlastingResponse(endlessEventsCall, true),
-	"download":               outlastingResponse(hugeCall, false),
-	"download, HTTP/2.0":     outlastingResponse(hugeCall, true),
+	"download":               outlastingResponse(slowDownloadCall, false),
+	"download, HTTP/2.0":     outlastingResponse(slowDownloadCall, true),
 }
 
 // reloadKind counts them.
@@ -61,13 +61,15 @@ func outlastingSocket(v *visit, pause func()) error {
 	return s.Close(v.ctx, websocket.StatusNormalClosure, "")
 }
 
-// hugeCall asks for more than the sockets and an HTTP/2 window hold, so the server is still writing during the pause.
-func hugeCall() *call { return get("reader", 2*maxBodySize) }
+// longSteps is how many events, or pieces of a download, the server sends in the time that a reload takes.
+const longSteps = int((workerYouth + drainHold) / eventPause)
+
+func slowDownloadCall() *call { return get("paced", largeBody) }
 
 // endlessEventsCall wants the events of the time that a reload takes. The stream has more.
 func endlessEventsCall() *call {
 	c := get("ticks", 0)
-	c.want = bytes.Repeat([]byte("data: "+c.token+"\n\n"), int((workerYouth+drainHold)/eventPause))
+	c.want = bytes.Repeat([]byte("data: "+c.token+"\n\n"), longSteps)
 	return c
 }
 

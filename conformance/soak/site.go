@@ -27,7 +27,7 @@ func newSite() brisk.RequestHandler {
 	pages := map[string]page{
 		"bytes": sendBytes, "late": sendLate, "upload": takeUpload, "form": takeForm, "echo": echoBody,
 		"reader": sendReader, "pieces": sendPieces, "events": sendEvents, "socket": echoMessages,
-		"hold": hold, "flood": flood, "silence": sendOneEvent, "broken": breakOff, "ticks": sendTicks,
+		"hold": hold, "flood": flood, "silence": sendOneEvent, "broken": breakOff, "ticks": sendTicks, "paced": sendPaced,
 		"file": func(ctx *brisk.RequestCtx, _ token, _ int) error { files(ctx); return nil },
 	}
 	plain := func(ctx *brisk.RequestCtx) { servePage(ctx, pages) }

@@ -39,6 +39,19 @@ func sendPieces(ctx *brisk.RequestCtx, t token, size int) error {
 	return nil
 }
 
+// sendPaced spreads its answer over longSteps pauses.
+func sendPaced(ctx *brisk.RequestCtx, t token, size int) error {
+	ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
+		for piece := range slices.Chunk(t.answer(size), size/longSteps+1) {
+			if w.Write(piece); w.Flush() != nil {
+				return
+			}
+			time.Sleep(eventPause)
+		}
+	})
+	return nil
+}
+
 // flood repeats its answer until a write fails.
 func flood(ctx *brisk.RequestCtx, t token, _ int) error {
 	ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
