@@ -67,13 +67,13 @@ func (s *Server) configure(c *exchange.Config) {
 // the time of the call. They are kept between calls of ServeConn, which then allocates nothing.
 type serverHooks struct {
 	exchange.Hooks
-	has [4]bool // which of the optional ones are set
+	has [5]bool // which of the optional ones are set
 }
 
 func ctxOf(x *exchange.Exchange) *RequestCtx { return x.Owner.(*RequestCtx) }
 
 func (s *Server) hooks() *exchange.Hooks {
-	has := [...]bool{s.ErrorHandler != nil, s.HeaderReceived != nil, s.ConnState != nil, s.onReject != nil}
+	has := [...]bool{s.ErrorHandler != nil, s.ErrorWriter != nil, s.HeaderReceived != nil, s.ConnState != nil, s.onReject != nil}
 	if kept := s.keptHooks.Load(); kept != nil && kept.has == has {
 		return &kept.Hooks
 	}
@@ -88,6 +88,9 @@ func (s *Server) hooks() *exchange.Hooks {
 	}}
 	if s.ErrorHandler != nil {
 		h.HandleError = func(x *exchange.Exchange, err error) { s.ErrorHandler(ctxOf(x), err) }
+	}
+	if s.ErrorWriter != nil {
+		h.WriteError = func(x *exchange.Exchange, why exchange.Refusal) { s.ErrorWriter(ctxOf(x), (*StatusError)(&why)) }
 	}
 	if s.HeaderReceived != nil {
 		h.RequestLimits = func(x *exchange.Exchange) exchange.Limits {

@@ -2,6 +2,7 @@ package brisk
 
 import (
 	"context"
+	"errors"
 	"net"
 	"time"
 
@@ -45,8 +46,19 @@ func (ctx *RequestCtx) Time() time.Time { return ctx.live().Time() }
 
 // Context returns a standard context for the request, which is safe to keep. It is cancelled when
 // the peer disconnects or stops sending, when the request times out, and when the response ends;
-// for an event stream, also when the server shuts down. It has no values. Until it is called it costs nothing.
+// for an event stream, also when the server shuts down. It has no values but those of SetContext. Until it is called it costs nothing.
 func (ctx *RequestCtx) Context() context.Context { return ctx.live().Context() }
+
+// SetContext makes c what Context returns for the rest of the request. That is how middleware passes on
+// values, a deadline or a span. Derive c from ctx.Context(), so that it is cancelled with the request.
+// It panics if c is nil or derives from ctx itself, which is not safe to keep.
+func (ctx *RequestCtx) SetContext(c context.Context) {
+	x := ctx.live()
+	if c == nil || exchange.Of(c) == x {
+		panic(errors.New("brisk: SetContext needs a context that derives from ctx.Context(), not from ctx"))
+	}
+	x.SetContext(c)
+}
 
 // Done returns a channel that is closed when the server shuts down. See also Server.CancelOnDisconnect.
 //

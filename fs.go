@@ -226,15 +226,15 @@ func (s *fileServer) refuse(ctx *RequestCtx, path []byte, err error) {
 	}
 	switch {
 	case errors.Is(err, static.ErrNUL):
-		ctx.Error("Bad Request", StatusBadRequest)
+		ctx.refuse("Bad Request", StatusBadRequest, err)
 	case errors.Is(err, static.ErrDotDot), errors.Is(err, static.ErrUnreadable):
-		ctx.Error("Internal Server Error", StatusInternalServerError)
+		ctx.refuse("Internal Server Error", StatusInternalServerError, err)
 	case errors.Is(err, static.ErrNoIndex):
-		ctx.Error("Directory index is forbidden", StatusForbidden)
+		ctx.refuse("Directory index is forbidden", StatusForbidden, err)
 	case s.notFound != nil:
 		ctx.SetStatusCode(StatusNotFound)
 		s.notFound(ctx)
 	default:
-		ctx.Error("Cannot open requested path", StatusNotFound)
+		ctx.refuse("Cannot open requested path", StatusNotFound, err)
 	}
 }

@@ -881,6 +881,21 @@ type ErrDialWithUpstream = client.ErrDialWithUpstream
 // It needs no closing: idle connections expire, and then nothing of it is left running.
 type HostClient = client.HostClient
 
+// A ContextDoer sends a request. Client, HostClient, PipelineClient, LBClient and Retrier are all one.
+type ContextDoer = client.ContextDoer
+
+// A ResponseError is the error of [DoJSON] for a status that is not 2xx. It is safe to keep.
+type ResponseError = client.ResponseError
+
+// DoJSON sends in as JSON, unless it is nil, and decodes the response into out, unless that is nil or the response
+// is a 204, a 205 or the answer to HEAD. Each of header is a line such as "Authorization: Bearer x".
+// A status that is not 2xx, a redirect too, gives a *[ResponseError].
+//
+// A nil client means a shared one, which takes bodies of up to 64 MB. The codec is that of jsonbody.SetCodec.
+func DoJSON(ctx context.Context, arg2 ContextDoer, method, url string, in, out any, header ...string) error {
+	return client.DoJSON(ctx, arg2, method, url, in, out, header...)
+}
+
 // A Logger receives log lines, from several goroutines at once. A *log.Logger is one.
 type Logger = client.Logger
 
@@ -918,6 +933,13 @@ type PoolStats = client.PoolStats
 
 // DefaultMaxRedirectsCount is how many redirects Get and Post follow.
 const DefaultMaxRedirectsCount = client.DefaultMaxRedirectsCount
+
+// A Retrier sends a request again when the answer is 429, 502, 503 or 504. It does so only if the method is idempotent
+// or the request has an Idempotency-Key field, and never if the body is a stream. The zero value is ready, and safe for concurrent use.
+//
+// It waits as long as Retry-After says, or else 200 ms, doubling each time, less a random part of up to half.
+// If that would pass MaxWait or the deadline, or the attempts are used up, the caller gets the last response.
+type Retrier = client.Retrier
 
 // DefaultMaxIdemponentCallAttempts is the most attempts that a call makes, unless a client says otherwise.
 const DefaultMaxIdemponentCallAttempts = client.DefaultMaxIdemponentCallAttempts
@@ -975,8 +997,10 @@ type (
 	inlineTCPDialer           struct{ *TCPDialer }
 	inlineErrDialWithUpstream struct{ *ErrDialWithUpstream }
 	inlineHostClient          struct{ *HostClient }
+	inlineResponseError       struct{ *ResponseError }
 	inlinePipelineClient      struct{ *PipelineClient }
 	inlinePoolStats           struct{ *PoolStats }
+	inlineRetrier             struct{ *Retrier }
 	inlineTrace               struct{ *Trace }
 )
 

@@ -48,6 +48,11 @@ type Server struct {
 	// set already, and the connection closes afterwards. Among the errors are [ErrBodyTooLarge],
 	// [ErrGetOnly], *[ErrSmallBuffer], [ErrBrokenChunk], io.ErrUnexpectedEOF, and a *net.OpError for a timeout.
 	ErrorHandler func(ctx *RequestCtx, err error)
+	// ErrorWriter, if set, writes the body of every refusal: those of [RequestCtx.Fail], the router, the middleware, FS and
+	// TimeoutHandler, a panic's 500, and the server's own but for those that ErrorHandler takes. [WriteProblem] is a ready one.
+	// The status is set already, and so are such fields as Allow, Retry-After, the request id and those of CORS.
+	// After a panic or a timeout ctx is a new one, with a copy of the request's header and no body or user values.
+	ErrorWriter func(ctx *RequestCtx, err *StatusError)
 	// HeaderReceived, if set, chooses a request's limits before its body is read.
 	HeaderReceived func(header *RequestHeader) RequestConfig
 	// ExpectHandler, if set, decides on a request with "Expect: 100-continue". It returns

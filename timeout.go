@@ -52,10 +52,16 @@ func TimeoutWithCodeHandler(h RequestHandler, timeout time.Duration, msg string,
 		}
 		if s.timedHandlers.Add(1) > int64(positive.Or(s.Concurrency, DefaultConcurrency)) {
 			s.timedHandlers.Add(-1)
-			ctx.Error(msg, StatusTooManyRequests)
+			ctx.refuse(msg, StatusTooManyRequests, nil)
 			return
 		}
 		call := timedCall{server: s, ctx: ctx, ended: make(chan *carriedPanic), abandoned: make(chan struct{})}
+		var asked *Request // for Server.ErrorWriter, which cannot read what h may be changing
+		if ctx.server != nil && statusCode >= StatusBadRequest && ctx.exchange.Explains() {
+			asked = AcquireRequest()
+			defer ReleaseRequest(asked)
+			ctx.Request.Header.CopyTo(&asked.Header)
+		}
 		ctx.exchange.Timed++
 		go call.run(h)
 
@@ -70,9 +76,27 @@ func TimeoutWithCodeHandler(h RequestHandler, timeout time.Duration, msg string,
 				panic(crash)
 			}
 		case <-timer.C:
-			ctx.TimeoutErrorWithCode(msg, statusCode)
-			close(call.abandoned)
+			call.abandon(asked, msg, statusCode)
 		}
+	}
+}
+
+// abandon answers in the handler's place, by Server.ErrorWriter if asked is set. It does so even if that panics.
+func (c timedCall) abandon(asked *Request, msg string, statusCode int) {
+	late := new(Response)
+	late.SetStatusCode(statusCode)
+	late.SetBodyString(msg)
+	defer func() {
+		c.ctx.live().Abandon(late, context.DeadlineExceeded)
+		close(c.abandoned)
+	}()
+	if asked != nil {
+		x := c.server.newExchange()
+		x.StandIn(&c.ctx.exchange)
+		asked.Header.CopyTo(&x.Request.Header)
+		late.CopyTo(x.Response)
+		x.Explain(context.DeadlineExceeded)
+		late = x.Response
 	}
 }
 

@@ -30,6 +30,7 @@ func NewFastHTTPHandler(h http.Handler) brisk.RequestHandler {
 		r, err := w.request()
 		if err != nil {
 			ctx.Error("Bad request", brisk.StatusBadRequest)
+			exchange.Of(ctx).Explain(err)
 			return
 		}
 		go w.run(h, r)

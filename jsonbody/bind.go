@@ -13,6 +13,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/codec"
+	"github.com/brisk/brisk/internal/jsoncodec"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/positive"
 	"github.com/brisk/brisk/internal/wire/fields"
@@ -90,6 +91,26 @@ func (b Binder) decode(body []byte, v any) error {
 	if !utf8.Valid(body) { // the decoder would replace such bytes without a word
 		return badBody("is not UTF-8")
 	}
+	custom := jsoncodec.Custom.Load()
+	if custom == nil {
+		return b.decodeStandard(body, v)
+	}
+	unmarshal := custom.UnmarshalStrict
+	if b.AllowUnknownFields {
+		unmarshal = custom.Unmarshal
+	}
+	refusal := unmarshal(body, v)
+	if refusal == nil {
+		return checkNotNull(body, v)
+	}
+	if err := b.decodeStandard(body, v); err != nil {
+		return err
+	}
+	return badBody("is not valid: " + shorten(refusal.Error()))
+}
+
+// decodeStandard uses encoding/json, whose errors can be explained.
+func (b Binder) decodeStandard(body []byte, v any) error {
 	decoder := b.decoder(body)
 	err := decoder.Decode(v)
 	end := decoder.InputOffset()
@@ -104,7 +125,12 @@ func (b Binder) decode(body []byte, v any) error {
 		return badBody("ends in the middle of a value")
 	case len(bytes.TrimLeft(body[end:], whitespace)) > 0:
 		return badBody(fmt.Sprintf("goes on after its value, which ends at byte %d", end))
-	case string(bytes.Trim(body, whitespace)) == "null" && reflect.TypeOf(v).Elem().Kind() == reflect.Struct:
+	}
+	return checkNotNull(body, v)
+}
+
+func checkNotNull(body []byte, v any) error {
+	if string(bytes.Trim(body, whitespace)) == "null" && reflect.TypeOf(v).Elem().Kind() == reflect.Struct {
 		return badBody("must not be null")
 	}
 	return nil

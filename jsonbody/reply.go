@@ -5,11 +5,13 @@
 package jsonbody
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
+	"github.com/brisk/brisk/internal/jsoncodec"
 )
 
 // An Error is a fault in a request, in words that are fit to send back. [Bind] returns them, and a
@@ -31,11 +33,20 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("brisk: %q %s", e.Field, e.Message)
 }
 
+// Unwrap returns e as a *[brisk.StatusError], so that a handler can return it. The Field there starts with "body.".
+func (e *Error) Unwrap() error {
+	carried := &brisk.StatusError{Status: cmp.Or(e.Status, brisk.StatusBadRequest), Message: e.Message}
+	if e.Field != "" {
+		carried.Field = "body." + e.Field
+	}
+	return carried
+}
+
 // Reply sets the response's status, and makes v its body. It keeps the other fields of the header.
 // If v cannot be encoded, it fails as [Fail] does.
 func Reply(ctx *brisk.RequestCtx, status int, v any) {
 	ctx.ResetBody()
-	if err := json.NewEncoder(ctx).Encode(v); err != nil {
+	if err := jsoncodec.Encode(ctx, v); err != nil {
 		Fail(ctx, err)
 		return
 	}
@@ -43,11 +54,19 @@ func Reply(ctx *brisk.RequestCtx, status int, v any) {
 	ctx.SetContentType("application/json")
 }
 
-// Fail replies with the [*Error] in err. Any other error is not for the peer to see: it goes to
+// Fail replies with the [*Error] or *[brisk.StatusError] in err. Any other error is not for the peer to see: it goes to
 // the server's log, and the reply is a 500 of the same form.
+// If the Server has an ErrorWriter, that writes the reply instead.
 func Fail(ctx *brisk.RequestCtx, err error) {
+	if err != nil && exchange.Of(ctx).Explains() {
+		ctx.Fail(err)
+		return
+	}
 	e, ok := errors.AsType[*Error](err)
-	if !ok {
+	if carried, has := errors.AsType[*brisk.StatusError](err); has && !ok {
+		status := carried.GetStatus()
+		e = &Error{Status: status, Message: cmp.Or(carried.Message, brisk.StatusMessage(status)), Field: carried.Field}
+	} else if !ok {
 		ctx.Logger().Printf("brisk: answering 500 because of %q", fmt.Sprint(err))
 		e = &Error{Status: brisk.StatusInternalServerError, Message: "internal server error"}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 )
 
 // BasicAuthConfig configures [BasicAuth]. Set either Users or Check.
@@ -105,10 +106,11 @@ func authenticate(logger *slog.Logger, identify func(*brisk.RequestCtx) (user, c
 			switch user, challenge, err := identify(ctx); {
 			case err != nil:
 				faults.report("cannot check credentials", err)
-				refuse(ctx, brisk.StatusServiceUnavailable)
+				refuse(ctx, brisk.StatusServiceUnavailable, err)
 			case user == "":
-				refuse(ctx, brisk.StatusUnauthorized)
+				setRefusal(ctx, brisk.StatusUnauthorized)
 				ctx.Response.Header.Set(brisk.HeaderWWWAuthenticate, challenge)
+				exchange.Of(ctx).Explain(nil)
 			default:
 				ctx.SetUserValue(userKey{}, user)
 				next(ctx)

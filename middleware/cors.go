@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
@@ -39,6 +40,9 @@ func CORS(config CORSConfig) Middleware {
 				return
 			}
 			granted := c.grant(origin)
+			if x := exchange.Of(ctx); x.Explains() {
+				c.keep(x, granted)
+			}
 			resp := callNext(ctx, next)
 			if resp == nil {
 				return
@@ -122,11 +126,28 @@ func (c *cors) allow(resp *brisk.Response, granted string) {
 	}
 }
 
+// keep names the fields of an ordinary response, for a refusal that the server writes in its place.
+func (c *cors) keep(x *exchange.Exchange, granted string) {
+	if !c.anyOrigin {
+		x.KeepField(brisk.HeaderVary, brisk.HeaderOrigin)
+	}
+	if granted == "" {
+		return
+	}
+	x.KeepField(brisk.HeaderAccessControlAllowOrigin, granted)
+	if c.credentials {
+		x.KeepField(brisk.HeaderAccessControlAllowCredentials, "true")
+	}
+	if c.exposed != "" {
+		x.KeepField(brisk.HeaderAccessControlExposeHeaders, c.exposed)
+	}
+}
+
 func (c *cors) preflight(ctx *brisk.RequestCtx, granted string) {
 	resp, method := &ctx.Response, requestField(ctx, brisk.HeaderAccessControlRequestMethod)
 	if headers, ok := c.askedHeaders(ctx); granted == "" || !ok || !slices.Contains(c.methods, method) {
 		granted = ""
-		refuse(ctx, brisk.StatusForbidden)
+		refuse(ctx, brisk.StatusForbidden, nil)
 	} else {
 		resp.ResetBody()
 		resp.SetStatusCode(brisk.StatusNoContent)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
@@ -26,6 +27,7 @@ func CrossOriginProtection(config CrossOriginConfig) Middleware {
 				return
 			}
 			ctx.Error("Forbidden: the request comes from another origin", brisk.StatusForbidden)
+			exchange.Of(ctx).Explain(nil)
 		}
 	}
 }

@@ -36,8 +36,14 @@ func callNext(ctx *brisk.RequestCtx, next brisk.RequestHandler) *brisk.Response 
 	}
 }
 
-// refuse answers with a status and its usual text.
-func refuse(ctx *brisk.RequestCtx, status int) { ctx.Error(brisk.StatusMessage(status), status) }
+// refuse answers with a status and its usual text, or by Server.ErrorWriter. cause may be nil.
+func refuse(ctx *brisk.RequestCtx, status int, cause error) {
+	setRefusal(ctx, status)
+	exchange.Of(ctx).Explain(cause)
+}
+
+// setRefusal is the first half of refuse, for a caller that has fields to add before it calls Explain.
+func setRefusal(ctx *brisk.RequestCtx, status int) { ctx.Error(brisk.StatusMessage(status), status) }
 
 func badConfig(constructor, format string, args ...any) {
 	panic(fmt.Errorf("brisk: middleware."+constructor+": "+format, args...))

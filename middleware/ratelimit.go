@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/mem"
 )
 
@@ -44,9 +45,10 @@ func RateLimit(config RateLimitConfig) Middleware {
 			case err != nil:
 				l.storeFailed(ctx, next, err)
 			case count > int64(l.Limit):
-				refuse(ctx, brisk.StatusTooManyRequests)
+				setRefusal(ctx, brisk.StatusTooManyRequests)
 				ctx.Response.Header.Set(brisk.HeaderRetryAfter, strconv.FormatInt(max(1, wholeSeconds(left)), 10))
 				l.describe(&ctx.Response, 0)
+				exchange.Of(ctx).Explain(nil)
 			default:
 				if resp := callNext(ctx, next); resp != nil {
 					l.describe(resp, int64(l.Limit)-count)
@@ -104,6 +106,6 @@ func (l *limiter) storeFailed(ctx *brisk.RequestCtx, next brisk.RequestHandler, 
 	if l.AllowOnStoreError {
 		next(ctx)
 	} else {
-		refuse(ctx, brisk.StatusServiceUnavailable)
+		refuse(ctx, brisk.StatusServiceUnavailable, err)
 	}
 }

@@ -46,7 +46,7 @@ func RequestID(config RequestIDConfig) Middleware {
 				id = appendRequestID(id)
 			}
 			ctx.Request.Header.SetBytesV(name, id)
-			exchange.Of(ctx).SetRequestID(id)
+			exchange.Of(ctx).SetRequestID(name, id)
 			if resp := callNext(ctx, next); resp != nil {
 				resp.Header.SetBytesV(name, id)
 			}

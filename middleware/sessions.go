@@ -90,8 +90,8 @@ func (k *keeper) conclude(ctx *brisk.RequestCtx, cookie *sessionCookie, stored s
 func (k *keeper) fail(ctx *brisk.RequestCtx, err error) {
 	k.faults.report("cannot load or store a session", err)
 	if errors.Is(err, errLargeRecord) || errors.Is(err, shared.ErrTooLarge) {
-		refuse(ctx, brisk.StatusInternalServerError)
+		refuse(ctx, brisk.StatusInternalServerError, err)
 	} else {
-		refuse(ctx, brisk.StatusServiceUnavailable)
+		refuse(ctx, brisk.StatusServiceUnavailable, err)
 	}
 }

@@ -143,6 +143,8 @@ func (f *flight) peerLeft(cause error, grace time.Duration) {
 	switch {
 	case cause == exchange.ErrPeerLeft && grace > 0 && f.exchange.HalfClosed():
 		time.AfterFunc(grace, func() { f.peerLeft(cause, 0) })
+	case cause == context.DeadlineExceeded && f.exchange.Late() == nil: // middleware has set a deadline
+		f.abort(cause)
 	default: // a reset, of the connection or the stream, or a TimeoutHandler that has answered in our place
 		f.abort(exchange.ErrPeerLeft)
 	}

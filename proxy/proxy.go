@@ -186,6 +186,8 @@ func (p *Proxy) fail(ctx *brisk.RequestCtx, err error, earlier savedFields) {
 	}
 	if p.config.ErrorHandler != nil {
 		p.config.ErrorHandler(ctx, err)
+	} else {
+		exchange.Of(ctx).Explain(err)
 	}
 }
 

@@ -117,15 +117,29 @@ func parsePrefix(text string) (*pattern, error) {
 	return p, err
 }
 
+// rootPattern returns the pattern for a group's own root if text is empty or only a method, and otherwise nil.
+// Lower case is refused, since "users" is more likely a path without its slash.
+func rootPattern(text string) *pattern {
+	method := strings.TrimRight(text, " \t")
+	if method != "" && (!fields.IsToken(method) || strings.Trim(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") != "") {
+		return nil
+	}
+	return &pattern{Pattern: msgstate.Pattern{Text: method}, method: method}
+}
+
 // under returns p as it reads below prefix.
-func (p *pattern) under(prefix *pattern) (*pattern, error) {
-	if prefix.Text == "/" {
+// A group's root stays one under an empty prefix, unless that is the last.
+func (p *pattern) under(prefix *pattern, last bool) (*pattern, error) {
+	if prefix.Text == "/" && (p.path != "" || !last) {
 		return p, nil
 	}
 	if p.host != "" && prefix.host != "" {
 		return nil, errors.New("both name a host")
 	}
 	text := prefix.host + p.host + strings.TrimSuffix(prefix.path, "/") + p.path
+	if !strings.Contains(text, "/") {
+		text += "/{$}"
+	}
 	if p.method != "" {
 		text = p.method + " " + text
 	}

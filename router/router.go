@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/nocopy"
 )
 
@@ -21,6 +23,7 @@ type Router struct {
 	middleware []func(brisk.RequestHandler) brisk.RequestHandler
 	automatic  brisk.RequestHandler // the middleware around an answer that is made already
 	mounts     []mount              // where this router's routes appear too
+	bodyLimit  int                  // for the routes that have none yet
 }
 
 // A purpose tells routes from fallbacks, which are chosen by the same rules.
@@ -41,8 +44,42 @@ func New() *Router { return new(Router) }
 
 // Handle has handler answer the requests that match pattern. It panics if the pattern is malformed,
 // or if some request would match both it and another, with neither the more specific.
+//
+// In a group, a pattern with no path, such as "GET" or "", is for the group's prefix itself.
 func (r *Router) Handle(pattern string, handler brisk.RequestHandler) {
 	r.register(forRoutes, pattern, handler)
+}
+
+// HandleErr is [Router.Handle] for a handler that returns an error, which [brisk.RequestCtx.Fail] answers.
+func (r *Router) HandleErr(pattern string, handler func(*brisk.RequestCtx) error) {
+	var plain brisk.RequestHandler
+	if handler != nil {
+		plain = func(ctx *brisk.RequestCtx) {
+			// After a TimeoutError the response is settled, and other goroutines may have ctx.
+			if err := handler(ctx); err != nil && ctx.LastTimeoutErrorResponse() == nil {
+				ctx.Fail(err)
+			}
+		}
+	}
+	r.register(forRoutes, pattern, plain)
+}
+
+// Routes returns the patterns of r and of its groups, as [Pattern] gives them, in the order in which they were added.
+func (r *Router) Routes() []string {
+	var patterns []string
+	for _, rt := range r.tables[forRoutes].routes {
+		patterns = append(patterns, rt.Text)
+	}
+	return patterns
+}
+
+// Root returns the outermost router that r is mounted on, and the path before r's routes there, with no final slash.
+// For a router that is not mounted, they are r and "". Of several mounts, the first counts.
+func (r *Router) Root() (root *Router, prefix string) {
+	for ; len(r.mounts) > 0; r = r.mounts[0].parent {
+		prefix = strings.TrimSuffix(r.mounts[0].prefix.path, "/") + prefix
+	}
+	return r, prefix
 }
 
 // Fallback has handler write the answer to requests that no route takes; for a group, those under
@@ -51,6 +88,9 @@ func (r *Router) Fallback(handler brisk.RequestHandler) { r.register(forFallback
 
 func (r *Router) register(kind purpose, text string, handler brisk.RequestHandler) {
 	p, err := parsePattern(text)
+	if root := rootPattern(text); root != nil && len(r.mounts) > 0 {
+		p, err = root, nil
+	}
 	if err == nil && handler == nil {
 		err = errors.New("its handler is nil")
 	}
@@ -58,13 +98,22 @@ func (r *Router) register(kind purpose, text string, handler brisk.RequestHandle
 		panic(fmt.Errorf("brisk: bad pattern %q: %w", text, err))
 	}
 	_, file, line, _ := runtime.Caller(2)
-	r.add(kind, route{p, handler, answered, fmt.Sprintf("%s:%d", file, line)})
+	warnOfForeignWildcards(p)
+	r.add(kind, route{pattern: p, handler: handler, preflight: answered, origin: fmt.Sprintf("%s:%d", file, line)})
 }
 
 // answered is the handler of a request that the router has answered itself.
-func answered(*brisk.RequestCtx) {}
+// Server.ErrorWriter is called from here, inside the middleware, so that it sees what that has added.
+func answered(ctx *brisk.RequestCtx) {
+	if ctx.Response.StatusCode() >= brisk.StatusBadRequest {
+		exchange.Of(ctx).Explain(nil)
+	}
+}
 
 func (r *Router) add(kind purpose, rt route) {
+	if kind == forRoutes && rt.bodyLimit == 0 && r.bodyLimit > 0 {
+		rt.handler, rt.bodyLimit = limitBody(rt.handler, r.bodyLimit), r.bodyLimit
+	}
 	rt.handler, rt.preflight = r.wrap(rt.handler), r.wrap(rt.preflight)
 	r.tables[kind].add(&rt)
 	for _, m := range r.mounts {
@@ -73,7 +122,7 @@ func (r *Router) add(kind purpose, rt route) {
 }
 
 func (m mount) add(kind purpose, rt route) {
-	p, err := rt.under(m.prefix)
+	p, err := rt.under(m.prefix, len(m.parent.mounts) == 0)
 	if err != nil {
 		panic(fmt.Errorf("brisk: the pattern %q (%s) cannot go under %q: %w", rt.Text, rt.origin, m.prefix.Text, err))
 	}
@@ -122,6 +171,7 @@ func (r *Router) Mount(prefix string, sub *Router) {
 	if r.isWithin(sub) {
 		panic(fmt.Errorf("brisk: mounting at %q would put a router inside itself", prefix))
 	}
+	warnOfForeignWildcards(p)
 	m := mount{r, p}
 	sub.mounts = append(sub.mounts, m)
 	for kind, t := range sub.tables {

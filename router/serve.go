@@ -140,6 +140,8 @@ func (r *Router) answer(ctx *brisk.RequestCtx, status int) {
 	setAnswer(ctx, status)
 	if r.automatic != nil {
 		r.automatic(ctx)
+	} else {
+		answered(ctx)
 	}
 }
 

@@ -16,6 +16,7 @@ type route struct {
 	handler   brisk.RequestHandler
 	preflight brisk.RequestHandler // the automatic answer to OPTIONS
 	origin    string               // the file and line that registered it
+	bodyLimit int                  // zero if it has none of its own
 }
 
 // A table is a set of routes that do not conflict.
@@ -34,6 +35,10 @@ type methodTree struct {
 }
 
 func (t *table) add(rt *route) {
+	if rt.path == "" { // a group's root, which has a path only in the routers above
+		t.routes = append(t.routes, rt)
+		return
+	}
 	if rt.host == "" {
 		t.anyHost = t.anyHost.with(rt)
 	} else {

@@ -159,5 +159,6 @@ func refuse(ctx *brisk.RequestCtx, status int, err error) error {
 		advertise(h)
 		h.Set(versionField, version)
 	}
+	exchange.Of(ctx).Explain(err)
 	return err
 }

@@ -24,6 +24,8 @@ type Hooks struct {
 
 	// HandleError, optional, writes the response to a request that is refused.
 	HandleError func(*Exchange, error)
+	// WriteError, optional, writes the body of every other refusal; see Exchange.Explain.
+	WriteError func(*Exchange, Refusal)
 	// Expect, optional, returns 100 if the body of a request that waits for that is wanted, or else the final status.
 	Expect func(*Exchange) int
 	// RequestLimits, optional, returns a request's own limits.

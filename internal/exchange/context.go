@@ -17,8 +17,9 @@ var (
 )
 
 type requestContext struct {
-	context.Context
-	cancel context.CancelCauseFunc
+	context.Context // what the server made, or else what SetContext was given
+	made            context.Context
+	cancel          context.CancelCauseFunc // of made
 }
 
 // Context returns the request's context, and makes it on the first call.
@@ -36,9 +37,22 @@ func (x *Exchange) Context() context.Context {
 		} else if x.runner != nil {
 			x.runner.keepCancel(x, cancel)
 		}
-		x.context.Store(&requestContext{ctx, cancel})
+		x.context.Store(&requestContext{ctx, ctx, cancel})
 	}
 	return x.context.Load().Context
+}
+
+// SetContext makes c what Context returns.
+func (x *Exchange) SetContext(c context.Context) {
+	own := x.ownContext()
+	x.context.Store(&requestContext{c, own.made, own.cancel})
+}
+
+func (x *Exchange) ownContext() *requestContext {
+	if x.context.Load() == nil {
+		x.Context()
+	}
+	return x.context.Load()
 }
 
 // IgnoreShutdown keeps a shutdown from cancelling the request's context. It is for a response that is relayed
@@ -48,7 +62,7 @@ func (x *Exchange) IgnoreShutdown() { x.ignoresShutdown.Store(true) }
 // Done returns the channel of the RequestCtx itself, which is nil without a server.
 func (x *Exchange) Done() <-chan struct{} {
 	if x.doneIsCancel.Load() {
-		return x.Context().Done()
+		return x.ownContext().made.Done()
 	}
 	if lifetime := x.lifetime.Load(); lifetime != nil {
 		return lifetime.announced
@@ -72,7 +86,7 @@ func (x *Exchange) Value(key any) any {
 		return x
 	}
 	if rc := x.context.Load(); rc != nil && x.doneIsCancel.Load() {
-		return rc.Value(key)
+		return rc.made.Value(key)
 	}
 	return nil
 }

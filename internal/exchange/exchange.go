@@ -38,6 +38,7 @@ type Exchange struct {
 	requestState  *msgstate.State
 	responseState *msgstate.State
 
+	hooks    *Hooks // nil without a server
 	nc       net.Conn
 	parent   context.Context
 	connID   uint64
@@ -46,6 +47,8 @@ type Exchange struct {
 	tick     *Tick         // in which the handler was called; nil until that is known
 	started  time.Duration // how long after its start, which costs less to read than the time itself
 	scratch  [1]byte
+
+	explaining bool // Hooks.WriteError is running
 
 	lifetime        atomic.Pointer[Lifetime]
 	doneIsCancel    atomic.Bool
@@ -59,6 +62,7 @@ type Exchange struct {
 	cause     error      // why it has
 	watch     *watch
 	requestID []byte
+	kept      []keptField
 }
 
 // Bind gives a new exchange its owner and messages.
@@ -82,12 +86,15 @@ func (x *Exchange) Adopt(nc net.Conn) {
 	x.late.Store(nil)
 	x.holders.Store(0)
 	x.context.Store(nil)
-	x.Timed, x.watch, x.requestID = 0, nil, nil
+	x.Timed, x.watch, x.requestID, x.kept = 0, nil, nil, nil
 }
 
 func (x *Exchange) attach(r *Runner) {
 	c := r.conn
 	x.runner, x.parent, x.nc, x.connID, x.connTime = r, r.Parent, c.Net, c.ID, c.Since
+	if x.hooks != c.Config.Hooks {
+		x.hooks = c.Config.Hooks
+	}
 	if x.lifetime.Load() != c.Lifetime {
 		x.lifetime.Store(c.Lifetime)
 	}
@@ -120,6 +127,7 @@ func (x *Exchange) end(cfg *Config, kept bool) {
 		x.Response.Reset()
 		x.Request.Reset()
 		x.Remote, x.Hijacker, x.HijackSilently, x.Aborted, x.requestID = nil, nil, false, false, x.requestID[:0]
+		x.kept = x.kept[:0]
 	}
 	if !kept && !mem.Debug {
 		if x.context.Load() != nil {

@@ -111,11 +111,14 @@ func (x *Exchange) SetRemote(addr net.Addr) {
 	x.Remote = addr
 }
 
-// SetRequestID names the request with a copy of id.
-func (x *Exchange) SetRequestID(id []byte) {
+// SetRequestID names the request with a copy of id, which an explained response has in the named field.
+func (x *Exchange) SetRequestID(field string, id []byte) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.requestID = append(x.requestID[:0], id...)
+	if x.Explains() {
+		x.kept = append(x.kept, keptField{name: field})
+	}
 }
 
 // RequestID returns what SetRequestID was given for this request.

@@ -47,6 +47,12 @@ func (r *Runner) Crashed(err error, answer bool) {
 	if r.watch == nil {
 		r.watch = x.takeWatch()
 	}
+	var asked *message.RequestHeader
+	if first && x.Explains() { // otherwise a handler that has timed out may be changing the header
+		asked = new(message.RequestHeader)
+		r.conn.Guard(func() { x.Request.Header.CopyTo(asked) })
+	}
+	id, kept := x.identity()
 	if first {
 		r.conn.Guard(func() { x.end(r.config, true) })
 	} else {
@@ -56,8 +62,25 @@ func (r *Runner) Crashed(err error, answer bool) {
 	if answer && !r.responded {
 		r.Refused = true
 		r.setResponse(message.StatusInternalServerError, "Internal Server Error")
+		if r.X.Explains() {
+			r.X.requestID, r.X.kept = id, kept
+			r.explainCrash(asked, err)
+		}
 		_ = r.respond() // err says more
 	}
 	r.conn.Guard(func() { r.endWatch(err) })
 	_ = r.finish(err)
+}
+
+// explainCrash is Explain for a new exchange, which gets the header of the old if that is known.
+// It may have been the hook that panicked, so the plain response is restored if it does so now.
+func (r *Runner) explainCrash(asked *message.RequestHeader, err error) {
+	x := r.X
+	if asked != nil {
+		asked.CopyTo(&x.Request.Header)
+	}
+	if !r.conn.Guard(func() { x.Explain(err) }) {
+		x.Response.Reset()
+		r.setResponse(message.StatusInternalServerError, "Internal Server Error")
+	}
 }

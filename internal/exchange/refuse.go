@@ -28,11 +28,15 @@ func (r *Runner) refuse(why error) error {
 	case ErrNoMemory:
 		x.RefuseForOverload(why)
 	case errUnwanted:
-		why = nil
+		if why = nil; x.Response.StatusCode() >= message.StatusBadRequest && x.responseState.Body.InMemory() && len(x.Response.Body()) == 0 {
+			x.Explain(nil)
+		}
 	case ErrConcurrencyLimit:
 		r.setResponse(message.StatusServiceUnavailable, "Too many connections")
+		x.Explain(why)
 	case ErrPerIPConnLimit:
 		r.setResponse(message.StatusTooManyRequests, "Too many connections from your address")
+		x.Explain(why)
 	default:
 		if isDisconnect(why) || r.transport.Flush() != nil {
 			r.watch = x.takeWatch()
@@ -46,6 +50,7 @@ func (r *Runner) refuse(why error) error {
 			}
 		} else {
 			x.Response.SetBodyString(reason)
+			x.Explain(why)
 		}
 	}
 

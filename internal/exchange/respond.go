@@ -44,6 +44,7 @@ func (r *Runner) conclude() (err error) {
 		r.conn.log(slog.LevelError, "cannot finish a request", err)
 		r.X.Response.Reset()
 		r.setResponse(unsupported.Status, unsupported.Text)
+		r.X.Explain(err)
 		return r.respond()
 	}
 	return err

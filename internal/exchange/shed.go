@@ -61,6 +61,11 @@ func (x *Exchange) RefuseForOverload(why error) {
 	x.Response.SetStatusCode(503)
 	x.Response.SetBodyString("The server is overloaded")
 	x.Response.Header.Set("Retry-After", "1")
+	x.noteOverload(why)
+	x.Explain(why)
+}
+
+func (x *Exchange) noteOverload(why error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.runner == nil {
