@@ -16,7 +16,7 @@ func Example() {
 	log.Fatal(brisk.ListenAndServe("localhost:8080", tracer.Wrap(func(ctx *brisk.RequestCtx) {
 		var req brisk.Request
 		req.SetRequestURI("http://localhost:8081/stock")
-		if err := tracer.Do(tracing.Context(ctx), &client, &req, &ctx.Response); err != nil {
+		if err := tracer.Do(ctx.Context(), &client, &req, &ctx.Response); err != nil {
 			ctx.Error("the stock is unknown", brisk.StatusBadGateway)
 		}
 	})))
@@ -25,7 +25,7 @@ func Example() {
 func ExampleContext() {
 	tracer := tracing.New(tracing.Config{Propagator: propagation.TraceContext{}})
 	handler := tracer.Wrap(func(ctx *brisk.RequestCtx) {
-		fmt.Println(trace.SpanContextFromContext(tracing.Context(ctx)).TraceID())
+		fmt.Println(trace.SpanContextFromContext(ctx.Context()).TraceID())
 	})
 
 	var ctx brisk.RequestCtx

@@ -8,16 +8,13 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/router"
-	"go.opentelemetry.io/otel/baggage"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 	"go.opentelemetry.io/otel/trace"
 )
 
-// contextKey is that of the user value which holds a request's span and baggage.
-type contextKey struct{}
-
 // Wrap is middleware that gives each request a server span, which continues the peer's trace and
 // lasts until the response has ended. It may go around a router or in its Use.
+// The span and the baggage are in ctx.Context().
 func (t *Tracer) Wrap(next brisk.RequestHandler) brisk.RequestHandler {
 	return func(ctx *brisk.RequestCtx) {
 		name, attributes := t.describeRequest(&ctx.Request)
@@ -27,10 +24,10 @@ func (t *Tracer) Wrap(next brisk.RequestHandler) brisk.RequestHandler {
 		if query := uri.QueryString(); len(query) > 0 {
 			attributes = append(attributes, semconv.URLQuery(redact(text(query))))
 		}
-		parent := t.propagator.Extract(context.Background(), carrier{&ctx.Request.Header})
+		parent := t.propagator.Extract(ctx.Context(), carrier{&ctx.Request.Header})
 		traced, span := t.tracer.Start(parent, name, trace.WithSpanKind(trace.SpanKindServer),
 			trace.WithAttributes(append(attributes, peerOf(ctx.RemoteAddr())...)...))
-		ctx.SetUserValue(contextKey{}, traced)
+		ctx.SetContext(traced)
 
 		end := func(o *brisk.Outcome) { endServerSpan(span, name, o) }
 		if !ctx.OnEnd(end) { // no server will send the response
@@ -58,12 +55,5 @@ func endServerSpan(span trace.Span, name string, o *brisk.Outcome) {
 	span.End()
 }
 
-// Context returns ctx.Context() with the request's span and baggage, if [Tracer.Wrap] gave it any.
-// Pass it to whatever the handler calls. It is safe to keep.
-func Context(ctx *brisk.RequestCtx) context.Context {
-	traced, ok := ctx.UserValue(contextKey{}).(context.Context)
-	if !ok {
-		return ctx.Context()
-	}
-	return trace.ContextWithSpan(baggage.ContextWithBaggage(ctx.Context(), baggage.FromContext(traced)), trace.SpanFromContext(traced))
-}
+// Context returns ctx.Context(), which has the request's span and baggage if [Tracer.Wrap] gave it any.
+func Context(ctx *brisk.RequestCtx) context.Context { return ctx.Context() }

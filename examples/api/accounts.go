@@ -1,38 +1,28 @@
 package main
 
 import (
-	"regexp"
+	"context"
+	"errors"
 	"sync"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/jsonbody"
-	"github.com/brisk/brisk/middleware"
 	"golang.org/x/crypto/bcrypt"
 )
 
 const maxAccounts = 100
 
-var (
-	validName = regexp.MustCompile(`^[a-z0-9]{1,32}$`)
-	// decoy is compared when there is no such account, so that the answer takes as long.
-	decoy, _ = bcrypt.GenerateFromPassword(nil, bcrypt.DefaultCost)
-)
+// decoy is compared when there is no such account, so that the answer takes as long.
+var decoy, _ = bcrypt.GenerateFromPassword(nil, bcrypt.DefaultCost)
 
 type credentials struct {
-	Name     string `json:"name"`
-	Password string `json:"password"`
+	Body struct {
+		Name     string `json:"name" pattern:"^[a-z0-9]{1,32}$"`
+		Password string `json:"password" minLength:"8" maxLength:"72" doc:"At most 72 bytes"`
+	}
 }
 
-func bindCredentials(ctx *brisk.RequestCtx) (c credentials, err error) {
-	err = (jsonbody.Binder{MaxBytes: 1 << 10}).Bind(ctx, &c)
-	switch {
-	case err != nil:
-	case !validName.MatchString(c.Name):
-		err = &jsonbody.Error{Field: "name", Message: "must be 1 to 32 lower-case letters and digits"}
-	case len(c.Password) < 8 || len(c.Password) > 72:
-		err = &jsonbody.Error{Field: "password", Message: "must have 8 to 72 bytes"}
-	}
-	return c, err
+type account struct {
+	Name string `json:"name"`
 }
 
 type accounts struct {
@@ -40,62 +30,46 @@ type accounts struct {
 	hashes map[string][]byte // of passwords, by name
 }
 
-func (a *accounts) signUp(ctx *brisk.RequestCtx) error {
-	c, err := bindCredentials(ctx)
-	if err != nil {
-		return err
-	}
-	hash, err := bcrypt.GenerateFromPassword([]byte(c.Password), bcrypt.DefaultCost)
-	if err != nil {
-		return err
+func (a *accounts) signUp(_ context.Context, in *credentials) (*struct{ Body account }, error) {
+	hash, err := bcrypt.GenerateFromPassword([]byte(in.Body.Password), bcrypt.DefaultCost)
+	if errors.Is(err, bcrypt.ErrPasswordTooLong) { // maxLength counts characters
+		return nil, &brisk.StatusError{Status: brisk.StatusUnprocessableEntity, Field: "body.password", Message: "must have at most 72 bytes"}
+	} else if err != nil {
+		return nil, internal(err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch {
-	case a.hashes[c.Name] != nil:
-		return &jsonbody.Error{Status: brisk.StatusConflict, Field: "name", Message: "is taken"}
+	case a.hashes[in.Body.Name] != nil:
+		return nil, &brisk.StatusError{Status: brisk.StatusConflict, Field: "body.name", Message: "is taken"}
 	case len(a.hashes) == maxAccounts:
-		return &jsonbody.Error{Status: brisk.StatusInsufficientStorage, Message: "there is no room for more accounts"}
+		return nil, brisk.NewError(brisk.StatusConflict, "there is no room for more accounts")
 	}
-	a.hashes[c.Name] = hash
-	jsonbody.Reply(ctx, brisk.StatusCreated, map[string]string{"name": c.Name})
-	return nil
+	a.hashes[in.Body.Name] = hash
+	return &struct{ Body account }{account{in.Body.Name}}, nil
 }
 
-func (a *accounts) logIn(ctx *brisk.RequestCtx) error {
-	c, err := bindCredentials(ctx)
-	if err != nil {
-		return err
-	}
+func (a *accounts) logIn(ctx context.Context, in *credentials) (*struct{}, error) {
 	a.mu.Lock()
-	hash, known := a.hashes[c.Name]
+	hash, known := a.hashes[in.Body.Name]
 	a.mu.Unlock()
 	if !known {
 		hash = decoy
 	}
-	if bcrypt.CompareHashAndPassword(hash, []byte(c.Password)) != nil || !known {
-		return &jsonbody.Error{Status: brisk.StatusUnauthorized, Message: "the name or the password is wrong"}
+	if bcrypt.CompareHashAndPassword(hash, []byte(in.Body.Password)) != nil || !known {
+		return nil, brisk.NewError(brisk.StatusUnauthorized, "the name or the password is wrong")
 	}
-	session := middleware.SessionOf(ctx)
-	session.Renew()
-	session.Set("user", c.Name)
-	ctx.SetStatusCode(brisk.StatusNoContent)
-	return nil
+	sessionOf(ctx).Renew()
+	sessionOf(ctx).Set("user", in.Body.Name)
+	return nil, nil
 }
 
-func logOut(ctx *brisk.RequestCtx) {
-	middleware.SessionOf(ctx).Destroy()
-	ctx.SetStatusCode(brisk.StatusNoContent)
+func logOut(ctx context.Context, _ *struct{}) (*struct{}, error) {
+	sessionOf(ctx).Destroy()
+	return nil, nil
 }
 
-func userOf(ctx *brisk.RequestCtx) string { return middleware.SessionOf(ctx).Get("user") }
-
-func requireLogin(next brisk.RequestHandler) brisk.RequestHandler {
-	return func(ctx *brisk.RequestCtx) {
-		if userOf(ctx) == "" {
-			jsonbody.Fail(ctx, &jsonbody.Error{Status: brisk.StatusUnauthorized, Message: "log in first"})
-			return
-		}
-		next(ctx)
-	}
+// internal has err logged and not sent. Huma sends the text of an error that has no status.
+func internal(err error) error {
+	return &brisk.StatusError{Status: brisk.StatusInternalServerError, Err: err}
 }

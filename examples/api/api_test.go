@@ -26,7 +26,7 @@ type visitor struct {
 func start(t *testing.T) visitor {
 	v := visitor{T: t, registry: prometheus.NewRegistry(), dir: t.TempDir()}
 	var err error
-	if v.server, err = newServer(v.dir, false, v.registry, slog.New(slog.NewTextHandler(t.Output(), nil))); err != nil {
+	if v.server, err = newServer(v.dir, v.registry, slog.New(slog.NewTextHandler(t.Output(), nil))); err != nil {
 		t.Fatal(err)
 	}
 	return v
@@ -80,6 +80,12 @@ func TestFilesBelongToWhoeverUploadedThem(t *testing.T) {
 	if got := ada.call("GET "+location, "", 200, "<script>").Header.Peek("Content-Disposition"); string(got) != `attachment; filename="a\"b.html"` {
 		t.Errorf("Content-Disposition is %s", got)
 	}
+	ada.call("PUT "+location+"?dry-run=true", `{"name": "b"}`, 200, `"name":"b"`)
+	ada.call("GET /api/files", "", 200, "b.html")
+	ada.call("PUT "+location, `{"name": "c"}`, 200, `"name":"c"`)
+	ada.call("GET /api/files", "", 200, `"name":"c"`)
+	ada.call("PUT "+location, `{"name": "`+strings.Repeat("c", maxJSONBytes)+`"}`, 413, `"status":413`)
+	bob.call("PUT "+location, `{"name": "d"}`, 404, "not found")
 	stranger.call("GET "+location, "", 401, "log in first")
 	bob.call("GET /api/files", "", 200, "[]")
 	bob.call("GET "+location, "", 404, "not found")
@@ -89,7 +95,7 @@ func TestFilesBelongToWhoeverUploadedThem(t *testing.T) {
 	ada.call("GET "+location, "", 404, "not found")
 
 	ada.upload("large", strings.Repeat("a", maxUploadBytes), 413)
-	ada.call("POST /api/files", "{}", 400, `"field":"file"`)
+	ada.call("POST /api/files", "{}", 422, "multipart")
 	for range maxFilesEach {
 		ada.upload("small", "a", 201)
 	}
@@ -113,14 +119,14 @@ func TestLoginRenewsTheSessionAndLogoutEndsIt(t *testing.T) {
 func TestBadRequestsAreExplainedAndGuessesLimited(t *testing.T) {
 	v := start(t)
 	v.call("POST /api/accounts", login("ada"), 201, "")
-	v.call("POST /api/accounts", login("ada"), 409, `"field":"name"`)
+	v.call("POST /api/accounts", login("ada"), 409, `"location":"body.name"`)
 	v.call("POST /api/session", `{"name": "ada", "password": "wrong horse"}`, 401, "is wrong")
 	v.call("POST /api/session", login("nobody"), 401, "is wrong")
-	for range attemptsPerMinute - 4 {
-		v.call("POST /api/session", `{"name": "ada", "password": 1}`, 400, `{"error":"must be a string","field":"password"}`)
+	for range *attempts - 4 {
+		v.call("POST /api/session", `{"name": "ada", "password": 1}`, 422, `"location":"body.password"`)
 	}
-	v.call("POST /api/session", login("ada"), 429, "")
-	v.call("PUT /api/files", "", 405, `{"error":"method not allowed"}`)
+	v.call("POST /api/session", login("ada"), 429, `"status":429`)
+	v.call("PUT /api/files", "", 405, `{"title":"Method Not Allowed","status":405}`)
 	v.call("GET /readyz", "", 200, "")
 
 	const want = `brisk_request_duration_seconds_count{code="429",method="POST",route="POST /api/session"}`

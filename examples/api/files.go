@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
 	"mime"
 	"os"
@@ -8,9 +9,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/jsonbody"
-	"github.com/brisk/brisk/router"
+	"github.com/brisk/brisk/contrib/humabrisk"
 )
 
 const (
@@ -18,10 +19,16 @@ const (
 	maxFileName  = 255
 )
 
+var errNoFile = brisk.NewError(brisk.StatusNotFound, "the file was not found")
+
 type file struct {
 	ID   string `json:"id"`   // also its name on disk
 	Name string `json:"name"` // the uploader chose it, so it is no part of any path
 	Size int64  `json:"size"`
+}
+
+type fileID struct {
+	ID string `path:"id"`
 }
 
 // shelves holds each user's files.
@@ -31,82 +38,104 @@ type shelves struct {
 	byOwner map[string][]file
 }
 
-func (s *shelves) path(f file) string { return filepath.Join(s.dir, f.ID) }
+func (s *shelves) path(id string) string { return filepath.Join(s.dir, id) }
 
-func (s *shelves) list(ctx *brisk.RequestCtx) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	jsonbody.Reply(ctx, brisk.StatusOK, append([]file{}, s.byOwner[userOf(ctx)]...)) // [] rather than null
-}
-
-func (s *shelves) upload(ctx *brisk.RequestCtx) error {
-	// The server has bounded what was sent. This bounds what it decompresses to.
-	form, err := ctx.MultipartFormWithLimit(maxUploadBytes)
-	if err != nil || len(form.File["file"]) != 1 || len(form.File["file"][0].Filename) > maxFileName {
-		return &jsonbody.Error{Field: "file", Message: "must be one file in a multipart form, with a name of at most 255 bytes"}
+// find returns the user's file, or nil. It needs s.mu.
+func (s *shelves) find(ctx context.Context, id string) *file {
+	own := s.byOwner[userOf(ctx)]
+	if i := slices.IndexFunc(own, func(f file) bool { return f.ID == id }); i >= 0 {
+		return &own[i]
 	}
-	part := form.File["file"][0]
-	f := file{ID: rand.Text(), Name: part.Filename, Size: part.Size}
-	if err = brisk.SaveMultipartFile(part, s.path(f)); err == nil {
-		err = s.add(userOf(ctx), f)
-	}
-	if err != nil {
-		os.Remove(s.path(f))
-		return err
-	}
-	ctx.Response.Header.Set(brisk.HeaderLocation, "/api/files/"+f.ID)
-	jsonbody.Reply(ctx, brisk.StatusCreated, f)
 	return nil
 }
 
-func (s *shelves) add(owner string, f file) error {
+func (s *shelves) list(ctx context.Context, _ *struct{}) (*struct{ Body []file }, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return &struct{ Body []file }{append([]file{}, s.byOwner[userOf(ctx)]...)}, nil // [] rather than null
+}
+
+type upload struct {
+	RawBody huma.MultipartFormFiles[struct {
+		File huma.FormFile `form:"file" required:"true"`
+	}]
+}
+
+type uploaded struct {
+	Location string `header:"Location"`
+	Body     file
+}
+
+func (s *shelves) upload(ctx context.Context, in *upload) (*uploaded, error) {
+	defer in.RawBody.Data().File.Close()
+	part := in.RawBody.Form.File["file"][0]
+	if len(part.Filename) > maxFileName {
+		return nil, &brisk.StatusError{Status: brisk.StatusUnprocessableEntity, Field: "body.file", Message: "must have a name of at most 255 bytes"}
+	}
+	f := file{ID: rand.Text(), Name: part.Filename, Size: part.Size}
+	if err := brisk.SaveMultipartFile(part, s.path(f.ID)); err != nil {
+		os.Remove(s.path(f.ID))
+		return nil, internal(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	owner := userOf(ctx)
 	if len(s.byOwner[owner]) == maxFilesEach {
-		return &jsonbody.Error{Status: brisk.StatusConflict, Message: "there is no room: delete a file first"}
+		os.Remove(s.path(f.ID))
+		return nil, brisk.NewError(brisk.StatusConflict, "there is no room: delete a file first")
 	}
 	s.byOwner[owner] = append(s.byOwner[owner], f)
-	return nil
+	return &uploaded{"/api/files/" + f.ID, f}, nil
 }
 
-// find returns the file that the path names, if it is the user's. It needs s.mu.
-func (s *shelves) find(ctx *brisk.RequestCtx) (file, error) {
-	for _, f := range s.byOwner[userOf(ctx)] {
-		if f.ID == router.Param(ctx, "id") {
-			return f, nil
-		}
-	}
-	return file{}, statusError(brisk.StatusNotFound)
-}
-
-func (s *shelves) download(ctx *brisk.RequestCtx) error {
+func (s *shelves) download(ctx context.Context, in *fileID) (*huma.StreamResponse, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	f, err := s.find(ctx)
-	if err == nil {
-		err = ctx.Response.SendFile(s.path(f))
-	}
-	if err != nil {
-		return err
+	f := s.find(ctx, in.ID)
+	if f == nil {
+		return nil, errNoFile
 	}
 	// A browser must save it, not show it: an uploaded page would run as this site's own.
-	ctx.SetContentType("application/octet-stream")
-	ctx.Response.Header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": f.Name}))
-	return nil
+	disposition := mime.FormatMediaType("attachment", map[string]string{"filename": f.Name})
+	return &huma.StreamResponse{Body: func(c huma.Context) {
+		c.SetHeader("Content-Type", "application/octet-stream")
+		c.SetHeader("Content-Disposition", disposition)
+		request := humabrisk.Unwrap(c) // brisk has the kernel send the file
+		request.Fail(request.Response.SendFile(s.path(in.ID)))
+	}}, nil
 }
 
-func (s *shelves) remove(ctx *brisk.RequestCtx) error {
+type renaming struct {
+	ID     string `path:"id" maxLength:"26"`
+	DryRun bool   `query:"dry-run" doc:"Only show the result"`
+	Body   struct {
+		Name string `json:"name" minLength:"1" maxLength:"255"`
+	}
+}
+
+func (s *shelves) rename(ctx context.Context, in *renaming) (*struct{ Body file }, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	f, err := s.find(ctx)
-	if err == nil {
-		err = os.Remove(s.path(f))
+	f := s.find(ctx, in.ID)
+	if f == nil {
+		return nil, errNoFile
 	}
-	if err != nil {
-		return err
+	if !in.DryRun {
+		f.Name = in.Body.Name
+	}
+	return &struct{ Body file }{file{f.ID, in.Body.Name, f.Size}}, nil
+}
+
+func (s *shelves) remove(ctx context.Context, in *fileID) (*struct{}, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.find(ctx, in.ID) == nil {
+		return nil, errNoFile
+	}
+	if err := os.Remove(s.path(in.ID)); err != nil {
+		return nil, internal(err)
 	}
 	owner := userOf(ctx)
-	s.byOwner[owner] = slices.DeleteFunc(s.byOwner[owner], func(other file) bool { return other == f })
-	ctx.SetStatusCode(brisk.StatusNoContent)
-	return nil
+	s.byOwner[owner] = slices.DeleteFunc(s.byOwner[owner], func(f file) bool { return f.ID == in.ID })
+	return nil, nil
 }

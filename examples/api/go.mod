@@ -3,6 +3,7 @@ module github.com/brisk/brisk/examples/api
 go 1.26.0
 
 require (
+	github.com/danielgtaylor/huma/v2 v2.37.2
 	github.com/prometheus/client_golang v1.25.0
 	github.com/brisk/brisk v0.0.0
 	github.com/brisk/brisk/contrib v0.0.0

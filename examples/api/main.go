@@ -1,4 +1,4 @@
-// Command api is a JSON API for keeping files, with accounts, login, uploads and Prometheus metrics.
+// Command api is a JSON API for keeping files, with accounts, login, uploads, OpenAPI and Prometheus metrics.
 // It forgets everything when it stops. examples/README.md shows how to call it.
 package main
 
@@ -21,6 +21,7 @@ import (
 var (
 	addr        = flag.String("addr", "localhost:8080", "the address of the API")
 	metricsAddr = flag.String("metrics", "localhost:9100", "the address of the metrics, which are not for the public")
+	attempts    = flag.Int("attempts", 10, "how many sign-ups and logins one address may try in a minute")
 	insecure    = flag.Bool("insecure", false, "let the session cookie travel over plain HTTP, for trying this without a TLS proxy")
 )
 
@@ -37,7 +38,7 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	api, err := newServer(dir, *insecure, prometheus.DefaultRegisterer, slog.Default())
+	api, err := newServer(dir, prometheus.DefaultRegisterer, slog.Default())
 	if err != nil {
 		return err
 	}
