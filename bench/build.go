@@ -21,7 +21,7 @@ const (
 )
 
 // sourceFolders names each server's folder within a program's. brisk and fasthttp share their source.
-var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", hertz: "../hertz", floor: "floor", fastws: "fastws", coder: "coder", gws: "gws", nbio: "nbio", fastrouter: "fastrouter", bare: "../hello/fast"}
+var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", hertz: "../hertz", floor: "floor", fastws: "fastws", coder: "coder", gws: "gws", nbio: "nbio", fastrouter: "fastrouter", fiber: "fiber", bare: "../hello/fast"}
 
 func onBrisk(server string) bool { return server == brisk || server == bare }
 
@@ -79,7 +79,7 @@ func checkLibrary(binary, server string) error {
 			}
 		}
 	}
-	if hasBrisk != onBrisk(server) || hasFasthttp != (server == fasthttp || server == fastws || server == fastrouter) {
+	if hasBrisk != onBrisk(server) || hasFasthttp != (server == fasthttp || server == fastws || server == fastrouter || server == fiber) {
 		return fmt.Errorf("it holds the wrong library: brisk %v, fasthttp %v", hasBrisk, hasFasthttp)
 	}
 	return nil

@@ -23,6 +23,7 @@ type exchange struct {
 	path     string
 	headers  string // lines besides Host
 	body     []byte // makes it a POST
+	method   string // in place of that POST
 	bodyType string // by default application/octet-stream
 	pipeline int    // how many to send at once; 0 means 1
 	tls      bool
@@ -38,7 +39,7 @@ func (e exchange) depth() int { return max(1, e.pipeline) }
 func (e exchange) batch(addr string) []byte {
 	method, headers := "GET", e.headers
 	if e.body != nil {
-		method = "POST"
+		method = cmp.Or(e.method, "POST")
 		headers += fmt.Sprintf("Content-Type: %s\r\nContent-Length: %d\r\n", cmp.Or(e.bodyType, "application/octet-stream"), len(e.body))
 	}
 	if e.coding != "" {

@@ -24,18 +24,19 @@ const (
 	gws        = "gws"        // github.com/lxzan/gws
 	nbio       = "nbio"       // github.com/lesismal/nbio
 	fastrouter = "fastrouter" // github.com/fasthttp/router, on fasthttp
+	fiber      = "fiber"      // github.com/gofiber/fiber, on fasthttp
 	bare       = "bare"       // the hello program on brisk, whatever the row's own
 )
 
 var (
-	allServers = []string{brisk, fasthttp, nethttp, hertz, floor, nginx, h2o, fastws, coder, gws, nbio, fastrouter, bare}
+	allServers = []string{brisk, fasthttp, nethttp, hertz, floor, nginx, h2o, fastws, coder, gws, nbio, fastrouter, fiber, bare}
 	libraries  = []string{brisk, fasthttp, nethttp}
 	withFloor  = []string{brisk, fasthttp, nethttp, floor}
 	withHertz  = []string{brisk, fasthttp, nethttp, hertz, floor}
 )
 
 var serverTitles = map[string]string{
-	nethttp: "net/http", hertz: "Hertz", floor: "the floor", bare: "the bare handler",
+	nethttp: "net/http", hertz: "Hertz", fiber: "Fiber", floor: "the floor", bare: "the bare handler",
 	fastws: "fasthttp/websocket", coder: "coder/websocket", fastrouter: "fasthttp/router",
 }
 
@@ -46,7 +47,7 @@ func serverTitle(server string) string { return cmp.Or(serverTitles[server], ser
 func isInstalled(server string) bool { return server == nginx || server == h2o }
 
 func allRows() []row {
-	return slices.Concat(socketRows, techEmpowerRows, fiberRows, standardRows, transportRows, http2Rows, contentRows, websocketRows, liveRows, routerRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
+	return slices.Concat(socketRows, techEmpowerRows, fiberRows, standardRows, transportRows, http2Rows, contentRows, websocketRows, liveRows, routerRows, apiRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.
