@@ -35,6 +35,7 @@ conformance: thirdparty
 	go test -C conformance -timeout 15m $(ARGS) ./...
 	go test -C contrib -tags conformance $(ARGS) ./redisstore ./redishub
 	go run -C conformance ./autobahn
+	go run -C conformance ./openapi
 
 # make autobahn CASES='6.*,12.1.*'
 autobahn:
