@@ -5,7 +5,7 @@ FUZZTIME ?= 10s
 FUZZ ?= ^Fuzz
 CASES ?= *
 
-.PHONY: test lint generate api bench growth conformance thirdparty autobahn conformance-refresh soak fuzz
+.PHONY: test lint generate api bench growth conformance thirdparty autobahn conformance-full conformance-refresh soak fuzz
 
 # make test ARGS=-race
 test:
@@ -44,6 +44,10 @@ autobahn:
 # make thirdparty SUITES='-packages fiber3/client -tests Redirect'
 thirdparty:
 	go run -C conformance ./thirdparty $(SUITES)
+
+# The suites that are too slow for CI.
+conformance-full:
+	go run -C conformance ./openapi -schemathesis
 
 conformance-refresh:
 	go run -C conformance ./thirdparty -refresh $(SUITES)

@@ -47,7 +47,7 @@ func refusingRoutes(t *testing.T) *router.Router {
 func TestErrorWriterWritesEveryRefusal(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
 		s := tr.start(t, &brisk.Server{
-			Handler: refusingRoutes(t).Serve, MaxRequestBodySize: 100, MaxHeaderBytes: 1 << 10, MaxBufferedBytes: 256 << 10,
+			Handler: refusingRoutes(t).Serve, MaxRequestBodySize: 100, MaxHeaderBytes: 1 << 10,
 			ErrorWriter: func(ctx *brisk.RequestCtx, err *brisk.StatusError) {
 				brisk.WriteProblem(ctx, err)
 				ctx.Response.Header.Set("Seen", string(ctx.Request.Header.Peek("Origin"))+" "+middleware.RequestIDOf(ctx))
@@ -63,7 +63,6 @@ func TestErrorWriterWritesEveryRefusal(t *testing.T) {
 			{get("/missing", appOrigin), 404, "", false},
 			{get("/post", appOrigin), 405, "Allow", false},
 			{get("/panic", appOrigin), 500, "", false},
-			{get("/huge", appOrigin), 503, "Retry-After", false},
 			{get("/files/none", appOrigin), 404, "", false},
 			{get("/secret", appOrigin), 500, "", false},
 			{get("/gone", appOrigin), 410, "", false},
@@ -121,6 +120,20 @@ func TestErrorWriterWritesTheRefusalOfAFullLimit(t *testing.T) {
 		s.dial().send(get("/hold"))
 		receive(t, held)
 		s.ask(get("/")).is(503, "true")
+	})
+}
+
+func TestErrorWriterWritesTheRefusalOfAResponseThatHasNoRoom(t *testing.T) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		handler, held, release := holding(refusingRoutes(t).Serve)
+		defer release()
+		s := tr.start(t, &brisk.Server{Handler: handler, MaxBufferedBytes: 256 << 10, ErrorWriter: brisk.WriteProblem})
+		s.dial().send(post("/hold", strings.Repeat("x", 200<<10)))
+		receive(t, held)
+		got := s.ask(get("/huge", appOrigin))
+		got.is(503, `{"title":"Service Unavailable","status":503,"detail":"The server is overloaded"}`+"\n")
+		equal(t, "the id's length", len(got.Header.Get("X-Request-Id")), 32)
+		equal(t, "other fields", got.Header.Get("Retry-After")+" "+got.Header.Get("Access-Control-Allow-Origin"), "1 https://app.test")
 	})
 }
 

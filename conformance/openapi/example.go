@@ -34,10 +34,8 @@ func checkExample(cache string) error {
 	}
 	defer func() { _, _ = api.Process.Signal(syscall.SIGTERM), api.Wait() }() // the checks have the last word
 
-	for _, path := range []string{"/openapi.json", "/openapi-3.0.json"} {
-		if err := validate(path); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
+	if err := validate(site + "/openapi.json"); err != nil {
+		return fmt.Errorf("the example's document: %w", err)
 	}
 	if *schemathesis {
 		return runSchemathesis(cache)
@@ -45,11 +43,11 @@ func checkExample(cache string) error {
 	return nil
 }
 
-func validate(path string) error {
-	resp, err := http.Get(site + path)
+func validate(url string) error {
+	resp, err := http.Get(url)
 	for start := time.Now(); errors.Is(err, syscall.ECONNREFUSED) && time.Since(start) < time.Minute; {
 		time.Sleep(20 * time.Millisecond)
-		resp, err = http.Get(site + path)
+		resp, err = http.Get(url)
 	}
 	if err != nil {
 		return err
