@@ -14,7 +14,7 @@ func newItemMux() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /items/{id}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		json.NewEncoder(w).Encode(&struct{ ID string }{r.PathValue("id")})
+		_ = json.NewEncoder(w).Encode(&struct{ ID string }{r.PathValue("id")})
 	})
 	return mux
 }
@@ -32,7 +32,7 @@ func itemCaller(tb testing.TB, r rig) func(n int) {
 	return func(n int) {
 		for range n {
 			c.Write(request)
-			if io.ReadFull(c, response); !bytes.HasSuffix(response, []byte("\"42\"}\n")) {
+			if _, err := io.ReadFull(c, response); err != nil || !bytes.HasSuffix(response, []byte("\"42\"}\n")) {
 				tb.Fatalf("got %q", response)
 			}
 		}

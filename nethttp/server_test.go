@@ -262,7 +262,7 @@ func inBubble(t *testing.T, r rig, config func() *http.Server, test func(t *test
 func TestTimeoutsEndWhatTheyEndInNetHTTP(t *testing.T) {
 	const post = "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\nx"
 	slow := func(http.ResponseWriter, *http.Request) { time.Sleep(5 * time.Second) }
-	read := func(_ http.ResponseWriter, r *http.Request) { io.ReadAll(r.Body) }
+	read := func(_ http.ResponseWriter, r *http.Request) { io.Copy(io.Discard, r.Body) }
 	for name, c := range map[string]struct {
 		header, read, write, idle time.Duration
 		handler                   http.HandlerFunc
@@ -293,7 +293,7 @@ func TestDefaultTimeoutsEndStalledPeersButNoQuietStream(t *testing.T) {
 	inBubble(t, portable, func() *http.Server {
 		return &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if control := http.NewResponseController(w); r.URL.Path == "/duplex" {
-				control.EnableFullDuplex()
+				equal(t, "EnableFullDuplex", control.EnableFullDuplex(), nil)
 				control.Flush()
 			}
 			body, err := io.ReadAll(r.Body)
