@@ -5,7 +5,7 @@ FUZZTIME ?= 10s
 FUZZ ?= ^Fuzz
 CASES ?= *
 
-.PHONY: test lint generate api bench growth conformance thirdparty autobahn conformance-full conformance-refresh soak fuzz
+.PHONY: test lint generate api bench growth conformance thirdparty thirdparty-nethttp autobahn conformance-full conformance-refresh soak fuzz
 
 # make test ARGS=-race
 test:
@@ -31,7 +31,7 @@ bench:
 growth:
 	go test ./test -run '^$$' -bench Growth -benchtime 200ms $(ARGS)
 
-conformance: thirdparty
+conformance: thirdparty thirdparty-nethttp
 	go test -C conformance -timeout 15m $(ARGS) ./...
 	go test -C contrib -tags conformance $(ARGS) ./redisstore ./redishub
 	go run -C conformance ./autobahn
@@ -45,9 +45,15 @@ autobahn:
 thirdparty:
 	go run -C conformance ./thirdparty $(SUITES)
 
+# make thirdparty-nethttp SUITES='-packages connect -tests Stream'
+thirdparty-nethttp:
+	go run -C conformance ./thirdparty -nethttp $(SUITES)
+
 # The suites that are too slow for CI.
 conformance-full:
 	go run -C conformance ./openapi -schemathesis
+	go run -C conformance ./thirdparty -nethttp -full
+	go run -C conformance ./thirdparty -nethttp -full -portable
 
 conformance-refresh:
 	go run -C conformance ./thirdparty -refresh $(SUITES)
