@@ -71,16 +71,11 @@ func (p *places) await(x *exchange.Exchange) bool {
 	}
 	timer := time.NewTimer(p.maxWait)
 	defer timer.Stop()
-	for left := x.Context().Done(); ; left = nil {
-		select {
-		case p.taken <- struct{}{}:
-			return true
-		case <-timer.C:
-			return false
-		case <-left:
-			if !x.HalfClosed() { // such a peer may still want its answer
-				return false
-			}
-		}
+	select {
+	case p.taken <- struct{}{}:
+		return true
+	case <-timer.C:
+	case <-x.Context().Done():
 	}
+	return false
 }

@@ -146,6 +146,8 @@ func (r refusal) Unwrap() error { return r.error }
 // badBody is the refusal of a request whose body could not be read.
 func badBody(err error) error {
 	switch {
+	case errors.Is(err, brisk.ErrOverloaded):
+		return refusal{brisk.StatusServiceUnavailable, err}
 	case errors.Is(err, errs.BodyTooLarge):
 		return refusal{brisk.StatusRequestEntityTooLarge, err}
 	case errs.IsTimeout(err):
@@ -174,6 +176,9 @@ func (p *Proxy) fail(ctx *brisk.RequestCtx, err error, earlier savedFields) {
 	}
 	ctx.Error(text, status)
 	earlier.restore(&ctx.Response.Header)
+	if errors.Is(err, brisk.ErrOverloaded) {
+		ctx.Response.Header.Set(brisk.HeaderRetryAfter, "1")
+	}
 	if (isRefusal || status == statusPeerLeft) && !msgstate.RequestHeadOf(&ctx.Request.Header).HTTP2 {
 		ctx.SetConnectionClose()
 	}

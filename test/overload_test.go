@@ -60,7 +60,7 @@ func TestLargeUploadWaitsForMemoryWhileSmallRequestsPass(t *testing.T) {
 
 func TestUploadGetsMemoryWhenItIsReleasedOrA503(t *testing.T) {
 	upload := strings.Repeat("x", 400<<10)
-	inBubbles(t, []transport{portableTCP, portableH2C}, func(t *testing.T, tr transport) {
+	inBubbles(t, bothProtocols, func(t *testing.T, tr transport) {
 		var hold atomic.Int64
 		server := &brisk.Server{MaxBufferedBytes: 900 << 10, Handler: func(*brisk.RequestCtx) { time.Sleep(time.Duration(hold.Swap(0))) }}
 		send := func(after time.Duration) *peer {
@@ -248,7 +248,7 @@ func TestConcurrencyLimit(t *testing.T) {
 }
 
 func TestConcurrencyLimitWaitsForABoundedTime(t *testing.T) {
-	inBubbles(t, []transport{portableTCP, portableH2C}, func(t *testing.T, tr transport) {
+	inBubbles(t, bothProtocols, func(t *testing.T, tr transport) {
 		handler, held, release := holding(sayOK)
 		log := new(logBook)
 		accessLog := middleware.AccessLog(middleware.AccessLogConfig{Logger: slog.New(slog.NewTextHandler(log, nil))})

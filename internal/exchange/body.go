@@ -89,8 +89,12 @@ func (r *Runner) readBody(limit int) error {
 	for total := 0; ; {
 		arrived, announced := r.transport.Pending()
 		if counted < 0 && most > min(total+arrived, FreeSize) {
-			if counted = cap(body.Buffer); !r.Memory.Charge(WaitCost + counted) {
-				return ErrNoMemory
+			if counted = cap(body.Buffer); !r.Memory.Charge(WaitCost + counted + len(x.requestHead.Raw)) {
+				if declared > FreeSize {
+					return ErrNoMemory
+				}
+				r.starved = true
+				r.Reads.set(time.Now().Add(BriefWait), false)
 			}
 		}
 		if announced > limit-total {
@@ -112,6 +116,8 @@ func (r *Runner) readBody(limit int) error {
 		body.Buffer = body.Buffer[:len(body.Buffer)+n]
 		if err == io.EOF {
 			return spill(body)
+		} else if r.starved && errs.IsTimeout(err) {
+			return ErrNoMemory
 		} else if err != nil {
 			return err
 		}
@@ -137,7 +143,7 @@ func (r *Runner) makeRoom(waiting, size, left int, counted *int) (err error) {
 		if r.X.requestHead.Length >= 0 && (size <= msgstate.SpoolThreshold || !r.spools()) {
 			whole = mem.Capacity(size)
 		}
-		if want, err = r.Memory.Grow(*counted, want, whole, r.peerGone); err != nil {
+		if want, err = r.Memory.Grow(*counted, want, whole, r.starve); err != nil {
 			return err
 		}
 		*counted = want
@@ -148,8 +154,11 @@ func (r *Runner) makeRoom(waiting, size, left int, counted *int) (err error) {
 	return nil
 }
 
-// peerGone returns a channel that is closed if the request is cancelled.
-func (r *Runner) peerGone() <-chan struct{} { return r.X.Context().Done() }
+// starve notes a wait for memory, and returns a channel that is closed if the request is cancelled.
+func (r *Runner) starve() <-chan struct{} {
+	r.starved = true
+	return r.X.Context().Done()
+}
 
 func (r *Runner) spools() bool {
 	return !r.config.NoSpooling && len(r.X.Request.Header.MultipartFormBoundary()) > 0
@@ -204,7 +213,11 @@ func (u *upload) Read(p []byte) (n int, err error) {
 				u.err = nil
 			}
 		}
-		if errs.IsTimeout(u.err) && !u.runner.config.PatientContext {
+		if u.err == ErrNoMemory {
+			u.runner.config.Count.RejectedMemory.Add(1)
+		}
+		// On a socket of its own, nothing reads any more that could notice a disconnect.
+		if _, alone := u.runner.transport.(SocketTransport); alone && errs.IsTimeout(u.err) && !u.runner.config.PatientContext {
 			u.runner.PeerLeft()
 		}
 	}

@@ -17,6 +17,8 @@ const (
 	FreeSize = 16 << 10
 	// smallSize is the most that may still be taken from the last quarter of the budget.
 	smallSize = 64 << 10
+	// BriefWait is how long the rest of such a message is waited for while the budget is exceeded.
+	BriefWait = 100 * time.Millisecond
 	// WaitCost is what a request that waits for its peer takes besides its buffers: a stack and an exchange.
 	WaitCost = 16 << 10
 )
@@ -84,12 +86,12 @@ func (b *Budget) Used() int64 { return b.used.Load() }
 
 // fits reports whether n more bytes stay within so many quarters of the limit.
 // The account that may exceed the limit takes no room from the others.
-func (b *Budget) fits(n, eighths int64) bool {
+func (b *Budget) fits(n, quarters int64) bool {
 	limit := b.limit.Load()
 	if a := b.overdrawn.Load(); a != nil {
 		n -= a.held.Load()
 	}
-	return limit == 0 || b.used.Load()+n <= limit/4*eighths
+	return limit == 0 || b.used.Load()+n <= limit/4*quarters
 }
 
 // Add counts n more bytes, or fewer if n is negative, whatever the limit.
@@ -152,6 +154,7 @@ type Account struct {
 	Budget   *Budget
 	held     atomic.Int64
 	reserved atomic.Bool
+	waiting  atomic.Bool
 	ticket   atomic.Uint64 // its age among those that have had to reserve, or zero
 }
 
@@ -166,6 +169,9 @@ func (a *Account) Charge(n int) bool {
 
 // Reserved reports whether the account has been granted memory in advance, so that its message should not be held back.
 func (a *Account) Reserved() bool { return a.reserved.Load() }
+
+// Waiting reports whether Grow is waiting for memory.
+func (a *Account) Waiting() bool { return a.waiting.Load() }
 
 // Exceeded reports whether more than the budget is in use.
 func (b *Budget) Exceeded() bool { return !b.fits(0, wholeBudget) }
@@ -194,7 +200,7 @@ func (a *Account) Try(n int) bool {
 func (a *Account) Grow(have, want, whole int, stop func() <-chan struct{}) (int, error) {
 	b := a.Budget
 	switch small := max(want, whole) <= smallSize; {
-	case b.fits(int64(want-have), relaxedShare), small && b.fits(int64(want-have), wholeBudget), a.isOverdrawn():
+	case max(want, whole) <= FreeSize, b.fits(int64(want-have), relaxedShare), small && b.fits(int64(want-have), wholeBudget), a.isOverdrawn():
 		a.Charge(want - have)
 		return want, nil
 	case small:
@@ -205,6 +211,8 @@ func (a *Account) Grow(have, want, whole int, stop func() <-chan struct{}) (int,
 	if b.enqueue(r) {
 		return want, nil
 	}
+	a.waiting.Store(true)
+	defer a.waiting.Store(false)
 	timer := time.NewTimer(maxBudgetWait)
 	defer timer.Stop()
 	select {

@@ -129,13 +129,8 @@ func (x *Exchange) end(cfg *Config, kept bool) {
 		x.Remote, x.Hijacker, x.HijackSilently, x.Aborted, x.requestID = nil, nil, false, false, x.requestID[:0]
 		x.kept = x.kept[:0]
 	}
-	if !kept && !mem.Debug {
-		if x.context.Load() != nil {
-			x.context.Store(nil)
-		}
-		if x.ignoresShutdown.Load() {
-			x.ignoresShutdown.Store(false)
-		}
+	if !kept && x.ignoresShutdown.Load() {
+		x.ignoresShutdown.Store(false)
 	}
 }
 

@@ -108,7 +108,9 @@ func (r *Runner) shedResponse() {
 		x.RefuseForOverload(ErrNoMemory)
 	} else {
 		r.Memory.Charge(cap(x.responseState.Body.Buffer))
-		r.Writes.set(time.Now().Add(maxBudgetWait), false)
+		if timeout := r.Writes.timeout; timeout <= 0 || timeout > maxBudgetWait {
+			r.Writes.set(time.Now().Add(maxBudgetWait), false)
+		}
 	}
 }
 
@@ -172,6 +174,9 @@ func (w *flushingWriter) Write(p []byte) (int, error) {
 	}
 	return len(p), r.Flush()
 }
+
+// Unsent is how a transport says that it has dropped n bytes of the body that it was given.
+func (r *Runner) Unsent(n int) { r.bodyBytes -= int64(n) }
 
 // write adds to a body whose header has been written. Its first failure is final.
 func (r *Runner) write(p []byte, end bool) error {

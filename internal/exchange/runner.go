@@ -68,6 +68,7 @@ type request struct {
 	responded bool // the response has begun
 	sentWhole bool // by Send
 	hijacked  bool
+	starved   bool // a lack of memory has taken from the time for its body
 	status    int
 	bodyBytes int64
 	overload  error   // why the response is a 503; set under X.mu
@@ -132,6 +133,9 @@ func (r *Runner) admit() error {
 		if err := cfg.checkCounts(h); err != nil {
 			return err
 		}
+		if len(h.Raw) > FreeSize && !r.Memory.Charge(2*len(h.Raw)) { // about what its text and its list take
+			return ErrNoMemory
+		}
 	}
 	if cfg.GetOnly && !r.Head && string(h.Method) != "GET" {
 		return message.ErrGetOnly
@@ -184,6 +188,11 @@ func (r *Runner) Discard() {
 		r.replaceExchange()
 	}
 	x.end(r.config, kept)
+	if rc := x.context.Load(); rc != nil && x == r.X {
+		r.forgetContext() // again, since closing a user value may have made it
+		rc.cancel(ErrResponseEnded)
+		x.context.Store(nil)
+	}
 	r.Memory.Release()
 }
 

@@ -50,6 +50,7 @@ func (w *workspace) readPiece(p []byte) (int, error) {
 			deadline, _ := w.Reads.Deadline()
 			changed = c.ReadBy(deadline)
 		}
+		w.waitedForBody = true
 		if ahead := min(w.body.Ahead(), len(p)); ahead >= directRead {
 			n, err := c.read(p[:ahead])
 			w.body.Skip(n)

@@ -40,6 +40,7 @@ type Conn struct {
 	Pool *Pool
 
 	work      *workspace // nil while the connection is parked
+	reused    bool       // a request has been answered
 	afterBody bool       // the last request had a body, and nothing has come since
 	firstByte [1]byte    // the buffer of an idle connection, with ReduceMemory
 
@@ -62,12 +63,12 @@ func (c *Conn) Serve() error {
 			return err
 		}
 		w := c.work
-		var waited time.Duration
 		if c.Config.MaxQueueWait > 0 {
-			waited = c.Waited()
+			waited := c.Waited()
+			w.arrived, w.waitedForBody = time.Now().Add(-waited), false
 		}
 		for more := true; more; {
-			if err := c.serveRequest(w, waited); err != nil {
+			if err := c.serveRequest(w); err != nil {
 				return err
 			}
 			more = len(w.buffered()) > 0
@@ -140,9 +141,14 @@ func (c *Conn) awaitRequest() error {
 
 // serveRequest reads one request, of which at least a byte is buffered, and puts its response in the output.
 // It returns nil if the connection can go on.
-func (c *Conn) serveRequest(w *workspace, waited time.Duration) error {
+func (c *Conn) serveRequest(w *workspace) error {
 	w.begin()
-	w.Waited = waited
+	if c.Config.MaxQueueWait > 0 {
+		if w.waitedForBody {
+			w.arrived, w.waitedForBody = time.Now(), false
+		}
+		w.Waited = time.Since(w.arrived)
+	}
 	c.Report(exchange.StateActive)
 	err := w.readHead()
 	if err != nil && c.speaksHTTP2(err) {
@@ -151,7 +157,10 @@ func (c *Conn) serveRequest(w *workspace, waited time.Duration) error {
 		return ErrHTTP2
 	}
 	err = w.Serve(err)
-	w.serving = false
+	w.serving, c.reused = false, true
+	if c.watched.Load() != nil {
+		c.stopWatching()
+	}
 	switch {
 	case err == exchange.ErrHijacked:
 		if w.RunHijacker != nil {
@@ -182,7 +191,7 @@ func (c *Conn) Refuse(why error) error {
 // speaksHTTP2 reports whether a first request that failed with err is a client's preface. What names
 // no HTTP/1 at all is taken for a faulty one, whose sender could not read a 400 (RFC 9113, 3.4).
 func (c *Conn) speaksHTTP2(err error) bool {
-	if _, syntax := err.(*http1.Error); !syntax || !c.Config.H2C || c.Secure || c.Requests.Load() > 0 {
+	if _, syntax := err.(*http1.Error); !syntax || !c.Config.H2C || c.Secure || c.reused {
 		return false
 	}
 	if c.Config.PassPreface {
@@ -211,6 +220,7 @@ func (c *Conn) Crashed(err error) {
 // Finish sends what is buffered and prepares for the close. It returns err, or else a failure to send.
 func (c *Conn) Finish(err error) error {
 	defer c.returnWorkspace()
+	c.stopWatching()
 	w := c.work
 	if w == nil || c.Failed || err == exchange.ErrHijacked || c.Phase.Load() == socket.Hijacked {
 		return err

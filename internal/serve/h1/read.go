@@ -24,7 +24,7 @@ func (w *workspace) readHead() error {
 	}
 	w.http10 = h.HTTP10
 	if h.Length != 0 {
-		if c.Requests.Load() == 0 {
+		if !c.reused {
 			w.Reads.Start(c.Since)
 		}
 		w.body.Start(&h.Header, h.Length, c.Config.MaxHeaderBytes)
@@ -44,7 +44,7 @@ func (w *workspace) awaitHead(h *fields.RequestHeader) (n int, err error) {
 		return 0, err
 	}
 	start := c.Since
-	if c.Requests.Load() > 0 {
+	if c.reused {
 		start = time.Now()
 	}
 	w.Reads.Start(start)
@@ -52,17 +52,26 @@ func (w *workspace) awaitHead(h *fields.RequestHeader) (n int, err error) {
 	c.Phase.Store(socket.Waiting)
 	defer c.Phase.Store(socket.Active)
 	defer w.Memory.Release() // a request that runs for long would otherwise keep this share
-	for counted := -exchange.WaitCost; n == 0 && err == nil; {
+	for counted, starved := -exchange.WaitCost, false; n == 0 && err == nil; {
 		if size := 2 * cap(w.in); size > counted { // the parser has a copy
-			if !w.Memory.Charge(size - counted) {
-				return 0, exchange.ErrNoMemory
+			if !w.Memory.Charge(size-counted) && !starved {
+				starved = true
+				c.ReadBy(time.Now().Add(exchange.BriefWait))
 			}
 			counted = size
 		}
-		if err := w.fill(); err != nil {
+		if starved && len(w.buffered()) > exchange.FreeSize {
+			return 0, exchange.ErrNoMemory
+		}
+		if err := w.fill(); starved && errs.IsTimeout(err) {
+			return 0, exchange.ErrNoMemory
+		} else if err != nil {
 			return 0, cutShort(err)
 		}
 		n, err = w.parser.Request(h, w.buffered(), c.Config.MaxHeaderBytes)
+	}
+	if c.Config.MaxQueueWait > 0 { // the time so far was the peer's
+		w.arrived, w.Waited = time.Now(), 0
 	}
 	return n, err
 }

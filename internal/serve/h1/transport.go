@@ -22,13 +22,15 @@ type workspace struct {
 	exchange.Runner
 	conn *Conn
 
-	in         []byte
-	consumed   int  // the bytes of in that have been used
-	filled     bool // the last read filled in
-	parser     http1.Parser
-	body       http1.BodyDecoder
-	bodyFailed bool        // the last read of the body did
-	uploading  atomic.Bool // the body has not been read to its end
+	in            []byte
+	consumed      int       // the bytes of in that have been used
+	filled        bool      // the last read filled in
+	arrived       time.Time // when in did, if the server has a MaxQueueWait
+	parser        http1.Parser
+	body          http1.BodyDecoder
+	waitedForBody bool        // so what follows in the input is newer than arrived
+	bodyFailed    bool        // the last read of the body did
+	uploading     atomic.Bool // the body has not been read to its end
 
 	out   []byte
 	heads http1.ResponseWriter
@@ -59,9 +61,6 @@ func (w *workspace) begin() {
 // End implements exchange.Transport.
 func (w *workspace) End(err error) error {
 	c := w.conn
-	if c.watched.Load() != nil {
-		c.stopWatching()
-	}
 	if w.untilClose {
 		c.Failed = true // so that it is reset
 	}

@@ -48,7 +48,7 @@ func (s *stream) receive(ev *http2.Event) {
 }
 
 // countBody tells the budget of a buffer that has grown. If there is no room for
-// a large one the body fails, unless it has memory reserved and so is being read. It needs c.mu.
+// a large one that is not being read, the body fails. It needs c.mu.
 func (s *stream) countBody() {
 	b, budget := &s.body, &s.conn.config.Budget
 	large := cap(b.data) > exchange.FreeSize
@@ -56,7 +56,9 @@ func (s *stream) countBody() {
 		return
 	}
 	budget.Add(int64(cap(b.data) - b.counted))
-	if b.counted = cap(b.data); large && budget.Exceeded() && !s.Memory.Reserved() {
+	b.counted = cap(b.data)
+	neglected := s.conn.config.StreamBodies && s.started && !s.reading && (b.read == 0 || len(b.data)-b.taken > 2*firstWindow)
+	if large && (neglected || s.Memory.Waiting()) && budget.Exceeded() {
 		s.freeBuffer()
 		s.endBody(exchange.ErrNoMemory)
 	}
@@ -99,6 +101,8 @@ func (s *stream) ReadBody(p []byte) (int, error) {
 	c, b := s.conn, &s.body
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	s.reading = true
+	defer func() { s.reading = false }()
 	for wait := (wait{timer: &s.Reads}); b.taken == len(b.data) && b.err == nil; s.readable.sleep(&c.mu, wait.deadline) {
 		if expired, _ := wait.expired(); expired {
 			return 0, os.ErrDeadlineExceeded

@@ -81,6 +81,7 @@ func (c *Conn) close(err error) {
 		c.goAway()
 	}
 	c.stage = closing
+	c.countBuffers(0)
 	if c.pong != nil {
 		c.pong.Stop()
 	}

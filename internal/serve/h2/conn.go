@@ -47,7 +47,8 @@ type Conn struct {
 	filled    bool // the last read filled in
 	event     http2.Event
 	opened    uint64    // how many streams have been accepted
-	arrived   time.Time // when the input did, if the server has a MaxQueueWait
+	received  int64     // bytes of input so far
+	arrivals  []arrival // of the input at hand, if the server has a MaxQueueWait
 	resets    []uint32  // the streams that frames further on in the input reset, sorted
 	hungUp    bool      // the peer is known to have closed its side after that input
 	unstarted []*stream // their bodies may be in the input that is at hand
@@ -61,6 +62,7 @@ type Conn struct {
 	mu       sync.Mutex // guards what follows, and the streams. The user's code never runs under it
 	changed  sync.Cond  // a write or a stream has ended
 	wire     http2.Conn
+	counted  int       // see countBuffers
 	active   int       // streams that are accepted and not retired
 	retired  int64     // when the last one was, in Unix seconds
 	queue    []*stream // those that wait to send, the longest first
@@ -99,10 +101,7 @@ func New(s *socket.Conn, in []byte, pool *Pool, closed func(error)) *Conn {
 	if own.PingAfter > 0 {
 		c.startHealthCheck()
 	}
-	if s.Config.MaxQueueWait > 0 {
-		c.arrived = time.Now().Add(-s.Waited())
-	}
-	c.findResets()
+	c.noteInput(len(in))
 	s.Shared.Store(true)
 	s.ReadBy(s.Config.HeaderDeadline(s.Since))
 	return c

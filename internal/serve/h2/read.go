@@ -19,6 +19,9 @@ const (
 	busyInput  = 32 << 10
 )
 
+// maxArrivals is how many reads' times are remembered.
+const maxArrivals = 64
+
 // maxBatch is how long a standby lets responses wait for the handlers after them.
 const maxBatch = time.Millisecond
 
@@ -157,6 +160,7 @@ func (c *Conn) pause() error {
 		c.changed.Wait()
 	}
 	c.inHeader = c.wire.AwaitsHeader(c.in[c.consumed:])
+	c.countBuffers(c.wire.Buffered() + len(c.in) - c.consumed)
 	c.armRead()
 	over := c.wait == waitOver
 	c.mu.Unlock()
@@ -167,10 +171,29 @@ func (c *Conn) pause() error {
 	return nil
 }
 
+// countBuffers tells the budget of the n bytes that the connection holds besides its streams:
+// a header that is not whole, and output that the peer does not take. It needs c.mu.
+func (c *Conn) countBuffers(n int) {
+	if n <= quietInput {
+		n = 0
+	}
+	if n != c.counted {
+		c.config.Budget.Add(int64(n - c.counted))
+		c.counted = n
+	}
+	if n > 2*busyInput && c.inHeader && c.config.Budget.Exceeded() {
+		c.config.Count.RejectedMemory.Add(1)
+		c.goAway()
+	}
+}
+
 // startStreams needs c.mu.
 func (c *Conn) startStreams() {
 	for i, s := range c.unstarted {
 		s.started, c.unstarted[i] = true, nil
+		if declared := s.body.declared; s.fault == nil && (declared > exchange.FreeSize || declared < 0 && c.config.StreamBodies) && c.config.Budget.Exceeded() {
+			s.fault = exchange.ErrNoMemory // before its window fills
+		}
 		go s.runAsync()
 	}
 	c.unstarted = c.unstarted[:0]
@@ -188,10 +211,6 @@ func (c *Conn) fill() error {
 			paused = true
 		}
 		err := c.readOnce(polling)
-		if err == nil && c.config.MaxQueueWait > 0 {
-			waited := c.socket.Waited()
-			c.arrived = time.Now().Add(-waited)
-		}
 		if err != engine.ErrWouldBlock && (paused || !errs.IsTimeout(err)) { // before a pause the deadline may be stale
 			return err
 		}
@@ -223,11 +242,34 @@ func (c *Conn) readOnce(polling bool) error {
 		c.socket.Engine.SetPolling(false)
 	}
 	c.in, c.filled = c.in[:len(c.in)+n], len(c.in)+n == cap(c.in) || n > quietInput
-	c.findResets()
+	c.noteInput(n)
 	return err
 }
 
-func (c *Conn) findResets() {
+// An arrival is the time at which the input up to an offset reached the machine.
+type arrival struct {
+	end int64
+	at  time.Time
+}
+
+// waited returns how long the latest frame that was consumed has waited.
+func (c *Conn) waited() time.Duration {
+	c.dropArrivals()
+	return time.Since(c.arrivals[0].at)
+}
+
+func (c *Conn) dropArrivals() {
+	consumed := c.received - int64(len(c.in)-c.consumed)
+	c.arrivals = slices.DeleteFunc(c.arrivals, func(a arrival) bool { return a.end < consumed })
+}
+
+// noteInput is called when n bytes have been added to the input.
+func (c *Conn) noteInput(n int) {
+	if c.received += int64(n); n > 0 && c.config.MaxQueueWait > 0 {
+		c.dropArrivals()
+		waited := c.socket.Waited()
+		c.arrivals = append(c.arrivals[max(0, len(c.arrivals)-maxArrivals):], arrival{c.received, time.Now().Add(-waited)})
+	}
 	c.resets = c.wire.AppendResets(c.resets[:0], c.in)
 	slices.Sort(c.resets)
 }

@@ -39,6 +39,7 @@ func (s *stream) WriteHead(data []byte, end bool) error {
 		c.announce()
 	}
 	if err := s.awaitRoom(false); err != nil {
+		s.Unsent(len(data))
 		return err
 	}
 	bodiless := end && len(data) == 0 && !s.trailing && !s.malformed()

@@ -3,7 +3,6 @@ package h2
 import (
 	"io"
 	"slices"
-	"time"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/exchange"
@@ -27,8 +26,8 @@ type stream struct {
 	wire               http2.Stream
 	body               body
 	readable, writable signal
-	sentData           bool
-	stalled            bool // it has had to wait for window
+	reading            bool // ReadBody is waiting for data
+	stalled            bool // it has had to wait to send
 	needsWindow        bool
 	failure            error // why it can send no more
 }
@@ -37,6 +36,10 @@ type stream struct {
 func (c *Conn) accept() *stream {
 	if c.failure != nil {
 		return nil // which refuses it
+	}
+	if len(c.queue) >= crowdedQueue && c.config.Budget.Exceeded() { // a 503 would only join the queue
+		c.config.Count.RejectedMemory.Add(1)
+		return nil
 	}
 	s, ok := c.pool.streams.Get().(*stream)
 	if !ok {
@@ -54,9 +57,9 @@ func (c *Conn) accept() *stream {
 		return nil // with the connection
 	}
 	_, s.unwanted = slices.BinarySearch(c.resets, s.wire.ID)
-	s.unwanted, s.sentData, s.stalled = s.unwanted || c.hungUp, false, false
+	s.unwanted, s.stalled = s.unwanted || c.hungUp, false
 	if c.config.MaxQueueWait > 0 {
-		s.Waited = time.Since(c.arrived)
+		s.Waited = c.waited()
 	}
 	c.active++
 	if c.socket.Phase.Load() != socket.Active {
@@ -91,7 +94,7 @@ func (c *Conn) accept() *stream {
 func (s *stream) run(call uint64) (isReader bool) {
 	c, returned := s.conn, false
 	defer func() {
-		if !returned { // the call never ends, so the standby takes over
+		if !returned { // leave is not called, so the standby becomes the reader
 			s.Crashed(c.socket.LogPanic(recover()), true)
 		}
 		if !isReader {

@@ -14,6 +14,8 @@ const (
 	quantum = 64 << 10
 	// fullOutput is how much may wait to be written before streams are held back.
 	fullOutput = 64 << 10
+	// crowdedQueue is how many streams may wait to send before new ones are refused, while the memory budget is exceeded.
+	crowdedQueue = 4
 	// maxBacklog is how much may wait before the reader is held back too, whose answers to the peer do not queue.
 	maxBacklog = 1 << 20
 )
@@ -112,13 +114,6 @@ func (s *stream) awaitRoom(needsWindow bool) error {
 	if s.failure != nil || len(c.queue) == 0 && c.mayProceed(s) && !s.Writes.Fixed() {
 		return s.failure
 	}
-	if needsWindow && !s.stalled && c.wire.Window(&s.wire) == 0 {
-		s.stalled = true
-		if !s.Memory.Charge(exchange.WaitCost+exchange.FreeSize) && !s.sentData {
-			c.config.Count.RejectedMemory.Add(1)
-			s.reset(exchange.ErrNoMemory)
-		}
-	}
 	c.queue = append(c.queue, s)
 	for wait, sent := (wait{timer: &s.Writes}), c.sent; s.failure == nil; {
 		expired, renewable := wait.expired()
@@ -134,6 +129,10 @@ func (s *stream) awaitRoom(needsWindow bool) error {
 		} else if !c.writing && len(c.wire.Out) > 0 {
 			c.flush()
 		} else {
+			if !s.stalled {
+				s.stalled = true
+				s.Memory.Charge(exchange.WaitCost + exchange.FreeSize) // accept refuses further streams if that was too much
+			}
 			c.wakeSender()
 			s.writable.sleep(&c.mu, wait.deadline)
 		}
@@ -147,9 +146,9 @@ func (s *stream) awaitRoom(needsWindow bool) error {
 func (s *stream) send(p []byte, end bool) error {
 	for c := s.conn; len(p) > 0; c.sent++ {
 		if err := s.awaitRoom(true); err != nil {
+			s.Unsent(len(p))
 			return err
 		}
-		s.sentData = true
 		p = p[c.wire.SendData(&s.wire, p[:min(len(p), quantum)], end && len(p) <= quantum):]
 	}
 	return nil

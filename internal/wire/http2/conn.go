@@ -236,6 +236,9 @@ func (c *Conn) onPing(f *frame, ev *Event) {
 	}
 }
 
+// Buffered returns the bytes that are held of a field block that is not whole, and of output.
+func (c *Conn) Buffered() int { return len(c.block.joined) + len(c.Out) }
+
 // Greeted reports whether the peer's first settings have come.
 func (c *Conn) Greeted() bool { return c.gotSettings }
 
