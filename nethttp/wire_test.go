@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -195,6 +196,33 @@ func TestHTTP2WorksOverAConnectionWithoutBuffers(t *testing.T) {
 				t.Errorf("got %q after %v", got, time.Since(start))
 			}
 			resp.Body.Close()
+		}
+	})
+}
+
+func TestALostStreamFailsInNetHTTPsWords(t *testing.T) {
+	eachRig(t, func(t *testing.T, r rig) {
+		for reset, want := range map[bool]string{true: "stream error: stream ID 1; CANCEL, http2: stream closed", false: "client disconnected, "} {
+			seen := make(chan string, 1)
+			addr := r.serve(t, func(w http.ResponseWriter, req *http.Request) {
+				w.(http.Flusher).Flush()
+				_, readErr := io.ReadAll(req.Body)
+				_, writeErr := w.Write(make([]byte, 1<<20))
+				seen <- fmt.Sprint(readErr, ", ", writeErr)
+			})
+			socket := must(net.Dial("tcp", addr))
+			defer socket.Close()
+			client := newClient(t, true)
+			client.Transport.(*http.Transport).DialContext = func(context.Context, string, string) (net.Conn, error) { return socket, nil }
+			upload, _ := io.Pipe()
+			if resp := must(client.Post("http://"+addr, "", upload)); reset {
+				resp.Body.Close()
+			} else {
+				socket.Close()
+			}
+			if got := receive(t, seen); !strings.HasPrefix(got, want) { // a write to a lost connection may fail in several ways
+				t.Errorf("got %q, want %q", got, want)
+			}
 		}
 	})
 }

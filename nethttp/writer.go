@@ -1,13 +1,16 @@
 package nethttp
 
 import (
+	"errors"
 	"net/http"
 	"os"
 	"time"
 
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/stdhttp"
 	"github.com/brisk/brisk/internal/wire/fields"
+	"github.com/brisk/brisk/internal/wire/http2"
 )
 
 // How much of a body is held back, as in net/http: a response that ends within it gets a Content-Length.
@@ -181,8 +184,15 @@ func (c *call) note(err error) {
 	defer c.mu.Unlock()
 	if c.out.failure = err; c.expired {
 		c.out.failure = os.ErrDeadlineExceeded
+	} else if _, reset := err.(*http2.StreamError); reset {
+		c.out.failure = errStreamClosed
+	} else if err == exchange.ErrPeerLeft && c.multiplexed {
+		c.out.failure = exchange.ErrClientDisconnected
 	}
 }
+
+// errStreamClosed has net/http's words, by which programs tell a peer that has left from a fault.
+var errStreamClosed = errors.New("http2: stream closed")
 
 // Flush implements http.Flusher.
 func (w writer) Flush() { _ = w.FlushError() } // the next write fails too

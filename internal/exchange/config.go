@@ -117,7 +117,7 @@ type Config struct {
 	LazyContinue   bool // the handler sends 100 Continue itself
 	PatientContext bool // a read of the body that times out does not cancel the context
 	Unvetted       bool // Hooks.Handle checks a request's target, Host and Content-Type
-	GoWire         bool // over HTTP/1, a response's head and the close after it are as net/http sends them
+	GoWire         bool // an HTTP/1 response's head, the close after it and the errors of an HTTP/2 body are as net/http's
 	PassPreface    bool // only HTTP/2's own preface counts as one, and without H2C its start reaches the handler as a request
 }
 

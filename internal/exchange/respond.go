@@ -15,6 +15,9 @@ import (
 // ErrAborted is the error of a request whose handler has asked for it to end without a whole response.
 var ErrAborted = errors.New("brisk: the handler aborted the response")
 
+// ErrClientDisconnected is ErrPeerLeft in the words of net/http's HTTP/2 server.
+var ErrClientDisconnected = errors.New("client disconnected")
+
 // A SourceError is a failure of the stream that the handler gave as the body, and not of the connection.
 type SourceError struct{ Err error }
 

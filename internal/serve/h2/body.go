@@ -2,6 +2,7 @@ package h2
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"os"
 
@@ -125,4 +126,16 @@ func (s *stream) ReadBody(p []byte) (int, error) {
 		b.trailers = nil
 	}
 	return n, b.err
+}
+
+// bodyError returns what a read of the body returns after the stream has failed for cause.
+func (s *stream) bodyError(cause error) error {
+	if s.conn.config.GoWire { // programs tell these from a faulty body by net/http's words
+		if reset, ok := cause.(*http2.StreamError); ok {
+			return fmt.Errorf("stream error: stream ID %d; %v", s.wire.ID, reset.Code)
+		} else if cause == exchange.ErrPeerLeft {
+			return exchange.ErrClientDisconnected
+		}
+	}
+	return io.ErrUnexpectedEOF
 }

@@ -179,7 +179,7 @@ func (s *stream) reset(err error) {
 func (s *stream) abort(err error) {
 	if s.failure == nil {
 		s.failure = err
-		s.endBody(io.ErrUnexpectedEOF)
+		s.endBody(s.bodyError(err))
 		s.writable.wake()
 		s.Interrupt(err)
 	}
