@@ -8,6 +8,7 @@ import (
 
 	"github.com/brisk/brisk/internal/certs"
 	"github.com/brisk/brisk/internal/exchange"
+	"github.com/brisk/brisk/internal/serve"
 )
 
 // ServeHandler serves a connection whose TLS handshake chose its protocol. The connection is closed when it returns.
@@ -69,8 +70,11 @@ var errNoCertificate = errors.New("brisk: TLS needs a certificate: pass one, cal
 func (s *Server) serveTLS(ln net.Listener) error {
 	var config exchange.Config
 	s.configure(&config)
+	var err error
+	if config.TLS, err = s.servedTLS(); err != nil {
+		return err
+	}
 	s.mu.Lock()
-	config.TLS = s.tlsConfig().Clone()
 	ownProtocols := len(s.protocols) > 0
 	s.mu.Unlock()
 	if ownProtocols { // crypto/tls refuses a client with which it has no protocol in common
@@ -81,12 +85,25 @@ func (s *Server) serveTLS(ln net.Listener) error {
 	} else if slices.Contains(config.TLS.NextProtos, "h2") && s.protocol("h2") == nil { // as autocert's config has
 		config.TLS.NextProtos = slices.DeleteFunc(offerHTTP1(config.TLS.NextProtos), func(name string) bool { return name == "h2" })
 	}
-
-	if len(config.TLS.Certificates) == 0 && config.TLS.GetCertificate == nil && config.TLS.GetConfigForClient == nil {
-		return errNoCertificate
-	}
-	s.certificates.Follow(config.TLS, s.log)
 	return s.core.Serve(ln, &config)
+}
+
+// servedTLS returns a copy of TLSConfig whose certificates follow their files.
+func (s *Server) servedTLS() (*tls.Config, error) {
+	s.mu.Lock()
+	config := s.tlsConfig().Clone()
+	s.mu.Unlock()
+	if len(config.Certificates) == 0 && config.GetCertificate == nil && config.GetConfigForClient == nil {
+		return nil, errNoCertificate
+	}
+	s.certificates.Follow(config, s.log)
+	return config, nil
+}
+
+func init() {
+	serve.TLSOf = func(server interface{ AppendCert(_, _ string) error }) (*tls.Config, error) {
+		return server.(*Server).servedTLS()
+	}
 }
 
 // offerHTTP1 returns a copy of protocols that has "http/1.1".

@@ -80,7 +80,9 @@ func (c *Config) addVia(out, received *fields.Header) {
 		return
 	}
 	version := "1.1 "
-	if received.HTTP2 {
+	if string(received.Protocol) == fields.ProtocolHTTP3 {
+		version = "3.0 "
+	} else if received.HTTP2 {
 		version = "2.0 "
 	} else if received.HTTP10 {
 		version = "1.0 "

@@ -77,6 +77,8 @@ func checkRequest(h *brisk.RequestHeader) (status int, err error) {
 	switch {
 	case bytes.HasPrefix(h.Protocol(), []byte("HTTP/2")):
 		return brisk.StatusBadRequest, errHTTP2
+	case bytes.HasPrefix(h.Protocol(), []byte("HTTP/3")):
+		return brisk.StatusBadRequest, errOldHTTP
 	case !h.IsGet():
 		return brisk.StatusMethodNotAllowed, errMethod
 	case !h.IsHTTP11():

@@ -98,6 +98,7 @@ type Config struct {
 
 	H2C                bool
 	HTTP2WebSockets    bool
+	QUIC               bool
 	TCPKeepAlive       bool
 	GetOnly            bool
 	StreamBodies       bool
@@ -139,9 +140,11 @@ func (cfg *Config) IsLast(number uint64) bool {
 
 // Shared is the state that all the requests of one server share. The zero value is ready, and safe for concurrent use.
 type Shared struct {
-	Clock   Clock
-	Count   Counters
-	Budget  Budget
+	Clock  Clock
+	Count  Counters
+	Budget Budget
+	// AltSvc is the Alt-Svc field of responses over TLS and TCP, while the server also listens for HTTP/3.
+	AltSvc  atomic.Pointer[string]
 	shedder shedder
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/msgstate"
+	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/message"
 )
 
@@ -81,6 +82,11 @@ func (r *Runner) startResponse() {
 	// Resetting a response, as ctx.Error does, resets these too.
 	h.DefaultServer, h.NoDate = mem.Bytes(cfg.Name), cfg.NoDate
 	h.NoContentType = h.NoContentType || cfg.NoContentType
+	if r.conn.Secure && !cfg.QUIC {
+		if value := cfg.AltSvc.Load(); value != nil && h.Find(&h.Fields, 0, fields.Other, message.HeaderAltSvc) < 0 {
+			h.Add(&h.Fields, fields.Other, message.HeaderAltSvc, *value)
+		}
+	}
 }
 
 // respond writes the response in X, of which the last part may stay in the transport's buffer.

@@ -35,7 +35,7 @@ func (s *Server) CloseConns() {
 // CloseIdleConns closes the connections that are between requests.
 func (s *Server) CloseIdleConns() {
 	for _, c := range s.connsIn(socket.Idle) {
-		if running := c.http2.Load(); running != nil {
+		if running := c.multiplexer(); running != nil {
 			running.Drain()
 		} else {
 			c.Evict(socket.Idle)

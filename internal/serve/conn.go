@@ -104,6 +104,10 @@ func (c *conn) turnAway(limit error) error {
 	if c.Failed {
 		return limit
 	}
+	if driver, ok := c.Net.(DriverConn); ok {
+		driver.Refuse(limit)
+		return limit
+	}
 	if c.Secure {
 		secure := c.Net.(exchange.TLSConn)
 		c.ReadBy(c.Since.Add(socket.LingerTime))

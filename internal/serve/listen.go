@@ -53,6 +53,11 @@ var ErrShutDown = errors.New("the server has been shut down")
 func (s *Server) Accept(ln net.Listener, cfg *exchange.Config) error {
 	s.complete(cfg)
 	s.shared.Budget.Configure(cfg)
+	if own, ok := ln.(DriverListener); ok {
+		if err := own.Start(cfg); err != nil {
+			return err
+		}
+	}
 	l := &listener{Listener: ln, server: s, config: cfg, lastLogged: map[string]time.Time{}}
 	if !l.register() {
 		ln.Close()

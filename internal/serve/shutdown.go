@@ -137,7 +137,7 @@ func (d *shutdown) sweep(visit func(*conn)) (waiting bool) {
 // visit closes a connection that has waited too long for a request.
 func (d *shutdown) visit(c *conn) {
 	phase, now := c.Phase.Load(), time.Now()
-	if running := c.http2.Load(); running != nil {
+	if running := c.multiplexer(); running != nil {
 		if phase = socket.Active; running.Drain() {
 			phase = socket.Waiting
 		}
@@ -156,7 +156,7 @@ func (d *shutdown) visit(c *conn) {
 
 // cutOff ends a connection at a shutdown's deadline, unless it is on its way to a response that will end by itself.
 func (c *conn) cutOff() {
-	if running := c.http2.Load(); running != nil {
+	if running := c.multiplexer(); running != nil {
 		running.CutOff()
 	} else if c.Phase.Load() != socket.Active {
 		c.Cut()

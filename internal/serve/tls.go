@@ -44,6 +44,9 @@ func (c *conn) handshake() error {
 		c.Config.Count.RejectedHandshake.Add(1)
 		return HandshakeError{err}
 	}
+	if driver, ok := c.Net.(DriverConn); ok {
+		return driver.Serve(&c.Conn.Conn)
+	}
 
 	protocol := secure.ConnectionState().NegotiatedProtocol
 	if handler := c.Config.Protocol(&c.Conn.Conn.Conn, protocol); handler != nil {

@@ -135,6 +135,8 @@ func VersionOf(protocol []byte) (name string, major, minor int) {
 		return "HTTP/1.1", 1, 1
 	case fields.ProtocolHTTP2:
 		return fields.ProtocolHTTP2, 2, 0
+	case fields.ProtocolHTTP3:
+		return fields.ProtocolHTTP3, 3, 0
 	}
 	name = string(protocol)
 	version := name

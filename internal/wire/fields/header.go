@@ -13,6 +13,9 @@ const (
 // ProtocolHTTP2 is the Protocol of a message that was received over HTTP/2.
 const ProtocolHTTP2 = "HTTP/2.0"
 
+// ProtocolHTTP3 is the Protocol of a message that was received over HTTP/3.
+const ProtocolHTTP3 = "HTTP/3.0"
+
 // The content types of a response, and of a request with a body, that name none.
 const (
 	DefaultResponseType = "text/plain; charset=utf-8"
@@ -33,7 +36,7 @@ type Header struct {
 	Raw      []byte // the field lines as they were received, with the empty line
 	Length   int    // of the body: a byte count, Chunked or UntilClose
 	HTTP10   bool
-	HTTP2    bool // the message was received over HTTP/2, which no HTTP/1 first line may claim
+	HTTP2    bool // the message was received over HTTP/2 or HTTP/3, which no HTTP/1 first line may claim
 	Close    bool // the connection ends after this message
 	Sized    bool // Length was stated, so even zero is shown as a Content-Length field
 	Unframed bool // the message was received with neither a length nor chunks

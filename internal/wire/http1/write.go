@@ -75,7 +75,7 @@ var versionBytes = bytesconv.SetOf(bytesconv.Alphanumeric + "/.")
 func appendProtocol(dst []byte, h *fields.Header) []byte {
 	p := h.Protocol
 	if len(p) == 0 || versionBytes.Skip(p, 0) < len(p) || h.Length == fields.Chunked && string(p) == "HTTP/1.0" ||
-		h.HTTP2 && string(p) == fields.ProtocolHTTP2 {
+		h.HTTP2 && (string(p) == fields.ProtocolHTTP2 || string(p) == fields.ProtocolHTTP3) {
 		return append(dst, "HTTP/1.1"...)
 	}
 	return append(dst, p...)

@@ -27,19 +27,29 @@ type section struct {
 	fault  string // why the fields are malformed (8.1.1)
 
 	unvetted bool // see Conn
+	qpack    bool // the block is one of HTTP/3
 }
 
 // decode adds the regular fields of block to list, with their text in arena. Over the limit the
 // error is an *errs.SmallBufferError, and the decoder can go on. Any other is a *ConnError.
 func (d *decoder) decode(block []byte, arena *mem.Arena, list *fields.List, out *section, limit int) error {
-	block, ok := d.resize(block)
+	var ok bool
+	if out.qpack {
+		block, ok = skipQPACKPrefix(block)
+	} else {
+		block, ok = d.resize(block)
+	}
 	text := arena.Room(2*min(len(block), limit) + 128)
 	size, rawStart := 0, 0
 	for ok && len(block) > 0 {
 		start := len(text)
 		var nameSize int
 		var v class
-		text, block, nameSize, v = d.field(text, block)
+		if out.qpack {
+			text, block, nameSize, v = qpackField(text, block)
+		} else {
+			text, block, nameSize, v = d.field(text, block)
+		}
 		if text == nil {
 			return errCompression
 		}
@@ -183,15 +193,18 @@ func readInteger(b []byte, bits int) (int, []byte) {
 }
 
 // appendString appends the string at the start of b to text. A nil result means that it is invalid (RFC 7541, 5.2).
-func appendString(text, b []byte) (longer, rest []byte) {
+func appendString(text, b []byte) (longer, rest []byte) { return appendPrefixedString(text, b, 7) }
+
+// appendPrefixedString is appendString for a string whose size starts in the low bits of b[0].
+func appendPrefixedString(text, b []byte, bits int) (longer, rest []byte) {
 	if len(b) == 0 {
 		return nil, nil
 	}
-	size, rest := readInteger(b, 7)
+	size, rest := readInteger(b, bits)
 	if size < 0 || size > len(rest) {
 		return nil, nil
 	}
-	if b[0] < 0x80 {
+	if b[0]>>bits&1 == 0 {
 		return append(text, rest[:size]...), rest[size:]
 	}
 	text = slices.Grow(text, maxHuffmanText(size))

@@ -33,7 +33,8 @@ type encoder struct {
 	guesses  [32]uint64 // serial numbers of entries, by place
 	place    uint
 	resized  bool
-	smallest int // of the capacities since the last block
+	qpack    bool // it writes a block of HTTP/3, and its table stays empty
+	smallest int  // of the capacities since the last block
 }
 
 // limitTable follows the peer's SETTINGS_HEADER_TABLE_SIZE.
@@ -97,6 +98,9 @@ func (e *encoder) literal(dst []byte, name, value string) (longer []byte, added 
 		fields.MakeToken(lower)
 	} else if role == roleHopByHop || role == roleTE && !validValue(role, mem.Bytes(value)) {
 		return dst, false
+	}
+	if e.qpack {
+		return appendQPACKField(dst, mem.String(lower), value), false
 	}
 	form, bits := formOf(mem.String(lower), value), 4
 	if form == indexing && len(name)+len(value)+fieldOverhead > min(maxIndexedField, e.table.capacity) {

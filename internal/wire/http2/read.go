@@ -35,27 +35,38 @@ func (c *Conn) Accept(s *Stream, h *fields.RequestHeader) error {
 }
 
 func (c *Conn) checkRequest(s *Stream, h *fields.RequestHeader, got *section) error {
-	const usual, tunnel = 1<<roleMethod | 1<<roleScheme | 1<<rolePath, 1<<roleMethod | 1<<roleAuthority
-	connect := string(h.Method) == "CONNECT"
-	if connect && c.own.WebSockets && fields.EqualFold(mem.String(got.pseudo[roleProtocol]), "websocket") { // RFC 8441, 4
-		s.webSocket, connect, got.seen = true, false, got.seen&^(1<<roleProtocol)
+	if c.block.selfDependent {
+		return malformed(selfDependent)
 	}
-	switch {
+	if string(h.Method) == "CONNECT" && c.own.WebSockets && fields.EqualFold(mem.String(got.pseudo[roleProtocol]), "websocket") { // RFC 8441, 4
+		s.webSocket, got.seen = true, got.seen&^(1<<roleProtocol)
+	}
+	if err := checkRequestFields(h, got, s.webSocket); err != nil {
+		return err
+	}
+	if s.webSocket { // its DATA frames are no content, so no length applies (RFC 9110, 9.3.6)
+		h.Fields.Remove(fields.ContentLength)
+	}
+	return c.readLength(s, &h.Header, false)
+}
+
+// checkRequestFields takes an extended CONNECT to need the fields of any other method.
+func checkRequestFields(h *fields.RequestHeader, got *section, extended bool) error {
+	const usual, tunnel = 1<<roleMethod | 1<<roleScheme | 1<<rolePath, 1<<roleMethod | 1<<roleAuthority
+	switch connect := string(h.Method) == "CONNECT" && !extended; {
 	case got.fault != "":
 		return malformed(got.fault)
-	case c.block.selfDependent:
-		return malformed(selfDependent)
 	case connect && got.seen == tunnel: // 8.5
 		h.Target = got.pseudo[roleAuthority]
 	case connect || got.seen&^(1<<roleAuthority) != usual: // 8.3.1
 		return malformed("missing or misplaced pseudo-header")
-	case h.Target[0] != '/' && !c.Unvetted && (string(h.Target) != "*" || string(h.Method) != "OPTIONS"):
+	case h.Target[0] != '/' && !got.unvetted && (string(h.Target) != "*" || string(h.Method) != "OPTIONS"):
 		return malformed("invalid request target")
 	}
-	if err := c.checkHost(&h.Fields, got.pseudo[roleAuthority]); err != nil {
+	if err := checkHost(&h.Fields, got.pseudo[roleAuthority], got.unvetted); err != nil {
 		return err
 	}
-	if h.Fields.Repeats(fields.ContentType) && !c.Unvetted && h.Fields.Differs(fields.ContentType) {
+	if h.Fields.Repeats(fields.ContentType) && !got.unvetted && h.Fields.Differs(fields.ContentType) {
 		return malformed("conflicting content-type headers") // as over HTTP/1.1
 	}
 	if h.Fields.Repeats(fields.Cookie) {
@@ -64,21 +75,18 @@ func (c *Conn) checkRequest(s *Stream, h *fields.RequestHeader, got *section) er
 	if h.Fields.Repeats(fields.ContentLength) {
 		return malformed("more than one content-length")
 	}
-	if s.webSocket { // its DATA frames are no content, so no length applies (RFC 9110, 9.3.6)
-		h.Fields.Remove(fields.ContentLength)
-	}
-	return c.readLength(s, &h.Header, false)
+	return nil
 }
 
 // validAuthority allows no userinfo (8.3.1).
 func validAuthority(host []byte) bool { return len(host) > 0 && http1.ValidHost(host) }
 
 // checkHost wants one host, however it is named (8.3.1).
-func (c *Conn) checkHost(list *fields.List, authority []byte) error {
+func checkHost(list *fields.List, authority []byte, unvetted bool) error {
 	switch host := list.Last(fields.Host); {
 	case list.Repeats(fields.Host):
 		return malformed("more than one host")
-	case authority == nil && !c.Unvetted && !validAuthority(host):
+	case authority == nil && !unvetted && !validAuthority(host):
 		return malformed("missing or invalid host")
 	case authority != nil && !fields.EqualFold(mem.String(host), mem.String(authority)):
 		return malformed("host differs from :authority")
@@ -111,11 +119,10 @@ func joinCookies(h *fields.Header) {
 func (c *Conn) readLength(s *Stream, h *fields.Header, bodiless bool) error {
 	switch {
 	case h.Fields.Has(fields.ContentLength):
-		n, err := strconv.ParseUint(mem.String(h.Fields.First(fields.ContentLength)), 10, strconv.IntSize-1)
-		if err != nil || h.Fields.Repeats(fields.ContentLength) && h.Fields.Differs(fields.ContentLength) {
-			return malformed("invalid content-length")
+		if err := parseLength(h); err != nil {
+			return err
 		}
-		h.Length, h.Sized, s.remaining = int(n), true, int(n)
+		s.remaining = h.Length
 	case c.block.end || bodiless:
 		h.Unframed = true
 	default:
@@ -125,6 +132,15 @@ func (c *Conn) readLength(s *Stream, h *fields.Header, bodiless bool) error {
 		s.remaining = 0
 	}
 	return s.count(0, c.block.end)
+}
+
+func parseLength(h *fields.Header) error {
+	n, err := strconv.ParseUint(mem.String(h.Fields.First(fields.ContentLength)), 10, strconv.IntSize-1)
+	if err != nil || h.Fields.Repeats(fields.ContentLength) && h.Fields.Differs(fields.ContentLength) {
+		return malformed("invalid content-length")
+	}
+	h.Length, h.Sized = int(n), true
+	return nil
 }
 
 // ReadResponse decodes the header of an EventResponse into h, which must be clear. After a status below 200
@@ -173,20 +189,28 @@ func (c *Conn) checkResponse(s *Stream, h *fields.ResponseHeader, got *section) 
 func (c *Conn) ReadTrailers(s *Stream, h *fields.Header) error {
 	var got section
 	err := c.decodeBlock(h, &h.Trailers, &got)
-	switch {
-	case err != nil:
-	case got.fault != "":
-		err = malformed(got.fault)
-	case got.seen != 0: // 8.1
-		err = malformed("pseudo-header among the trailers")
-	default:
+	if err == nil {
+		err = checkTrailers(h, &got)
+	}
+	if err == nil {
 		err = s.count(0, true)
 	}
 	if err != nil {
 		h.Trailers.Reset()
 		return c.fail(s, err)
 	}
-	h.Trailers.RemoveFunc(func(f *fields.Field) bool { return !fields.MayTrail(mem.String(f.Name)) })
 	c.endReceiving(s)
+	return nil
+}
+
+// checkTrailers also drops the fields that may not trail.
+func checkTrailers(h *fields.Header, got *section) error {
+	switch {
+	case got.fault != "":
+		return malformed(got.fault)
+	case got.seen != 0: // 8.1
+		return malformed("pseudo-header among the trailers")
+	}
+	h.Trailers.RemoveFunc(func(f *fields.Field) bool { return !fields.MayTrail(mem.String(f.Name)) })
 	return nil
 }

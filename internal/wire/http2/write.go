@@ -15,8 +15,14 @@ func (c *Conn) SendResponse(s *Stream, h *fields.ResponseHeader, date []byte, en
 	if !s.sending {
 		return
 	}
-	start, e, list := c.beginBlock(s, end), &c.encoder, &h.Fields
-	dst := appendStatus(c.Out, max(h.Status, 200))
+	start := c.beginBlock(s, end)
+	c.Out = c.encoder.response(appendStatus(c.Out, max(h.Status, 200)), h, date)
+	c.endBlock(s, start, end)
+}
+
+// response appends the fields that follow the status.
+func (e *encoder) response(dst []byte, h *fields.ResponseHeader, date []byte) []byte {
+	list := &h.Fields
 	dst = e.optional(dst, "server", h.Server())
 	if list.Has(fields.Date) {
 		dst = e.optional(dst, "date", list.Last(fields.Date))
@@ -26,15 +32,16 @@ func (c *Conn) SendResponse(s *Stream, h *fields.ResponseHeader, date []byte, en
 	if contentType := h.SentContentType(); contentType != "" {
 		dst = e.field(dst, "content-type", contentType)
 	}
-	if h.StatesLength() && !h.Bodiless() {
+	if stated := h.StatesLength() && !h.Bodiless(); stated && e.qpack {
+		dst = appendQPACKNumber(dst, "content-length", h.Length)
+	} else if stated {
 		dst = appendNumber(dst, indexContentLength, h.Length)
 	}
 	const placed = 1<<fields.Server | 1<<fields.Date | 1<<fields.ContentType
 	if list.Kinds()&^placed != 0 || h.HasTrailers() {
 		dst = e.listed(dst, &h.Header, placed)
 	}
-	c.Out = dst
-	c.endBlock(s, start, end)
+	return dst
 }
 
 // SendInterim sends a response with a status from 100 to 199, and the fields that have the given name, or all if that is empty (8.1).
@@ -59,12 +66,17 @@ func (c *Conn) SendTrailers(s *Stream, h *fields.Header) {
 		return
 	}
 	start := c.beginBlock(s, true)
+	c.Out = c.encoder.trailers(c.Out, h)
+	c.endBlock(s, start, true)
+}
+
+func (e *encoder) trailers(dst []byte, h *fields.Header) []byte {
 	for _, announced := range h.TrailerNames() {
 		for value := range h.TrailerValues(mem.String(announced.Name)) {
-			c.Out = c.encoder.field(c.Out, mem.String(announced.Name), mem.String(value))
+			dst = e.field(dst, mem.String(announced.Name), mem.String(value))
 		}
 	}
-	c.endBlock(s, start, true)
+	return dst
 }
 
 // Spent reports whether a client can never open another stream.
