@@ -1,11 +1,11 @@
 # The modules whose tests need nothing but Go. conformance/ and bench/ have targets of their own.
-MODULES := . compat contrib examples/api
+MODULES := . compat contrib http3 examples/api
 ALL_MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod examples/*/go.mod))
 FUZZTIME ?= 10s
 FUZZ ?= ^Fuzz
 CASES ?= *
 
-.PHONY: test lint generate api bench growth conformance thirdparty thirdparty-nethttp autobahn conformance-full conformance-refresh soak fuzz
+.PHONY: test lint generate api bench growth conformance thirdparty thirdparty-nethttp http3-behaviour autobahn conformance-full conformance-refresh soak fuzz
 
 # make test ARGS=-race
 test:
@@ -22,6 +22,7 @@ generate:
 api:
 	go test ./api -update-api
 	go test -C contrib ./api -update-api
+	go test -C http3 ./api -update-api
 
 # make bench ARGS='-rows keepalive,pipeline16 -servers brisk,fasthttp -rounds 3 -time 1s'
 bench:
@@ -34,8 +35,13 @@ growth:
 conformance: thirdparty thirdparty-nethttp
 	go test -C conformance -timeout 15m $(ARGS) ./...
 	go test -C contrib -tags conformance $(ARGS) ./redisstore ./redishub
+	$(MAKE) http3-behaviour
 	go run -C conformance ./autobahn
 	go run -C conformance ./openapi
+
+# The tests of test/, built in the module that has QUIC, with an overlay that makes HTTP/3 their only transport.
+http3-behaviour:
+	go test -C http3 -vet=off -overlay testdata/behaviour/overlay.json $(ARGS) github.com/brisk/brisk/test
 
 # make autobahn CASES='6.*,12.1.*'
 autobahn:
@@ -64,9 +70,9 @@ soak:
 
 # make fuzz FUZZTIME=1m FUZZ=Cookie
 fuzz:
-	@set -e; for p in $$(go list ./...); do \
-		list=$$(go test -list '^Fuzz' $$p); \
+	@set -e; for m in . http3; do for p in $$(go list -C $$m ./...); do \
+		list=$$(go test -C $$m -list '^Fuzz' $$p); \
 		for f in $$(echo "$$list" | grep '^Fuzz' | grep -E '$(FUZZ)'); do \
-			echo "fuzz $$p $$f"; go test -run '^$$' -fuzz "^$$f\$$" -fuzztime $(FUZZTIME) $(ARGS) $$p; \
+			echo "fuzz $$p $$f"; go test -C $$m -run '^$$' -fuzz "^$$f\$$" -fuzztime $(FUZZTIME) $(ARGS) $$p; \
 		done; \
-	done
+	done; done

@@ -52,6 +52,8 @@ func TestGoBlocksInTheDocsCompile(t *testing.T) {
 		module := "compat" // where both brisk's import paths and fasthttp's resolve
 		if strings.Contains(block, modulePath+"/contrib/") {
 			module = "contrib"
+		} else if strings.Contains(block, modulePath+`/http3"`) {
+			module = "http3"
 		}
 		byModule[module] = append(byModule[module], block)
 	}

@@ -174,6 +174,10 @@ func (s *site) expectFieldRefused(field string) {
 		equal(s.t, "status", s.ask(get("/", field)).StatusCode, 400)
 		return
 	}
+	if s.transport.foreign != nil {
+		equal(s.t, "status", s.transport.foreign.statusWith(s, field), "400")
+		return
+	}
 	f := s.dialFrames()
 	defer f.conn.Close()
 	f.request(1, true, "GET", "/", field)

@@ -137,7 +137,7 @@ const briefTimeout = 50 * time.Millisecond
 func TestIdleTimeoutEndsAConnection(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
 		s := tr.start(t, &brisk.Server{Handler: sayOK, IdleTimeout: briefTimeout})
-		if !tr.http2 {
+		if !tr.http2 || tr.foreign != nil {
 			p := s.dial()
 			p.send(get("/")).reply().is(200, "ok")
 			p.expectClosed()

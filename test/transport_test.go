@@ -32,6 +32,16 @@ type transport struct {
 	http2               bool // a peer's text goes through a translator
 	ownTLS              bool // the Server adds TLS; otherwise its listener comes from tls.NewListener
 	proxied             bool // each connection starts with a PROXY header
+
+	// foreign is set for HTTP/3, which this module must not import: see http3/testdata/behaviour. The tests take it for HTTP/2.
+	foreign interface {
+		protocol() string
+		listen(*testing.T) net.Listener
+		serve(*brisk.Server, net.Listener) error
+		connect(*site) (net.Conn, error)
+		statusWith(s *site, field string) string
+		equip(*site, *brisk.HostClient)
+	}
 }
 
 var (
@@ -129,6 +139,9 @@ type site struct {
 type wrapped struct{ net.Listener }
 
 func (tr transport) protocol() string {
+	if tr.foreign != nil {
+		return tr.foreign.protocol()
+	}
 	if tr.http2 {
 		return "HTTP/2.0"
 	}
@@ -178,6 +191,9 @@ var socketsDir = os.TempDir()
 
 func (tr transport) listen(t *testing.T) net.Listener {
 	t.Helper()
+	if tr.foreign != nil {
+		return tr.foreign.listen(t)
+	}
 	network, addr := "tcp", "127.0.0.1:0"
 	if tr.socket {
 		dir, err := os.MkdirTemp(socketsDir, "brisk")
@@ -204,6 +220,8 @@ func (tr transport) onPath(ln net.Listener) net.Listener {
 func (tr transport) serve(server *brisk.Server, ln net.Listener) error {
 	cert, key := testCertificate()
 	switch {
+	case tr.foreign != nil:
+		return tr.foreign.serve(server, ln)
 	case !tr.tls:
 		return server.Serve(tr.onPath(ln))
 	case tr.ownTLS:
@@ -225,6 +243,9 @@ func (tr transport) serve(server *brisk.Server, ln net.Listener) error {
 
 // connect returns a connection on which HTTP/1.1 can be spoken.
 func (s *site) connect() (net.Conn, error) {
+	if s.transport.foreign != nil {
+		return s.transport.foreign.connect(s)
+	}
 	conn, err := s.connectDirectly()
 	if err != nil {
 		return nil, err
@@ -288,6 +309,9 @@ func (s *site) hostClient() *brisk.HostClient {
 	client := &brisk.HostClient{
 		Addr: "example.test", IsTLS: tr.tls, TLSConfig: clientTLS(), HTTP2: tr.http2 && tr.tls, H2C: tr.http2 && !tr.tls,
 		Dial: s.dialBeneathTLS,
+	}
+	if tr.foreign != nil {
+		tr.foreign.equip(s, client)
 	}
 	s.t.Cleanup(client.CloseIdleConnections)
 	return client
