@@ -21,9 +21,10 @@ const (
 )
 
 // sourceFolders names each server's folder within a program's. brisk and fasthttp share their source.
-var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", hertz: "../hertz", floor: "floor", fastws: "fastws", coder: "coder", gws: "gws", nbio: "nbio", fastrouter: "fastrouter", fiber: "fiber", bare: "../hello/fast"}
+var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", hertz: "../hertz", floor: "floor", fastws: "fastws", coder: "coder", gws: "gws", nbio: "nbio", fastrouter: "fastrouter", fiber: "fiber", bare: "../hello/fast",
+	quicgo: "quicgo", briskH2: "fast", generator: "load"}
 
-func onBrisk(server string) bool { return server == brisk || server == bare }
+func onBrisk(server string) bool { return server == brisk || server == bare || server == briskH2 }
 
 func (env *environment) build(ctx context.Context, program, server string) error {
 	log.Printf("building %s on %s", program, server)

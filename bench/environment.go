@@ -22,7 +22,7 @@ type environment struct {
 	checkout             string
 	cache                string // binaries and profiles
 	wrk, nginx, taskset  string
-	h2load, h2o          string
+	h2load, h2o, caddy   string
 	serverCore, loadCore string
 }
 
@@ -39,6 +39,7 @@ func prepare(ctx context.Context, rows []row) (*environment, error) {
 	if err := errors.Join(os.MkdirAll(env.cache, 0o755), env.findTools(append(backendRows(rows), rows...)), env.chooseCores(), adoptOrphans()); err != nil {
 		return nil, err
 	}
+	env.findCaddy(ctx, rows)
 	built := map[string]bool{}
 	for _, r := range append(backendRows(rows), rows...) {
 		for _, server := range r.servers {
@@ -74,7 +75,7 @@ func (env *environment) findTools(rows []row) error {
 	if slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.servers, nginx) }) {
 		env.nginx = find("nginx", "nginx-light")
 	}
-	if slices.ContainsFunc(rows, func(r row) bool { _, ok := r.work.(streamLoad); return ok }) {
+	if slices.ContainsFunc(rows, func(r row) bool { _, ok := r.work.(streamLoad); return ok || slices.Contains(r.servers, briskH2) }) {
 		env.h2load = find("h2load", "nghttp2-client")
 	}
 	if slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.servers, h2o) }) {

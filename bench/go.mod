@@ -46,8 +46,6 @@ require (
 	github.com/prometheus/client_model v0.6.3 // indirect
 	github.com/prometheus/common v0.72.0 // indirect
 	github.com/prometheus/procfs v0.22.0 // indirect
-	github.com/quic-go/qpack v0.6.0 // indirect
-	github.com/quic-go/quic-go v0.60.0 // indirect
 	github.com/savsgio/gotils v0.0.0-20240704082632-aef3928b8a38 // indirect
 	github.com/tidwall/gjson v1.14.4 // indirect
 	github.com/tidwall/match v1.1.1 // indirect
@@ -76,11 +74,16 @@ require (
 	github.com/gofiber/fiber/v3 v3.7.0
 	github.com/lesismal/nbio v1.6.8
 	github.com/lxzan/gws v1.8.9
+	github.com/quic-go/qpack v0.6.0
+	github.com/quic-go/quic-go v0.67.0
 	github.com/brisk/brisk v0.0.0
 	github.com/brisk/brisk/contrib v0.0.0
+	github.com/brisk/brisk/http3 v0.0.0
 	google.golang.org/protobuf v1.36.12
 )
 
 replace github.com/brisk/brisk => ../
 
 replace github.com/brisk/brisk/contrib => ../contrib
+
+replace github.com/brisk/brisk/http3 => ../http3

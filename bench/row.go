@@ -26,10 +26,14 @@ const (
 	fastrouter = "fastrouter" // github.com/fasthttp/router, on fasthttp
 	fiber      = "fiber"      // github.com/gofiber/fiber, on fasthttp
 	bare       = "bare"       // the hello program on brisk, whatever the row's own
+
+	quicgo  = "quicgo" // the http3.Server of github.com/quic-go/quic-go
+	caddy   = "caddy"
+	briskH2 = "brisk-h2" // the program of an HTTP/3 row, called over HTTP/2
 )
 
 var (
-	allServers = []string{brisk, fasthttp, nethttp, hertz, floor, nginx, h2o, fastws, coder, gws, nbio, fastrouter, fiber, bare}
+	allServers = []string{brisk, fasthttp, nethttp, hertz, floor, nginx, h2o, fastws, coder, gws, nbio, fastrouter, fiber, bare, quicgo, caddy, briskH2}
 	libraries  = []string{brisk, fasthttp, nethttp}
 	withFloor  = []string{brisk, fasthttp, nethttp, floor}
 	withHertz  = []string{brisk, fasthttp, nethttp, hertz, floor}
@@ -38,16 +42,17 @@ var (
 var serverTitles = map[string]string{
 	nethttp: "net/http", hertz: "Hertz", fiber: "Fiber", floor: "the floor", bare: "the bare handler",
 	fastws: "fasthttp/websocket", coder: "coder/websocket", fastrouter: "fasthttp/router",
+	quicgo: "quic-go", caddy: "Caddy", briskH2: "brisk over HTTP/2",
 }
 
 // serverTitle is what a reader calls a server.
 func serverTitle(server string) string { return cmp.Or(serverTitles[server], server) }
 
 // isInstalled reports whether a server comes with the system, and is not built here.
-func isInstalled(server string) bool { return server == nginx || server == h2o }
+func isInstalled(server string) bool { return server == nginx || server == h2o || server == caddy }
 
 func allRows() []row {
-	return slices.Concat(socketRows, techEmpowerRows, fiberRows, standardRows, transportRows, http2Rows, contentRows, websocketRows, liveRows, routerRows, apiRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
+	return slices.Concat(socketRows, techEmpowerRows, fiberRows, standardRows, transportRows, http2Rows, http3Rows, contentRows, websocketRows, liveRows, routerRows, apiRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.

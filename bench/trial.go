@@ -70,6 +70,8 @@ func (t *trial) serve(cores string) (server *process, err error) {
 	ln.Close()
 	if streams, ok := t.row.work.(streamLoad); ok && isInstalled(t.server) {
 		server, err = streams.startInstalled(t, cores, files)
+	} else if t.server == caddy {
+		server, err = t.startCaddy(cores)
 	} else if t.server == nginx {
 		server, err = t.startNginx(cores, fmt.Sprintf("; root %q;", files))
 	} else {
