@@ -9,10 +9,16 @@ require (
 	github.com/pires/go-proxyproto v0.15.0
 	github.com/brisk/brisk v0.0.0
 	github.com/valyala/fasthttp v1.81.0
-	golang.org/x/net v0.63.0
+	golang.org/x/net v0.64.0
 	golang.org/x/sys v0.50.0
 	google.golang.org/grpc v1.86.0
 	google.golang.org/protobuf v1.36.12
+)
+
+require (
+	github.com/quic-go/qpack v0.6.0 // indirect
+	github.com/quic-go/quic-go v0.67.0 // indirect
+	golang.org/x/crypto v0.60.0 // indirect
 )
 
 require (
@@ -25,6 +31,7 @@ require (
 	github.com/mattn/go-isatty v0.0.20 // indirect
 	github.com/molecule-man/go-brrr v1.3.1 // indirect
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3 // indirect
+	github.com/brisk/brisk/http3 v0.0.0
 	github.com/spf13/cobra v1.10.2 // indirect
 	github.com/spf13/pflag v1.0.9 // indirect
 	github.com/summerwind/h2spec v2.2.1+incompatible // indirect
@@ -37,3 +44,5 @@ require (
 replace github.com/brisk/brisk => ../
 
 tool github.com/summerwind/h2spec/cmd/h2spec
+
+replace github.com/brisk/brisk/http3 => ../http3
