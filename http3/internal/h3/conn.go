@@ -95,7 +95,7 @@ func (c *conn) acceptStreams() error {
 		}
 		if number, ok := c.admit(); ok {
 			c.handlers.Add(1)
-			go c.newStream(q, number).runAsync()
+			c.listener.workers.start(c.newStream(q, number))
 		} else {
 			q.CancelRead(codeRejected)
 			q.CancelWrite(codeRejected)

@@ -46,6 +46,7 @@ type Listener struct {
 	config    *exchange.Config
 	altSvc    string
 	streams   sync.Pool
+	workers   workers
 	quic      interface {
 		Accept(context.Context) (*quic.Conn, error)
 		Close() error

@@ -20,7 +20,6 @@ import (
 // A stream is one request of a connection, and its exchange.Transport. It belongs to the goroutine that is in run.
 type stream struct {
 	exchange.Runner
-	runAsync func() // run, bound once so that starting it allocates nothing
 	conn     *conn
 	number   uint64
 	accepted time.Time    // if the server has a MaxQueueWait
@@ -52,7 +51,7 @@ func (c *conn) newStream(q *quic.Stream, number uint64) *stream {
 	s, ok := c.listener.streams.Get().(*stream)
 	if !ok {
 		s = new(stream)
-		s.runAsync, s.in.mayGrow = s.run, s.chargeInput
+		s.in.mayGrow = s.chargeInput
 		s.Init(s, c.config)
 	}
 	s.mu.Lock()
