@@ -42,6 +42,9 @@ func (f *flight) acceptUpgrade(h *fields.ResponseHeader, body *msgstate.Body) er
 	h.Add(&h.Fields, fields.Other, brisk.HeaderUpgrade, protocol)
 	body.Stream, h.Length = nil, 0
 	f.tunnel = &tunnel{backend: conn, idleLimit: f.proxy.config.Timeout}
+	if fields.EqualFold(protocol, "websocket") {
+		f.tunnel.frames = new(frameWriter)
+	}
 	f.ctx.SetUserValue(f.tunnel, conn) // so it is closed even if the Server never runs the tunnel
 	return nil
 }
@@ -53,23 +56,32 @@ type backendConn interface {
 	halfCloser
 }
 
-// A tunnel carries an upgraded connection. It is a exchange.Upgraded.
+// A tunnel carries an upgraded connection. It is an exchange.Upgraded.
 // Run copies with one goroutine for each direction; GoAway and Abort may come from any other.
 type tunnel struct {
 	peer, bare  net.Conn // bare is beneath TLS
 	backend     backendConn
+	frames      *frameWriter  // nil unless it carries a WebSocket
 	idleLimit   time.Duration // how long the backend may be silent once the peer has stopped sending
 	silence     stopwatch     // runs during a read from the backend
 	writeFailed bool          // to the backend, whose last bytes may still be unread; only the uploading goroutine uses it
 }
 
 func (t *tunnel) attach(peer, bare net.Conn) exchange.Upgraded {
-	t.peer, t.bare = peer, bare
+	if t.peer, t.bare = peer, bare; t.frames != nil {
+		t.frames.peer = deadlineWriter{peer}
+	}
 	return t
 }
 
-// GoAway half-closes the backend's connection, since the proxy cannot write a close message in the tunnel's protocol.
-func (t *tunnel) GoAway() { t.backend.CloseWrite() }
+// GoAway half-closes the backend's connection. A WebSocket's peer gets a Close frame first.
+func (t *tunnel) GoAway() {
+	if t.frames != nil {
+		t.frames.close(func() { t.backend.CloseWrite() })
+	} else {
+		t.backend.CloseWrite()
+	}
+}
 
 func (t *tunnel) Abort() {
 	t.bare.Close()
@@ -88,7 +100,11 @@ func (t *tunnel) Run(<-chan struct{}) {
 		}
 		t.backend.Close()
 	}()
-	_, err := io.Copy(deadlineWriter{peer}, t)
+	var down io.Writer = deadlineWriter{peer}
+	if t.frames != nil {
+		down = t.frames
+	}
+	_, err := io.Copy(down, t)
 	close(received)
 	t.backend.Close()
 	if half, ok := peer.(halfCloser); ok && err == nil && half.CloseWrite() == nil {

@@ -168,7 +168,7 @@ func TestStatsCountConnectionsByState(t *testing.T) {
 			want.EngineConns, want.PortableConns = 3, 0
 		}
 		s.await("the counts are right", func(stats brisk.Stats) bool {
-			stats.HandOffs = 0
+			stats.HandOffs, stats.BufferedBytes = 0, 0
 			return stats == want
 		})
 	})

@@ -37,3 +37,23 @@ func TestProxyEndsATunnelWhosePeerStopsReading(t *testing.T) {
 		expectAfter(t, time.Minute, func() { <-ended })
 	})
 }
+
+func TestProxyClosesAWebSocketWith1001AtShutdown(t *testing.T) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+		resume := make(chan struct{})
+		s := tr.proxyTo(t, rawBackend(t, func(backend *peer, _ *http.Request) {
+			backend.send("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n\x81\x02h")
+			<-resume
+			backend.send("i")
+			io.Copy(io.Discard, backend)
+		}))
+		p := s.dial().send(get("/", "Connection: upgrade", "Upgrade: websocket"))
+		p.reply().is(101, "")
+		p.expectText("\x81\x02h")
+		result := s.shutDown(t.Context())
+		close(resume)
+		p.expectText("i\x88\x02\x03\xe9")
+		p.Close()
+		must(t, receive(t, result))
+	})
+}

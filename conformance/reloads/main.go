@@ -86,7 +86,7 @@ func runBoth() error {
 	proxy := exec.Command(command, "proxy", "-workers", "2", "-addr", "127.0.0.1:0", "-to", backend.Addr().String())
 	var programErr, proxyErr error
 	var both sync.WaitGroup
-	both.Go(func() { programErr = (&trial{name: "prefork", cmd: program, wantsCloseFrame: true}).run(ctx) })
+	both.Go(func() { programErr = (&trial{name: "prefork", cmd: program}).run(ctx) })
 	both.Go(func() { proxyErr = (&trial{name: "brisk proxy", cmd: proxy}).run(ctx) })
 	both.Wait()
 	if err := errors.Join(programErr, proxyErr); err != nil {

@@ -22,8 +22,6 @@ import (
 type trial struct {
 	name string
 	cmd  *exec.Cmd
-	// wantsCloseFrame is false for the proxy, which passes on a WebSocket's bytes and writes none of its own.
-	wantsCloseFrame bool
 
 	addrs    chan string // from the service's log
 	reloaded chan struct{}
@@ -73,7 +71,7 @@ func (t *trial) run(ctx context.Context) error {
 	}
 	fmt.Printf("%s: the download was complete after %v\n", t.name, end.at.Sub(began).Round(time.Second))
 	return errors.Join(
-		t.judge("WebSockets", sockets, began, "with 1001", t.wantsCloseFrame, func(err error) bool { return websocket.CloseStatus(err) == websocket.StatusGoingAway }),
+		t.judge("WebSockets", sockets, began, "with 1001", true, func(err error) bool { return websocket.CloseStatus(err) == websocket.StatusGoingAway }),
 		t.judge("event streams", events, began, "cleanly", false, func(err error) bool { return err == nil }))
 }
 
