@@ -1,6 +1,9 @@
 package live
 
-import "sync"
+import (
+	"runtime"
+	"sync"
+)
 
 // A Batch is a list of outboxes that have something to write. The zero value is empty.
 type Batch struct{ first, last *Outbox }
@@ -74,6 +77,7 @@ func (f *Flusher) CatchUp() {
 	o := &Outbox{Owner: m}
 	f.Start(Batch{o, o})
 	<-m.reached
+	runtime.Gosched() // for a write that had begun, and was preempted
 }
 
 // A marker owns an outbox that never has a message, so only its Flush is called.
