@@ -38,7 +38,7 @@ var (
 
 // A Stream is the sending end of one response. Its methods may be called from any goroutine.
 type Stream struct {
-	member
+	member      //nolint:unused // live.OutboxOf reaches it
 	ending      live.Ending
 	lastEventID string
 	parked      atomic.Pointer[parkedStream] // set if the response goes on without a goroutine

@@ -8,7 +8,7 @@ import (
 )
 
 // member gives a Stream its outbox, for package hub, under a name that programs do not see.
-type member = live.Member
+type member = live.Member //nolint:unused // as its field
 
 func (s *Stream) outbox() *live.Outbox { return live.OutboxOf(s) }
 

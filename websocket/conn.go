@@ -28,7 +28,7 @@ type Conn struct {
 	nc, bare net.Conn // bare is beneath TLS, so closing it never waits
 	ending   live.Ending
 	cause    atomic.Pointer[error] // the first reason to close, which may come some time before the end
-	member
+	member                         //nolint:unused // live.OutboxOf reaches it
 
 	driver     *eventConn  // set if Serve reads the connection
 	parked     *parkedConn // set if it does so on the engine

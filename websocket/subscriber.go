@@ -7,7 +7,7 @@ import (
 )
 
 // member gives a Conn its outbox, for package hub, under a name that programs do not see.
-type member = live.Member
+type member = live.Member //nolint:unused // as its field
 
 func (c *Conn) outbox() *live.Outbox { return live.OutboxOf(c) }
 
