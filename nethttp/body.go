@@ -23,6 +23,7 @@ type body struct {
 	source  io.Reader
 	head    *fields.RequestHeader // gets the trailers; usable until the call has ended
 	expects bool                  // the peer asked for 100 Continue
+	last    bool                  // it asked for the connection to be closed
 
 	owesContinue atomic.Bool // cleared under call.writing
 	closed       atomic.Bool
@@ -35,7 +36,7 @@ type body struct {
 
 func newBody(c *call, x *exchange.Exchange) *body {
 	h := x.RequestHead()
-	b := &body{call: c, source: x.Request.BodyStream(), head: h, left: int64(h.Length)}
+	b := &body{call: c, source: x.Request.BodyStream(), head: h, last: h.Close, left: int64(h.Length)}
 	if b.expects = h.ExpectsContinue(); b.expects {
 		b.owesContinue.Store(true)
 	}
@@ -132,7 +133,7 @@ func (b *body) Close() error {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.closed.Swap(true) || b.owesContinue.Load() || b.left > maxDiscarded {
+	if b.closed.Swap(true) || b.owesContinue.Load() || b.left > maxDiscarded || b.left > 0 && b.last {
 		return nil
 	}
 	return b.discard()

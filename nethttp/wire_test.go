@@ -226,3 +226,12 @@ func TestALostStreamFailsInNetHTTPsWords(t *testing.T) {
 		}
 	})
 }
+
+func TestClosingABodyDoesNotWaitForItIfTheConnectionEnds(t *testing.T) {
+	eachRig(t, func(t *testing.T, r rig) {
+		closed := make(chan error, 1)
+		addr := r.serve(t, func(_ http.ResponseWriter, req *http.Request) { closed <- req.Body.Close() })
+		send(t, addr, "POST / HTTP/1.1\r\nHost: a\r\nConnection: close\r\nContent-Length: 9\r\n\r\n")
+		equal(t, "Close", receive(t, closed), nil)
+	})
+}
