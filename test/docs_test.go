@@ -48,8 +48,11 @@ func TestGoBlocksInTheDocsCompile(t *testing.T) {
 		t.Fatal("found no Go blocks")
 	}
 	byModule := map[string][]string{}
+	module := "compat"
 	for _, block := range blocks {
-		module := "compat" // where both brisk's import paths and fasthttp's resolve
+		if !continuesProgram(block) {
+			module = "compat" // where both brisk's import paths and fasthttp's resolve
+		}
 		if strings.Contains(block, modulePath+"/contrib/") {
 			module = "contrib"
 		} else if strings.Contains(block, modulePath+`/http3"`) {
@@ -88,6 +91,11 @@ func goBlocks(name, page string) (blocks []string) {
 	return blocks
 }
 
+// continuesProgram reports whether block is a further file of the program in the block before it.
+func continuesProgram(block string) bool {
+	return strings.Contains(block, "package main\n") && !strings.Contains(block, "func main(")
+}
+
 // compileBlocks compiles each block as a package, without linking, and returns the complaints.
 // An overlay puts them in the given module. A main package without a main function joins the block before it.
 func compileBlocks(t *testing.T, module string, blocks []string) string {
@@ -102,7 +110,7 @@ func compileBlocks(t *testing.T, module string, blocks []string) string {
 	overlay, placeholder := map[string]string{}, store("placeholder", "")
 	var packages []string
 	for i, block := range blocks {
-		if i == 0 || !strings.Contains(block, "package main\n") || strings.Contains(block, "func main(") {
+		if i == 0 || !continuesProgram(block) {
 			packages = append(packages, fmt.Sprint("./docblock", i))
 		}
 		dir := packages[len(packages)-1]
