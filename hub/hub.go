@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -149,7 +148,7 @@ func (h *Hub) subscribe(s Subscriber, names []string, withHistory bool) (err err
 	var batch live.Batch
 	for _, m := range past {
 		if joined[m.Topic] {
-			box.Push(m, 0, math.MaxInt, &batch) // the history's own limit bounds these
+			box.Replay(m, h.history.maxSize, h.maxQueue, &batch)
 		}
 	}
 	h.flusher.Start(batch)

@@ -2,6 +2,7 @@ package live
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -70,6 +71,7 @@ type Outbox struct {
 type queue struct {
 	messages []*Message
 	size     int // of those that count towards a limit
+	replayed int // the size of those that Replay has let in besides
 	charged  int // how many of the last messages hold a part of the budget
 }
 
@@ -94,11 +96,35 @@ func (o *Outbox) Push(m *Message, size, limit int, batch *Batch) (waiting int) {
 	if o.closed {
 		return 0
 	}
+	return o.push(o.openQueue(), m, size, limit, batch)
+}
+
+// Replay is Push for a message from a history. Up to allowance bytes of those may wait without counting towards the limit.
+func (o *Outbox) Replay(m *Message, allowance, limit int, batch *Batch) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.closed {
+		return
+	}
+	q, size := o.openQueue(), m.Size()
+	if size <= allowance-q.replayed {
+		q.replayed, size, limit = q.replayed+size, 0, math.MaxInt
+	}
+	o.push(q, m, size, limit, batch)
+}
+
+// openQueue and push need o.mu.
+
+func (o *Outbox) openQueue() *queue {
 	q := o.queue.Load()
 	if q == nil {
 		q = queues.Get().(*queue)
 		o.queue.Store(q)
 	}
+	return q
+}
+
+func (o *Outbox) push(q *queue, m *Message, size, limit int, batch *Batch) (waiting int) {
 	if q.size >= limit || q.size >= overloadedQueue && o.Budget != nil && o.Budget.Exceeded() {
 		o.closed = true
 		o.queue.Swap(nil).release()
