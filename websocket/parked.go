@@ -196,6 +196,6 @@ func (p *parkedConn) toleratesSilence() bool {
 		return false
 	}
 	p.socket.Engine.WakeAfter(min(pingInterval, silenceLimit-p.silence))
-	c.nudge()
+	go c.nudge() // its write may wait for longer than the silence may last
 	return true
 }

@@ -139,3 +139,13 @@ func TestParkedConnReadsDamagedFramesAsReadDoes(t *testing.T) {
 		checkParkedFrames(t, input)
 	}
 }
+
+func TestParkedConnTimesOutThoughItsPingCannotBeWritten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		near, far := net.Pipe()
+		defer time.AfterFunc(2*silenceLimit, func() { far.Close() }).Stop()
+		takes(t, silenceLimit, silenceLimit, func() {
+			is(t, serveParked(near, settings{writeTimeout: -1}, Events{}), os.ErrDeadlineExceeded)
+		})
+	})
+}
