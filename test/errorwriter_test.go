@@ -14,7 +14,9 @@ import (
 	"github.com/brisk/brisk/adaptor"
 	"github.com/brisk/brisk/jsonbody"
 	"github.com/brisk/brisk/middleware"
+	"github.com/brisk/brisk/proxy"
 	"github.com/brisk/brisk/router"
+	"github.com/brisk/brisk/websocket"
 )
 
 const appOrigin = "Origin: https://app.test"
@@ -205,5 +207,31 @@ func TestMiddlewareAddsToTheContext(t *testing.T) {
 		p.send(get("/adapted")).reply().is(200, "ada true")
 		p.send(get("/call")).reply().is(503, "The request timed out")
 		p.send(get("/misuse")).reply().is(500, "Internal Server Error")
+	})
+}
+
+func TestErrorWriterWritesTheRefusalsOfConnectionsUpgradesAndTheProxy(t *testing.T) {
+	eachHTTP1Transport(t, func(t *testing.T, tr transport) {
+		backend := engineTCP.handle(t, func(ctx *brisk.RequestCtx) { <-ctx.Context().Done() })
+		gateway, err := proxy.New(proxy.Config{Backends: []string{backend.listener.Addr().String()}})
+		must(t, err)
+		defer gateway.Close()
+		r := router.New()
+		r.Handle("/ws", func(ctx *brisk.RequestCtx) { _ = websocket.Accept(ctx, nil, func(*websocket.Conn) {}) })
+		r.Handle("/proxied", func(ctx *brisk.RequestCtx) {
+			limited, cancel := context.WithTimeout(ctx.Context(), time.Nanosecond)
+			defer cancel()
+			ctx.SetContext(limited)
+			gateway.Handle(ctx)
+		})
+		s := tr.start(t, &brisk.Server{
+			Handler: r.Serve, Concurrency: 1, ContinueHandler: func(*brisk.RequestHeader) bool { return false },
+			ErrorWriter: func(ctx *brisk.RequestCtx, err *brisk.StatusError) { fmt.Fprint(ctx, "hook ", err.Status) },
+		})
+		p := s.dial()
+		p.send(get("/ws")).reply().is(400, "hook 400")
+		p.send(get("/proxied")).reply().is(504, "hook 504")
+		s.ask(get("/")).is(503, "hook 503")
+		p.send(head("POST", "/", "Expect: 100-continue", "Content-Length: 1")).reply().is(417, "hook 417")
 	})
 }
