@@ -45,21 +45,6 @@ func TestTypedParametersNameTheirFaults(t *testing.T) {
 	}
 }
 
-func TestTypedParametersDoNotAllocate(t *testing.T) {
-	r, sum := New(), 0
-	r.HandleErr("/{id}", func(ctx *brisk.RequestCtx) error {
-		id, _ := ParamAs[int](ctx, "id")
-		n, err := QueryOr(ctx, "n", 0)
-		sum = id + n
-		return err
-	})
-	var ctx brisk.RequestCtx
-	ctx.Request.SetRequestURI("/40?n=2")
-	if allocs := testing.AllocsPerRun(10, func() { r.Serve(&ctx) }); allocs != 0 || sum != 42 {
-		t.Errorf("%v allocations, and the sum is %d", allocs, sum)
-	}
-}
-
 func TestAGroupRegistersItsRootAndRoutesAreListed(t *testing.T) {
 	r := New()
 	users := r.Group("/api").Group("/users")

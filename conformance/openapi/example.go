@@ -71,13 +71,13 @@ func validate(url string) error {
 	return nil
 }
 
-// runSchemathesis runs it as a member, and leaves logging out, which ends the session, to a run of its own.
+// runSchemathesis runs it as a member. Logging in or out ends the session, so each gets a run and a session of its own.
 func runSchemathesis(cache string) error {
-	cookie, err := logIn()
-	if err != nil {
-		return err
-	}
-	for _, filter := range []string{"--exclude-operation-id=log-out", "--include-operation-id=log-out"} {
+	for _, filter := range []string{"--exclude-path=/api/session", "--include-operation-id=log-in", "--include-operation-id=log-out"} {
+		cookie, err := logIn()
+		if err != nil {
+			return err
+		}
 		cmd := exec.Command(schemathesisProgram(cache), "run", site+"/openapi.json", filter, "--header", "Cookie: "+cookie,
 			"--max-examples=50", "--seed=1", "--generation-database=none", "--suppress-health-check=too_slow", "--no-color",
 			"--checks=not_a_server_error,status_code_conformance,content_type_conformance,response_headers_conformance,response_schema_conformance")
