@@ -126,7 +126,9 @@ func (s *stream) End(err error) error {
 	if err != nil && s.failure != nil {
 		err = s.failure
 	} else if err != nil && !s.sent {
-		s.quic.SetReliableBoundary() // a peer that can still gets what was flushed, as over TCP
+		// A peer that has the extension for it still gets what was written, as over TCP.
+		_ = s.quic.TryWriteAll(s.out)
+		s.quic.SetReliableBoundary()
 		s.reset(err)
 	}
 	s.mu.Unlock()
