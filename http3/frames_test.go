@@ -142,7 +142,7 @@ func TestShutdownSendsGoAwayAndFinishesWhatItAccepted(t *testing.T) {
 	control, err := p.AcceptUniStream(t.Context())
 	must(t, err)
 	in := bufio.NewReader(control)
-	in.ReadByte()
+	in.Discard(1)
 	for _, want := range []uint64{4, 7, 7} {
 		kind, _ := quicvarint.Read(in)
 		size, _ := quicvarint.Read(in)

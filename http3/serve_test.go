@@ -100,7 +100,7 @@ func TestRenewedCertificateIsServed(t *testing.T) {
 	must(t, server.AppendCert(writeCertificate(t, dir, "old.test")))
 	conn, err := net.ListenPacket("udp4", "127.0.0.1:0")
 	must(t, err)
-	go Serve(server, conn, nil)
+	go func() { _ = Serve(server, conn, nil) }()
 	defer server.Shutdown()
 	name := func() string {
 		resp, _ := fetch(t, conn.LocalAddr().String(), true)
@@ -140,6 +140,6 @@ func TestWhatCannotBeServedIsRefusedClearly(t *testing.T) {
 
 func TestWebSocketIsRefusedClearly(t *testing.T) {
 	t.Parallel()
-	s := start(t, &brisk.Server{Handler: func(ctx *brisk.RequestCtx) { websocket.Accept(ctx, nil, func(*websocket.Conn) {}) }})
+	s := start(t, &brisk.Server{Handler: func(ctx *brisk.RequestCtx) { _ = websocket.Accept(ctx, nil, func(*websocket.Conn) {}) }})
 	equal(t, "answer", s.dial().ask(request("GET", "/")), "400 a WebSocket needs HTTP/1.1")
 }

@@ -86,7 +86,7 @@ func TestClientSendsAndReceivesAsOverTCP(t *testing.T) {
 		ctx.Response.Header.Add("Set-Cookie", "a=1")
 		ctx.Response.Header.Add("Set-Cookie", "b=2")
 		if ctx.SetBodyString(text); ctx.IsPut() {
-			ctx.Response.Header.SetTrailer("X-Done")
+			_ = ctx.Response.Header.SetTrailer("X-Done")
 			ctx.Response.Header.Set("X-Done", "yes")
 			ctx.SetBodyStreamWriter(func(w *bufio.Writer) { w.WriteString(text) })
 		}
@@ -100,7 +100,7 @@ func TestClientSendsAndReceivesAsOverTCP(t *testing.T) {
 		"PATCH":  func(req *brisk.Request) { req.SetBodyStream(strings.NewReader(strings.Repeat("x", 100_000)), 100_000) },
 		"DELETE": func(req *brisk.Request) { req.SetBodyString("raw") },
 		"PUT": func(req *brisk.Request) {
-			req.Header.SetTrailer("X-Sum")
+			_ = req.Header.SetTrailer("X-Sum")
 			req.Header.Set("X-Sum", "7")
 			req.SetBodyStream(iotest.OneByteReader(strings.NewReader("streamed")), -1)
 		},

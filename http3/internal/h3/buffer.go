@@ -25,7 +25,7 @@ func withBufferAdvice(conn net.PacketConn, log func(slog.Level, string, ...any),
 	bufferAdvice.Lock()
 	defer bufferAdvice.Unlock()
 	if _, set := os.LookupEnv(quietVariable); !set && os.Setenv(quietVariable, "true") == nil {
-		defer os.Unsetenv(quietVariable)
+		defer func() { _ = os.Unsetenv(quietVariable) }() // the name is valid, since Setenv took it
 	}
 	start()
 	if size, known := smallerBuffer(conn); known && size < wantedBuffer && !bufferAdvice.given {

@@ -22,7 +22,7 @@ func TestSmallBufferIsNamedOnceWithItsCure(t *testing.T) {
 	log := func(_ slog.Level, message string, args ...any) { lines = append(lines, fmt.Sprint(message, args)) }
 	before := os.Getenv(quietVariable)
 	for range 2 {
-		withBufferAdvice(conn, log, func() { conn.SetReadBuffer(64 << 10) })
+		withBufferAdvice(conn, log, func() { _ = conn.SetReadBuffer(64 << 10) })
 	}
 	if len(lines) != 1 || !strings.Contains(lines[0], "sysctl -w ") || os.Getenv(quietVariable) != before {
 		t.Errorf("logged %q, and left %s=%s", lines, quietVariable, os.Getenv(quietVariable))

@@ -47,9 +47,10 @@ func (s *stream) readHead() error {
 	s.in.reset(s.quic)
 
 	err := s.in.next()
-	if err == io.EOF {
+	switch err {
+	case io.EOF:
 		s.Abort(io.ErrUnexpectedEOF)
-	} else if err == nil {
+	case nil:
 		var block []byte
 		if block, err = s.fieldBlock(); err == nil {
 			err = http2.DecodeQPACKRequest(block, h, c.config.MaxHeaderBytes, c.config.Unvetted)
