@@ -35,9 +35,9 @@ func (p *lossyPath) carry(seed uint64, read, write func([]byte) (int, error)) {
 		case fate < 4 && held == nil:
 			held, wait = bytes.Clone(buffer[:n]), 1+random.IntN(8)
 		default:
-			write(buffer[:n])
+			_, _ = write(buffer[:n]) // a failure is one more loss
 			if wait--; wait == 0 {
-				write(held)
+				_, _ = write(held)
 				held = nil
 				p.reordered.Add(1)
 			}
@@ -52,7 +52,7 @@ func startRelay(t *testing.T, server *net.UDPAddr, up, down *lossyPath) string {
 	back, err := net.DialUDP("udp4", nil, server)
 	must(t, err)
 	for _, conn := range []*net.UDPConn{front, back} {
-		conn.SetReadBuffer(4 << 20)
+		must(t, conn.SetReadBuffer(4<<20))
 		t.Cleanup(func() { conn.Close() })
 	}
 	var client atomic.Pointer[netip.AddrPort]
