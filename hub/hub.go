@@ -255,17 +255,25 @@ func (h *Hub) deliver(m *live.Message) error {
 	}
 	h.history.add(m)
 	var batch live.Batch
-	filling := false
+	var behind *live.Outbox // the one with the longest queue, if that is long
+	filling, longest := false, 0
 	if t := h.topics[m.Topic]; t != nil {
 		size, step := m.Size(), max(1, h.maxQueue/catchUpsPerQueue)
 		for _, box := range t.members {
 			waiting := box.Push(m, size, h.maxQueue, &batch)
 			filling = filling || waiting >= step && waiting%step < size
+			if waiting >= step && waiting > longest {
+				behind, longest = box, waiting
+			}
 		}
 	}
 	h.mu.Unlock()
 	h.flusher.Start(batch)
-	if filling { // queueing is far faster than writing, and a subscriber must not be dropped for the hub's own delay
+	// Queueing is far faster than encoding and writing, and a subscriber must not be dropped for the hub's own delay.
+	if behind != nil {
+		behind.Owner.Prepare(m)
+	}
+	if filling {
 		h.flusher.CatchUp()
 	}
 	return nil

@@ -53,6 +53,8 @@ func (f *fake) Encode(m *live.Message) []byte {
 	})
 }
 
+func (f *fake) Prepare(m *live.Message) { f.Encode(m) }
+
 func (f *fake) Write(p []byte) error {
 	if f.stall != nil {
 		<-f.stall
@@ -295,4 +297,19 @@ func TestPacketFormat(t *testing.T) {
 		packet[r.IntN(len(packet))] ^= 1 << r.IntN(8)
 		checkPacket(t, packet)
 	}
+}
+
+func TestAPublisherThatGetsAheadEncodesItsOwnMessages(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h, f := New(Config{}), newFake()
+		f.stall = make(chan struct{})
+		defer close(f.stall)
+		must(t, h.Subscribe(f, "a"))
+		publish(t, h, "a", "being written")
+		synctest.Wait()
+		publish(t, h, "a", "a short queue is left to the writer")
+		equal(t, "encodings", f.encodings.Load(), 1)
+		publish(t, h, "a", strings.Repeat("x", defaultQueueBytes/catchUpsPerQueue), "behind a long queue")
+		equal(t, "encodings", f.encodings.Load(), 3)
+	})
 }

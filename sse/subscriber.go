@@ -28,6 +28,8 @@ func (sub *subscriber) Write(p []byte) error { return (*Stream)(sub).write(p) }
 
 func (sub *subscriber) Drop(cause error) { (*Stream)(sub).abort(cause) }
 
+func (sub *subscriber) Prepare(m *live.Message) { sub.Encode(m) }
+
 func (*subscriber) Encode(m *live.Message) []byte {
 	return m.Encode(live.EventText, func() []byte {
 		e := Event{Name: m.Event, ID: m.ID.String(), Data: mem.String(m.Data)}

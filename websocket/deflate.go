@@ -51,6 +51,15 @@ type deflater struct {
 var deflaters [maxWindowBits + 1]sync.Pool // by window
 
 func (c *Conn) newDeflater() *deflater {
+	var sent history
+	if c.out != nil {
+		sent = c.out.history.last(sentHistory)
+	}
+	return c.newDeflaterAfter(sent)
+}
+
+// newDeflaterAfter returns a deflater whose message may refer to sent.
+func (c *Conn) newDeflaterAfter(sent history) *deflater {
 	pool := &deflaters[c.sendWindowBits]
 	d, ok := pool.Get().(*deflater)
 	if !ok {
@@ -61,10 +70,6 @@ func (c *Conn) newDeflater() *deflater {
 		} else {
 			d.flate, _ = flate.NewWriterWindow(d, 1<<c.sendWindowBits)
 		}
-	}
-	var sent history
-	if c.out != nil {
-		sent = c.out.history.last(sentHistory)
 	}
 	d.flate.ResetDict(d, sent)
 	return d

@@ -52,26 +52,42 @@ func (s *subscriber) Write(p []byte) error { return (*Conn)(s).put(p) }
 
 // Encode compresses without the connection's history, so that all who agreed on the same window share the frame.
 func (s *subscriber) Encode(m *live.Message) []byte {
-	c, format := (*Conn)(s), live.PlainFrame
-	if c.compresses(len(m.Data)) {
-		format = live.Format(c.sendWindowBits)
-		if c.out != nil {
-			c.out.history = c.out.history[:0] // the peer's window will no longer end with it
-		}
+	c := (*Conn)(s)
+	if c.compresses(len(m.Data)) && c.out != nil {
+		c.out.history = c.out.history[:0] // the peer's window will no longer end with it
 	}
 	if c.client { // each of its frames needs a mask of its own
-		return c.encode(m, format)
+		return c.encode(m, c.formatOf(m))
 	}
+	return c.sharedFrame(m)
+}
+
+func (s *subscriber) Prepare(m *live.Message) {
+	if c := (*Conn)(s); !c.client {
+		c.sharedFrame(m)
+	}
+}
+
+func (c *Conn) sharedFrame(m *live.Message) []byte {
+	format := c.formatOf(m)
 	return m.Encode(format, func() []byte { return c.encode(m, format) })
 }
 
+func (c *Conn) formatOf(m *live.Message) live.Format {
+	if c.compresses(len(m.Data)) {
+		return live.Format(c.sendWindowBits)
+	}
+	return live.PlainFrame
+}
+
+// encode reads only the connection's settings, so it needs no turn.
 func (c *Conn) encode(m *live.Message, format live.Format) []byte {
 	f, payload := frame{op: opText, final: true}, m.Data
 	if m.Binary {
 		f.op = opBinary
 	}
 	if format != live.PlainFrame {
-		d := c.newDeflater()
+		d := c.newDeflaterAfter(nil)
 		defer d.release()
 		d.add(payload)
 		if packed := d.finish(); len(packed) < len(payload) {

@@ -29,6 +29,8 @@ type Owner interface {
 	Flush()
 	// Encode returns what is sent for m.
 	Encode(m *Message) []byte
+	// Prepare makes the encoding of m that Encode shares with other connections, if any. Any goroutine may call it.
+	Prepare(m *Message)
 	// Write sends p, and ends the connection if that fails. It is called by Drain.
 	Write(p []byte) error
 	// Drop ends the connection at once.
