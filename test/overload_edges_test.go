@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -139,5 +140,27 @@ func TestOutcomeOfAResetStreamHasTheBytesThatWereSent(t *testing.T) {
 		next[*http2.DataFrame](f)
 		must(t, f.WriteRSTStream(1, http2.ErrCodeCancel))
 		equal(t, "BodyBytes", receive(t, sent), 1000)
+	})
+}
+
+func TestConcurrentUploadsTakeTurnsWithinASmallBudget(t *testing.T) {
+	upload := make([]byte, 1<<20)
+	inTurn(t, []transport{engineTCP, engineH2C}, func(t *testing.T, tr transport) {
+		s := tr.start(t, &brisk.Server{Handler: sayOK, MaxBufferedBytes: 6 << 20})
+		client := s.hostClient()
+		var callers sync.WaitGroup
+		for range 20 {
+			callers.Go(func() {
+				req, resp := new(brisk.Request), new(brisk.Response)
+				req.Header.SetMethod("POST")
+				req.SetRequestURI("http://example.test/")
+				req.SetBodyRaw(upload)
+				if err := client.Do(req, resp); err != nil || resp.StatusCode() != 200 {
+					t.Errorf("status %d, and %v", resp.StatusCode(), err)
+				}
+			})
+		}
+		callers.Wait()
+		s.awaitEmptyBudget()
 	})
 }

@@ -17,9 +17,11 @@ import (
 type body struct {
 	data     []byte
 	taken    int
-	counted  int            // how much of data's buffer the memory budget knows of
-	read     int            // bytes so far
-	declared int            // the request's Length
+	counted  int // how much of data's buffer the memory budget knows of
+	promised int // how much it knows of in advance: the window of a body that has a length
+	read     int // bytes so far
+	declared int // the request's Length
+	widened  bool
 	err      error          // what follows data
 	head     *fields.Header // gets the trailers when the body has been read
 	trailers *fields.Header
@@ -49,29 +51,47 @@ func (s *stream) receive(ev *http2.Event) {
 }
 
 // countBody tells the budget of a buffer that has grown. If there is no room for
-// a large one that is not being read, the body fails. It needs c.mu.
+// a large one that was not counted in advance and is not being read, the body fails. It needs c.mu.
 func (s *stream) countBody() {
-	b, budget := &s.body, &s.conn.config.Budget
+	b := &s.body
 	large := cap(b.data) > exchange.FreeSize
-	if cap(b.data) == b.counted || !large && !s.started {
+	if !large && !s.started {
 		return
 	}
-	budget.Add(int64(cap(b.data) - b.counted))
-	b.counted = cap(b.data)
+	s.recount()
 	neglected := s.conn.config.StreamBodies && s.started && !s.reading && (b.read == 0 || len(b.data)-b.taken > 2*firstWindow)
-	if large && (neglected || s.Memory.Waiting()) && budget.Exceeded() {
+	if large && b.promised == 0 && (neglected || s.Memory.Waiting()) && s.conn.config.Budget.Exceeded() {
 		s.freeBuffer()
 		s.endBody(exchange.ErrNoMemory)
+	}
+}
+
+// promise counts a window that the peer is sure to fill, so that no more are granted than there is room for.
+// A body of unknown length may be a stream that stays silent for hours. It needs c.mu.
+func (s *stream) promise(window int) {
+	if b := &s.body; b.declared > exchange.FreeSize {
+		b.promised = min(window, b.declared-b.read)
+		s.recount()
+	}
+}
+
+// recount needs c.mu.
+func (s *stream) recount() {
+	b := &s.body
+	if size := max(cap(b.data), b.promised); size != b.counted {
+		s.conn.config.Budget.Add(int64(size - b.counted))
+		b.counted = size
 	}
 }
 
 // freeBuffer needs c.mu.
 func (s *stream) freeBuffer() {
 	b := &s.body
-	if mem.Put(b.data); b.counted > 0 {
-		s.conn.config.Budget.Add(-int64(b.counted))
+	mem.Put(b.data)
+	if b.data, b.taken = nil, 0; b.err != nil {
+		b.promised = 0
 	}
-	b.data, b.taken, b.counted = nil, 0, 0
+	s.recount()
 }
 
 // endBody says what follows the data, unless that is known. It needs c.mu.
@@ -84,6 +104,7 @@ func (s *stream) endBody(err error) {
 
 // dropBody ends the reading for good. It needs c.mu.
 func (s *stream) dropBody() {
+	s.body.promised = 0
 	s.freeBuffer()
 	s.body = body{err: exchange.ErrUploadEnded}
 	s.readable.wake()
@@ -111,8 +132,11 @@ func (s *stream) ReadBody(p []byte) (int, error) {
 	}
 	n, before := copy(p, b.data[b.taken:]), len(c.wire.Out)
 	b.taken, b.read = b.taken+n, b.read+n
-	if (b.declared > firstWindow || b.read >= firstWindow/2) && (c.config.Budget.Relaxed() || s.Memory.Reserved()) {
-		c.wire.Widen(&s.wire, cmp.Or(c.config.HTTP2.StreamWindow, streamWindow))
+	if !b.widened && (b.declared > firstWindow || b.read >= firstWindow/2) && (c.config.Budget.Relaxed() || s.Memory.Reserved()) {
+		window := cmp.Or(c.config.HTTP2.StreamWindow, streamWindow)
+		b.widened = true
+		c.wire.Widen(&s.wire, window)
+		s.promise(window)
 	}
 	if c.wire.Consumed(&s.wire, n); len(c.wire.Out) > before {
 		c.flushAsync()

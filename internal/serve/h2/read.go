@@ -193,6 +193,8 @@ func (c *Conn) startStreams() {
 		s.started, c.unstarted[i] = true, nil
 		if declared := s.body.declared; s.fault == nil && (declared > exchange.FreeSize || declared < 0 && c.config.StreamBodies) && c.config.Budget.Exceeded() {
 			s.fault = exchange.ErrNoMemory // before its window fills
+		} else {
+			s.promise(firstWindow)
 		}
 		go s.runAsync()
 	}
