@@ -19,6 +19,7 @@ func NewFastHTTPHandlerFunc(h http.HandlerFunc) brisk.RequestHandler {
 // NewFastHTTPHandler returns a handler that serves with h. It returns when h has returned, flushed,
 // hijacked the connection or written 1 MB; h then goes on, and the rest of its response is streamed.
 //
+// The parameters of a route of package router are its path values, and the route is its Pattern.
 // The request's context has the user values, and is cancelled when the peer leaves or h returns, not by a shutdown.
 // Its body is streamed if the Server has StreamRequestBody, which full duplex needs. The writer supports http.Flusher, http.Hijacker,
 // all of http.ResponseController, trailers and 103 Early Hints.
