@@ -79,7 +79,7 @@ func TestBusyStreamsHoldUpNoOtherOfTheirConnection(t *testing.T) {
 		f.request(3, true, "GET", "/block")
 		f.request(5, true, "GET", "/compute")
 		f.request(7, false, "POST", "/block")
-		for range 32 { // a whole window, which nobody reads
+		for range 4 { // a whole window, which nobody reads
 			f.WriteData(7, false, make([]byte, 16<<10))
 		}
 		f.request(9, true, "GET", "/")
