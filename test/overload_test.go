@@ -59,10 +59,10 @@ func TestLargeUploadWaitsForMemoryWhileSmallRequestsPass(t *testing.T) {
 }
 
 func TestUploadGetsMemoryWhenItIsReleasedOrA503(t *testing.T) {
-	upload := strings.Repeat("x", 400<<10)
+	upload := strings.Repeat("x", 1500<<10)
 	inBubbles(t, bothProtocols, func(t *testing.T, tr transport) {
 		var hold atomic.Int64
-		server := &brisk.Server{MaxBufferedBytes: 900 << 10, Handler: func(*brisk.RequestCtx) { time.Sleep(time.Duration(hold.Swap(0))) }}
+		server := &brisk.Server{MaxBufferedBytes: 4 << 20, Handler: func(*brisk.RequestCtx) { time.Sleep(time.Duration(hold.Swap(0))) }}
 		send := func(after time.Duration) *peer {
 			hold.Store(int64(after))
 			p := tr.peerInBubble(t, server)
