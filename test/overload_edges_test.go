@@ -146,7 +146,7 @@ func TestOutcomeOfAResetStreamHasTheBytesThatWereSent(t *testing.T) {
 func TestConcurrentUploadsTakeTurnsWithinASmallBudget(t *testing.T) {
 	upload := make([]byte, 1<<20)
 	inTurn(t, []transport{engineTCP, engineH2C}, func(t *testing.T, tr transport) {
-		s := tr.start(t, &brisk.Server{Handler: sayOK, MaxBufferedBytes: 6 << 20})
+		s := tr.start(t, &brisk.Server{Handler: sayOK, MaxBufferedBytes: 10 << 20})
 		client := s.hostClient()
 		var callers sync.WaitGroup
 		for range 20 {

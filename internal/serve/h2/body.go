@@ -135,8 +135,9 @@ func (s *stream) ReadBody(p []byte) (int, error) {
 	if !b.widened && (b.declared > firstWindow || b.read >= firstWindow/2) && (c.config.Budget.Relaxed() || s.Memory.Reserved()) {
 		window := cmp.Or(c.config.HTTP2.StreamWindow, streamWindow)
 		b.widened = true
-		c.wire.Widen(&s.wire, window)
-		s.promise(window)
+		if c.wire.Widen(&s.wire, window); !s.Memory.Reserved() { // otherwise what comes has its room already
+			s.promise(window)
+		}
 	}
 	if c.wire.Consumed(&s.wire, n); len(c.wire.Out) > before {
 		c.flushAsync()
