@@ -192,9 +192,10 @@ func TestMemoryReturnsAfterABurstOfLargeBodies(t *testing.T) {
 		}
 		peers.Wait()
 		s.await("all are idle", func(stats brisk.Stats) bool { return int(stats.IdleConns) == count })
-		if grown := liveMemory() - before; grown > 3<<20 {
-			t.Errorf("idle connections hold %d KB", grown>>10)
-		}
+		// QUIC keeps what it has sent until that is acknowledged.
+		eventually(t, "the idle connections hold less than one body", func() bool {
+			return liveMemory()-before <= 3<<20
+		})
 	})
 }
 

@@ -149,7 +149,7 @@ func TestCloseInACallbackEndsTheMessages(t *testing.T) {
 		p.send(upgradeRequest).header("GET")
 		frames, err := io.ReadAll(p.send("\x81\x80\x00\x00\x00\x00\x81\x80\x00\x00\x00\x00\x88\x80\x00\x00\x00\x00").in)
 		must(t, err)
-		receive(t, closed)
+		_ = receive(t, closed)
 		equal(t, "frames", string(frames), "\x88\x02\x0f\xa0")
 		equal(t, "messages", messages.Load(), 1)
 	})
@@ -290,7 +290,7 @@ func TestServedWebSocketSubscribesOnAnHTTP2Stream(t *testing.T) {
 		f.WriteData(1, false, []byte(sentClose))
 		f.expectBytes(1, gotClose)
 		f.expectStreamEnd(1)
-		receive(t, closed)
+		_ = receive(t, closed)
 		equal(t, "subscribers", h.Subscribers("a"), 0)
 	})
 }

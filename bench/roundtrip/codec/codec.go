@@ -8,7 +8,10 @@ import (
 )
 
 // Lenient skips unknown members, and Strict refuses them.
-var Lenient, Strict = freeze(false), freeze(true)
+var (
+	Lenient = freeze(false)
+	Strict  = freeze(true)
+)
 
 func freeze(strict bool) sonic.API {
 	return sonic.Config{
