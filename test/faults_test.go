@@ -174,7 +174,10 @@ func TestMemoryReturnsAfterABurstOfLargeBodies(t *testing.T) {
 	request, sum := []byte(post("/", string(body))), crc32.ChecksumIEEE(body)
 	inTurn(t, everyTransport, func(t *testing.T, tr transport) {
 		s, before := tr.handle(t, echoBody), liveMemory()
-		count := 16
+		count, allowed := 16, 3<<20
+		if tr.foreign != nil {
+			allowed = 6 << 20 // both ends of QUIC keep up to 3 MB of their own; the bodies have 18
+		}
 		if tr.tls || tr.http2 {
 			count = 6 // the buffers of crypto/tls and of the translator count too
 		}
@@ -193,8 +196,8 @@ func TestMemoryReturnsAfterABurstOfLargeBodies(t *testing.T) {
 		peers.Wait()
 		s.await("all are idle", func(stats brisk.Stats) bool { return int(stats.IdleConns) == count })
 		// QUIC keeps what it has sent until that is acknowledged.
-		eventually(t, "the idle connections hold less than one body", func() bool {
-			return liveMemory()-before <= 3<<20
+		eventually(t, "the idle connections hold no bodies", func() bool {
+			return liveMemory()-before <= allowed
 		})
 	})
 }
