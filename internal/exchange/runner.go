@@ -188,10 +188,12 @@ func (r *Runner) Discard() {
 		r.replaceExchange()
 	}
 	x.end(r.config, kept)
-	if rc := x.context.Load(); rc != nil && x == r.X {
+	if rc := x.context.Load(); rc != nil {
 		r.forgetContext() // again, since closing a user value may have made it
 		rc.cancel(ErrResponseEnded)
-		x.context.Store(nil)
+		if x == r.X {
+			x.context.Store(nil)
+		}
 	}
 	r.Memory.Release()
 }
