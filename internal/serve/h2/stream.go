@@ -56,8 +56,9 @@ func (c *Conn) accept() *stream {
 	if s.wire.Closed() {
 		return nil // with the connection
 	}
-	_, s.unwanted = slices.BinarySearch(c.resets, s.wire.ID)
-	s.unwanted, s.stalled = s.unwanted || c.hungUp, false
+	if s.unwanted, s.stalled = c.hungUp, false; len(c.resets) > 0 && !s.unwanted {
+		_, s.unwanted = slices.BinarySearch(c.resets, s.wire.ID)
+	}
 	if c.config.MaxQueueWait > 0 {
 		s.Waited = c.waited()
 	}
