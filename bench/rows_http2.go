@@ -61,13 +61,18 @@ func (l streamLoad) measure(t *trial) (sample, error) {
 	if body, err := l.get(t, "/hello/items/1"); err != nil || body != cmp.Or(l.answer, workload.Hello) {
 		return nil, errors.Join(err, fmt.Errorf("the server answered %.100q", body))
 	}
-	if _, err := l.runH2load(t, warmUp); err != nil {
+	return l.measureRuns(t, server, l.runH2load)
+}
+
+// measureRuns warms the server up with run, and then measures a second run. It asks for the allocations over HTTP/2.
+func (l streamLoad) measureRuns(t *trial, server *process, run func(*trial, time.Duration) (requests float64, err error)) (sample, error) {
+	if _, err := run(t, warmUp); err != nil {
 		return nil, err
 	}
 	family := server.family()
 	allocatedBefore, err1 := l.allocated(t)
 	cpuBefore, err2 := cpuTime(family)
-	requests, err3 := l.runH2load(t, *duration)
+	requests, err3 := run(t, *duration)
 	cpu, err4 := cpuTime(family)
 	allocated, err5 := l.allocated(t)
 	s := sample{perSecond: requests / duration.Seconds(), perCPUSecond: requests / (cpu - cpuBefore).Seconds()}

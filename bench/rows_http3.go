@@ -39,20 +39,7 @@ func (l quicLoad) measure(t *trial) (sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := l.run(t, warmUp); err != nil {
-		return nil, err
-	}
-	family := server.family()
-	allocatedBefore, err1 := overTCP.allocated(t)
-	cpuBefore, err2 := cpuTime(family)
-	requests, err3 := l.run(t, *duration)
-	cpu, err4 := cpuTime(family)
-	allocated, err5 := overTCP.allocated(t)
-	s := sample{perSecond: requests / duration.Seconds(), perCPUSecond: requests / (cpu - cpuBefore).Seconds()}
-	if !isInstalled(t.server) {
-		s[allocations] = (allocated - allocatedBefore) / requests
-	}
-	return s, errors.Join(err1, err2, err3, err4, err5)
+	return overTCP.measureRuns(t, server, l.run)
 }
 
 func (quicLoad) run(t *trial, length time.Duration) (requests float64, err error) {
