@@ -67,14 +67,18 @@ var ErrOverloaded = exchange.ErrOverloaded
 // during the call that gets it, and must not be changed. Its fields are:
 //
 //	Method, Target, Protocol []byte  the request line; a rejected request may lack any of them
-//	RequestID  []byte         from middleware.RequestID, if that ran
-//	Pattern    string         of the route that matched, if any; safe to keep
-//	RemoteAddr net.Addr       as RequestCtx.RemoteAddr had it in the end; never nil
-//	Status     int            the one that was sent, or zero if none was
-//	BodyBytes  int64          handed to the connection, without framing
-//	Duration   time.Duration  from the call of the handler to the end of the response
-//	Rejected   bool           the server answered without calling the handler
-//	Err        error          why it was rejected or cut short, or the handler's panic
+//	Host, UserAgent, Referer []byte  those fields of the request, when OnEnd was first called
+//	RequestID       []byte         from middleware.RequestID, if that ran
+//	Pattern         string         of the route that matched, if any; safe to keep
+//	RemoteAddr      net.Addr       as RequestCtx.RemoteAddr had it in the end; never nil
+//	Status          int            the one that was sent, or zero if none was
+//	BodyBytes       int64          handed to the connection, without framing
+//	Duration        time.Duration  from the call of the handler to the end of the response
+//	Backend         string         the last that package proxy tried, if any; safe to keep
+//	BackendDuration time.Duration  the wait for backends, until the head of a response or a failure
+//	Cache           string         what package cache did, such as "hit", if it ran; safe to keep
+//	Rejected        bool           the server answered without calling the handler
+//	Err             error          why it was rejected or cut short, or the handler's panic
 type Outcome = exchange.Outcome
 
 // OnEnd has f called once when the response has ended: after the last byte of a stream, when a

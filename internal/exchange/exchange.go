@@ -53,6 +53,7 @@ type Exchange struct {
 	lifetime        atomic.Pointer[Lifetime]
 	doneIsCancel    atomic.Bool
 	ignoresShutdown atomic.Bool
+	observed        atomic.Bool // watch takes notes; it is cleared under mu
 	late            atomic.Pointer[message.Response]
 	holders         atomic.Int32 // besides the Runner; see LetGo
 	context         atomic.Pointer[requestContext]
@@ -85,6 +86,7 @@ func (x *Exchange) Adopt(nc net.Conn) {
 	x.Remote, x.Hijacker, x.HijackSilently, x.Aborted = nil, nil, false, false
 	x.late.Store(nil)
 	x.holders.Store(0)
+	x.observed.Store(false)
 	x.context.Store(nil)
 	x.Timed, x.watch, x.requestID, x.kept = 0, nil, nil, nil
 }

@@ -8,13 +8,15 @@ import (
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
-// keptRequestLine is the most text that a watch keeps room for between requests.
-const keptRequestLine = 2 << 10
+// keptRequestText is the most text that a watch keeps room for between requests.
+const keptRequestText = 4 << 10
 
 // An Outcome is how a request ended. It and its bytes are valid only during the call that gets it.
 type Outcome struct {
 	// Method, Target and Protocol are the request line. A rejected request may lack any of them.
 	Method, Target, Protocol []byte
+	// Host, UserAgent and Referer are those fields of the request, when OnEnd was first called.
+	Host, UserAgent, Referer []byte
 	// RequestID is the one that middleware.RequestID gave the request, if any.
 	RequestID []byte
 	// Pattern is that of the route which matched, if any. It is safe to keep.
@@ -27,6 +29,12 @@ type Outcome struct {
 	BodyBytes int64
 	// Duration is the time from the call of the handler to the end of the response.
 	Duration time.Duration
+	// Backend names the last backend that the proxy tried, if any. It is safe to keep.
+	Backend string
+	// BackendDuration is how long the proxy waited for backends, until the head of a response or a failure.
+	BackendDuration time.Duration
+	// Cache is what a cache did with the request, such as "hit", if it met one. It is safe to keep.
+	Cache string
 	// Rejected reports that the server answered without calling the handler.
 	Rejected bool
 	// Err is why the request was rejected or the response cut short, or the handler's panic.
@@ -55,7 +63,43 @@ func (x *Exchange) OnEnd(f func(*Outcome)) bool {
 	return true
 }
 
-// await copies the request line on its first call, since a handler that times out may go on changing it.
+// Observed reports whether someone waits for the outcome. Unless so, NoteBackend and NoteCache do nothing.
+func (x *Exchange) Observed() bool { return x.observed.Load() }
+
+// NoteBackend puts an attempt at a backend in the outcome. Of several, the last name is kept and the times add up.
+// It has no effect once the handler has returned or been abandoned.
+func (x *Exchange) NoteBackend(name string, took time.Duration) {
+	if x.Observed() {
+		x.noteBackend(name, took)
+	}
+}
+
+func (x *Exchange) noteBackend(name string, took time.Duration) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.Observed() {
+		x.watch.outcome.Backend = name
+		x.watch.outcome.BackendDuration += took
+	}
+}
+
+// NoteCache puts what a cache did in the outcome. The status becomes a metric's label, so it must be one of a few
+// constants. It has no effect once the handler has returned or been abandoned.
+func (x *Exchange) NoteCache(status string) {
+	if x.Observed() {
+		x.noteCache(status)
+	}
+}
+
+func (x *Exchange) noteCache(status string) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.Observed() {
+		x.watch.outcome.Cache = status
+	}
+}
+
+// await copies what it needs of the request on its first call, since a handler that times out may go on changing it.
 func (x *Exchange) await(f func(*Outcome)) {
 	if x.watch == nil {
 		x.watch = new(watch)
@@ -63,13 +107,14 @@ func (x *Exchange) await(f func(*Outcome)) {
 	w := x.watch
 	if len(w.waiting) == 0 {
 		w.begin(x.requestHead, x.Time())
+		x.observed.Store(true)
 	}
 	w.waiting = append(w.waiting, f)
 }
 
 func (w *watch) begin(h *fields.RequestHeader, started time.Time) {
 	w.text = w.text[:0]
-	if cap(w.text) > keptRequestLine {
+	if cap(w.text) > keptRequestText {
 		w.text = nil
 	}
 	w.started, w.outcome = started, Outcome{}
@@ -77,6 +122,8 @@ func (w *watch) begin(h *fields.RequestHeader, started time.Time) {
 	if len(h.Protocol) == 0 && len(h.Target) > 0 {
 		w.outcome.Protocol = w.own([]byte("HTTP/1.1"))
 	}
+	w.outcome.Host, w.outcome.UserAgent = w.own(h.Fields.First(fields.Host)), w.own(h.Fields.First(fields.UserAgent))
+	w.outcome.Referer = w.own(h.Get(&h.Fields, fields.Other, "Referer"))
 }
 
 func (w *watch) own(b []byte) []byte {
@@ -96,6 +143,7 @@ func (x *Exchange) takeWatch() *watch {
 func (x *Exchange) sealWatch() *watch {
 	w := x.watch
 	x.mu.Lock()
+	x.observed.Store(false)
 	w.outcome.RequestID, w.outcome.RemoteAddr = w.own(x.requestID), x.Remote
 	x.mu.Unlock()
 	if w.outcome.RemoteAddr == nil {
@@ -119,7 +167,7 @@ func (x *Exchange) takeRejectionWatch(cfg *Config) *watch {
 	if w != nil {
 		w.outcome.Rejected = true
 		if cfg.SecureErrors {
-			w.outcome.Target = nil
+			w.outcome.Target, w.outcome.Host, w.outcome.UserAgent, w.outcome.Referer = nil, nil, nil, nil
 		}
 	}
 	return w
