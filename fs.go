@@ -1,6 +1,7 @@
 package brisk
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -73,6 +74,10 @@ type FS struct {
 	// GenerateIndexPages lists a directory that has no index file. Otherwise the answer is 403.
 	GenerateIndexPages bool
 
+	// RelativeLinks makes a listing's links, and the redirect that adds a directory's final slash, relative.
+	// They then hold where a prefix was removed from the path before the handler saw it, as by a proxy.
+	RelativeLinks bool
+
 	// AcceptByteRange answers a request for one range of bytes with 206.
 	AcceptByteRange bool
 
@@ -129,7 +134,7 @@ func FSHandler(root string, stripSlashes int) RequestHandler {
 // NewRequestHandler returns the handler. The first call reads the settings; later ones return the same handler.
 func (f *FS) NewRequestHandler() RequestHandler {
 	f.once.Do(func() {
-		f.handler = (&fileServer{static.New(f.config()), f.PathRewrite, f.PathNotFound}).serve
+		f.handler = (&fileServer{static.New(f.config()), f.PathRewrite, f.PathNotFound, f.RelativeLinks}).serve
 	})
 	return f.handler
 }
@@ -138,7 +143,7 @@ func (f *FS) config() static.Config {
 	c := static.Config{
 		FS: f.FS, Root: filepath.ToSlash(f.Root), FollowLinks: f.AllowSymlinksOutsideRoot,
 		IndexNames: f.IndexNames, Listings: f.GenerateIndexPages, Ranges: f.AcceptByteRange, ETags: f.GenerateETag,
-		Stop: f.CleanStop,
+		RelativeLinks: f.RelativeLinks, Stop: f.CleanStop,
 	}
 	if f.FS == nil && (f.Root != "" || !f.AllowEmptyRoot) {
 		c.Root = absolute(f.Root)
@@ -189,6 +194,7 @@ type fileServer struct {
 	files    *static.Handler
 	rewrite  PathRewriteFunc
 	notFound RequestHandler
+	relative bool
 }
 
 func (s *fileServer) serve(ctx *RequestCtx) {
@@ -203,19 +209,24 @@ func (s *fileServer) serve(ctx *RequestCtx) {
 	switch err := s.files.Serve(&ctx.Request, &ctx.Response, path, asked.Path()); {
 	case err == nil:
 	case errors.Is(err, static.ErrNeedsSlash):
-		redirectToDirectory(ctx, asked)
+		s.redirectToDirectory(ctx, asked)
 	default:
 		s.refuse(ctx, path, err)
 	}
 }
 
 // redirectToDirectory names no scheme or host: behind a proxy, the peer knows others than the server does.
-func redirectToDirectory(ctx *RequestCtx, asked *URI) {
+func (s *fileServer) redirectToDirectory(ctx *RequestCtx, asked *URI) {
 	target := AcquireURI()
 	defer ReleaseURI(target)
 	asked.CopyTo(target)
-	target.SetPathBytes(append(bytesconv.AppendQuotedPath(nil, asked.Path()), '/'))
-	ctx.Response.Header.SetBytesV(HeaderLocation, target.RequestURI())
+	path := asked.Path()
+	var location []byte
+	if s.relative {
+		path, location = path[max(bytes.LastIndexByte(path, '/'), 0):], []byte(".")
+	}
+	target.SetPathBytes(append(bytesconv.AppendQuotedPath(nil, path), '/'))
+	ctx.Response.Header.SetBytesV(HeaderLocation, append(location, target.RequestURI()...))
 	ctx.SetStatusCode(StatusFound)
 }
 

@@ -23,7 +23,7 @@ const (
 var layers = [][]string{
 	{"cmd", "examples", "test", "internal/dev/gen", "internal/dev/apitest", "internal/dev/storetest", "internal/dev/testwait"},
 	{"middleware", "hub", "proxy"},
-	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "nethttp", "brisktest", "expvarhandler", "pprofhandler", "proxydial"},
+	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "nethttp", "brisktest", "internal/folder", "expvarhandler", "pprofhandler", "proxydial"},
 	{".", "internal/stdhttp", "internal/preforkipc"},
 	{"client", "internal/serve", "internal/exchange", "internal/live", "internal/static"},
 	{"message", "internal/location", "internal/engine"},

@@ -1,19 +1,16 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 
 	"github.com/brisk/brisk"
+	publish "github.com/brisk/brisk/internal/folder"
 )
-
-const indexName = "index.html"
 
 type serveCommand struct {
 	host
@@ -52,13 +49,19 @@ func (s *serveCommand) run(ctx context.Context, args []string, c console) error 
 	if err != nil {
 		return err
 	}
-	files := publicFolder{dir: dir, keys: s.tls.secret(), cert: s.tls.cert, log: s.log.file, needsIndex: s.spa}
-	if _, err := files.Stat(indexName); s.spa && err != nil {
-		return fmt.Errorf("-spa needs %s: build the app first, or name the folder that it is built into", filepath.Join(dir, indexName))
+	files, err := publish.New(publish.Config{
+		Dir: dir, SPA: s.spa, List: !s.noList, Compress: !s.noCompress,
+		Hidden: []string{s.tls.secret(), s.log.file}, Certs: []string{s.tls.cert},
+	})
+	if errors.Is(err, publish.ErrNoApp) {
+		return fmt.Errorf("-spa needs %s: build the app first, or name the folder that it is built into", filepath.Join(dir, publish.IndexName))
+	} else if err != nil {
+		return err
 	}
+	defer files.Close()
 	c, done := c.forServing()
 	defer done()
-	return s.serve(ctx, &brisk.Server{Handler: s.handler(files)}, "Serving "+dir, c)
+	return s.serve(ctx, &brisk.Server{Handler: files.Handle}, "Serving "+dir, c)
 }
 
 // findFolder returns the absolute name of a folder that can be read.
@@ -85,48 +88,4 @@ func findFolder(name string) (string, error) {
 		return "", fmt.Errorf("cannot read the folder %s: %w", dir, withoutPath(err))
 	}
 	return dir, f.Close()
-}
-
-func (s *serveCommand) handler(files fs.FS) brisk.RequestHandler {
-	notFound := func(ctx *brisk.RequestCtx) { ctx.Error("404 Not Found\n", brisk.StatusNotFound) }
-	site := s.settings(files, notFound)
-	if s.spa {
-		app := s.settings(files, notFound)
-		index := []byte("/" + indexName)
-		app.PathRewrite = func(*brisk.RequestCtx) []byte { return index }
-		serveApp := app.NewRequestHandler()
-		site.PathNotFound = func(ctx *brisk.RequestCtx) {
-			if !asksForPage(ctx) {
-				notFound(ctx)
-				return
-			}
-			ctx.SetStatusCode(brisk.StatusOK)
-			serveApp(ctx)
-		}
-	}
-	serveFile := site.NewRequestHandler()
-	return func(ctx *brisk.RequestCtx) {
-		if !ctx.IsGet() && !ctx.IsHead() {
-			ctx.Error("405 Method Not Allowed\n", brisk.StatusMethodNotAllowed)
-			ctx.Response.Header.Set(brisk.HeaderAllow, "GET, HEAD")
-			return
-		}
-		serveFile(ctx)
-		// Otherwise a browser guesses how long a file stays fresh, and an edit does not show.
-		ctx.Response.Header.Set(brisk.HeaderCacheControl, "no-cache")
-	}
-}
-
-// settings gives the files as an fs.FS, for which compressed copies are kept in memory.
-func (s *serveCommand) settings(files fs.FS, notFound brisk.RequestHandler) *brisk.FS {
-	return &brisk.FS{
-		FS: files, IndexNames: []string{indexName}, PathNotFound: notFound,
-		GenerateIndexPages: !s.noList, AcceptByteRange: true, GenerateETag: true,
-		Compress: !s.noCompress, CompressBrotli: true, CompressZstd: true,
-	}
-}
-
-// asksForPage tells a route from a missing script or image, for which HTML would be a baffling answer.
-func asksForPage(ctx *brisk.RequestCtx) bool {
-	return path.Ext(string(ctx.Path())) == "" || bytes.Contains(ctx.Request.Header.Peek(brisk.HeaderAccept), []byte("text/html"))
 }

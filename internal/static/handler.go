@@ -24,6 +24,8 @@ type Config struct {
 	Ranges     bool
 	ETags      bool
 
+	RelativeLinks bool // in listings
+
 	Codings  []codec.Coding      // most wanted first
 	Suffixes [codec.Count]string // of the compressed copies
 

@@ -27,8 +27,12 @@ func (h *Handler) loadListing(dir stamp, urlPath string) (*file, error) {
 	}
 	base := path.Clean("/" + urlPath)
 	page := fmt.Appendf(nil, listingTop, html.EscapeString(withSlash(base)))
+	here, up := withSlash(base), withSlash(path.Dir(base))
+	if h.config.RelativeLinks {
+		here, up = "./", "../"
+	}
 	if base != "/" {
-		page = appendRow(page, withSlash(path.Dir(base)), "..", "", time.Time{})
+		page = appendRow(page, up, "..", "", time.Time{})
 	}
 	for _, entry := range entries {
 		name := entry.Name()
@@ -36,7 +40,7 @@ func (h *Handler) loadListing(dir stamp, urlPath string) (*file, error) {
 			continue
 		}
 		// Stat follows a link as a request would. One that leads nowhere is listed bare.
-		target, size, modTime := path.Join(base, name), "", time.Time{}
+		target, size, modTime := here+name, "", time.Time{}
 		if info, err := fs.Stat(dir.tree, path.Join(dir.name, name)); err == nil && info.IsDir() {
 			target, modTime = withSlash(target), info.ModTime()
 		} else if err == nil {
