@@ -24,7 +24,7 @@ func TestEveryTargetCanBeJudged(t *testing.T) {
 		}
 		seen[r.name] = true
 		for _, target := range r.targets {
-			if target.rival != "" && !slices.Contains(r.servers, target.rival) {
+			if target.rival != "" && target.rival != bestPeer && !slices.Contains(r.servers, target.rival) {
 				t.Errorf("%s: the rival of %q is not run", r.name, target)
 			}
 		}

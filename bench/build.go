@@ -27,6 +27,9 @@ var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: 
 func onBrisk(server string) bool { return server == brisk || server == bare || server == briskH2 }
 
 func (env *environment) build(ctx context.Context, program, server string) error {
+	if server == lean {
+		server = fasthttp
+	}
 	log.Printf("building %s on %s", program, server)
 	binary := env.binary(program, server)
 	args := []string{"build", "-o", binary}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -23,6 +22,7 @@ type environment struct {
 	cache                string // binaries and profiles
 	wrk, nginx, taskset  string
 	h2load, h2o, caddy   string
+	rust                 map[string]string // binaries, by server
 	serverCore, loadCore string
 }
 
@@ -39,11 +39,11 @@ func prepare(ctx context.Context, rows []row) (*environment, error) {
 	if err := errors.Join(os.MkdirAll(env.cache, 0o755), env.findTools(append(backendRows(rows), rows...)), env.chooseCores(), adoptOrphans()); err != nil {
 		return nil, err
 	}
-	env.findCaddy(ctx, rows)
+	env.findPeers(ctx, rows)
 	built := map[string]bool{}
 	for _, r := range append(backendRows(rows), rows...) {
 		for _, server := range r.servers {
-			if binary := env.binary(r.program, server); !isInstalled(server) && !built[binary] {
+			if binary := env.binary(r.program, server); inGo(server) && !built[binary] {
 				built[binary] = true
 				if err := env.build(ctx, r.program, server); err != nil {
 					return nil, fmt.Errorf("building %s on %s: %w", r.program, server, err)
@@ -60,26 +60,16 @@ func prepare(ctx context.Context, rows []row) (*environment, error) {
 func (env *environment) findTools(rows []row) error {
 	var missing []error
 	find := func(tool, debianPackage string) string {
-		for _, name := range []string{tool, "/usr/sbin/" + tool} {
-			if found, err := exec.LookPath(name); err == nil {
-				return found
-			}
-		}
-		missing = append(missing, fmt.Errorf("%s is missing; on Debian or Ubuntu: sudo apt-get install %s", tool, debianPackage))
-		return ""
+		path, err := findTool(tool, debianPackage)
+		missing = append(missing, err)
+		return path
 	}
 	env.taskset = find("taskset", "util-linux")
 	if slices.ContainsFunc(rows, func(r row) bool { return usesWrk(r.work) }) {
 		env.wrk = find("wrk", "wrk")
 	}
-	if slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.servers, nginx) }) {
-		env.nginx = find("nginx", "nginx-light")
-	}
 	if slices.ContainsFunc(rows, func(r row) bool { _, ok := r.work.(streamLoad); return ok || slices.Contains(r.servers, briskH2) }) {
 		env.h2load = find("h2load", "nghttp2-client")
-	}
-	if slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.servers, h2o) }) {
-		env.h2o = find("h2o", "h2o")
 	}
 	return errors.Join(missing...)
 }
@@ -104,6 +94,9 @@ func (env *environment) chooseCores() error {
 }
 
 func (env *environment) binary(program, server string) string {
+	if server == lean {
+		server = fasthttp
+	}
 	return filepath.Join(env.cache, program+"-"+server)
 }
 

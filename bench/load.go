@@ -4,6 +4,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -63,7 +64,7 @@ func (l load) measureRunning(t *trial, server *process, loadCores string) (sampl
 // window measures the steady middle of a run, without the cost of opening and closing connections.
 // wrk reports only totals, but it sends a request for each response, and the kernel counts what it sends.
 func (l load) window(t *trial, server, wrk *process) (s sample, err error) {
-	if err := t.sleep(warmUp); err != nil {
+	if err := t.sleep(warmUp / 2); err != nil {
 		return nil, err
 	}
 	family, batchBytes := server.family(), len(l.batch(t.addr))
@@ -84,7 +85,8 @@ func (l load) window(t *trial, server, wrk *process) (s sample, err error) {
 		}
 		steadyBatches += used.writes
 		requests := float64(used.bytes) / float64(batchBytes) * float64(l.depth())
-		s = sample{perSecond: requests / used.wall.Seconds(), perCPUSecond: requests / used.cpu.Seconds()}
+		s = sample{perSecond: requests / used.wall.Seconds(), perCPUSecond: requests / used.cpu.Seconds(),
+			serverBusy: percentOf(used.cpu, used.wall), loadBusy: percentOf(used.loadCPU, used.wall)}
 		return settled, err
 	})
 	if err == nil && s[perSecond] == 0 {
@@ -96,15 +98,28 @@ func (l load) window(t *trial, server, wrk *process) (s sample, err error) {
 // usage is what the server spent and wrk wrote in a stretch of time.
 type usage struct {
 	wall, cpu     time.Duration
+	loadCPU       time.Duration // of wrk, and of a backend that shares its core
 	bytes, writes int
 }
 
 func watch(t *trial, server []int, wrk *process, length time.Duration) (usage, error) {
+	var others []int
+	for _, p := range t.processes {
+		if pid := p.cmd.Process.Pid; !p.ended() && !slices.Contains(server, pid) {
+			others = append(others, pid)
+		}
+	}
 	start := time.Now()
-	cpuBefore, err1 := cpuTime(server)
-	bytesBefore, writesBefore, err2 := wrk.written()
-	err3 := t.sleep(length)
-	cpu, err4 := cpuTime(server)
-	bytes, writes, err5 := wrk.written()
-	return usage{time.Since(start), cpu - cpuBefore, bytes - bytesBefore, writes - writesBefore}, errors.Join(err1, err2, err3, err4, err5)
+	read := func() (usage, error) {
+		loadCPU, err1 := cpuTime(others)
+		cpu, err2 := cpuTime(server)
+		bytes, writes, err3 := wrk.written()
+		return usage{time.Since(start), cpu, loadCPU, bytes, writes}, errors.Join(err1, err2, err3)
+	}
+	a, err1 := read()
+	err2 := t.sleep(length)
+	b, err3 := read()
+	return usage{b.wall - a.wall, b.cpu - a.cpu, b.loadCPU - a.loadCPU, b.bytes - a.bytes, b.writes - a.writes}, errors.Join(err1, err2, err3)
 }
+
+func percentOf(part, whole time.Duration) float64 { return 100 * part.Seconds() / whole.Seconds() }

@@ -5,7 +5,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -23,8 +22,9 @@ import (
 var (
 	rowsFlag    = flag.String("rows", "*", "rows to run, with commas between; * matches anything")
 	serversFlag = flag.String("servers", "*", "servers to run: "+strings.Join(allServers, ","))
-	rounds      = flag.Int("rounds", 5, "measurements of each server in each row")
-	duration    = flag.Duration("time", 1500*time.Millisecond, "length of one measurement")
+	rounds      = flag.Int("rounds", 0, "measurements of each server in each row; by default as many as make the close ratios good to 5%")
+	rowTime     = flag.Duration("rowtime", 45*time.Second, "without -rounds, the time after which a row starts no further round")
+	duration    = flag.Duration("time", time.Second, "length of one measurement")
 	profile     = flag.Bool("profile", false, "take a CPU profile of each Go server; this slows them a little")
 	list        = flag.Bool("list", false, "list the rows and stop")
 	buildOnly   = flag.Bool("build", false, "build the servers and stop")
@@ -44,7 +44,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	if flag.NArg() > 0 || *rounds < 1 || *duration <= 0 {
+	if flag.NArg() > 0 || *rounds < 0 || *duration <= 0 {
 		return errors.New("bench takes only flags, and -rounds and -time must be positive: see -help")
 	}
 	rows, err := choose(*rowsFlag, *serversFlag)
@@ -75,6 +75,7 @@ func run(ctx context.Context) error {
 	if err != nil || *buildOnly {
 		return err
 	}
+	rows = slices.DeleteFunc(rows, func(r row) bool { return len(r.servers) == 0 })
 	return runRows(ctx, env, rows, publishing)
 }
 
@@ -114,38 +115,9 @@ func runRows(ctx context.Context, env *environment, rows []row, publishing bool)
 			failures = append(failures, docs.update(res))
 		}
 	}
-	fmt.Printf("\n%s; medians of %d rounds, -time %v.\n\n", describeMachine(), *rounds, *duration)
+	fmt.Printf("\n%s; medians, -time %v.\n\n", describeMachine(), *duration)
 	printTables(os.Stdout, results)
 	return errors.Join(failures...)
-}
-
-// runRow takes the servers in turn, and starts each round one further on, so that a drift
-// in the machine's speed falls on all alike.
-func runRow(ctx context.Context, env *environment, r row) (result, error) {
-	res := result{row: r, samples: map[string][]sample{}, setting: fmt.Sprintf("%s; `-time %v`", describeMachine(), *duration)}
-	count := min(*rounds, cmp.Or(r.maxRounds, *rounds))
-	for round := range count {
-		for i := range r.servers {
-			t := &trial{ctx: ctx, environment: env, row: r, server: r.servers[(round+i)%len(r.servers)], round: round + 1}
-			s, err := t.run()
-			if err != nil {
-				return res, fmt.Errorf("%s on %s: %w", r.name, t.server, err)
-			}
-			log.Printf("  %d/%d %-8s %s", t.round, count, t.server, s)
-			res.samples[t.server] = append(res.samples[t.server], s)
-		}
-		if err := res.checkSizes(); err != nil {
-			return res, err
-		}
-	}
-	for _, server := range r.servers {
-		if *profile && !isInstalled(server) {
-			if err := env.writeTop(ctx, r, server); err != nil {
-				return res, fmt.Errorf("%s on %s: %w", r.name, server, err)
-			}
-		}
-	}
-	return res, nil
 }
 
 // choose returns the rows that the flags ask for, each with only the servers asked for.

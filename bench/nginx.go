@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/brisk/brisk/bench/workload"
 )
 
 // nginxConfig is one worker, tuned for static files. It writes only to the trial's folder.
@@ -46,6 +48,10 @@ const (
 		proxy_set_header X-Forwarded-Proto $scheme;
 	}`
 )
+
+// nginxFixedReplies stands in for the hello and techempower programs. Unlike them it serialises no JSON.
+var nginxFixedReplies = fmt.Sprintf(`; location / { default_type %q; return 200 %q; } location = /json { default_type %q; return 200 %q; }`,
+	workload.TextType, workload.Hello, workload.JSONType, workload.NewMessageJSON())
 
 // startNginx starts a server with site after the options of its listen directive, or a proxy if the trial has a backend.
 func (t *trial) startNginx(cores, site string) (*process, error) {

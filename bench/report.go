@@ -11,47 +11,6 @@ import (
 	"strings"
 )
 
-// A result holds a row's samples: for each server, one per round.
-type result struct {
-	row     row
-	samples map[string][]sample
-	setting string // the machine, and the length of a measurement
-}
-
-// series returns a server's metric round by round, or nil if it was not measured.
-func (r result) series(server string, m metric) (values []float64) {
-	for _, s := range r.samples[server] {
-		if value, ok := s[m]; ok {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
-// ratios divides one server's metric by another's within each round, which cancels the machine's drift.
-func (r result) ratios(server, rival string, m metric) []float64 {
-	values, theirs := r.series(server, m), r.series(rival, m)
-	if len(values) != len(theirs) {
-		return nil
-	}
-	for i := range values {
-		values[i] /= theirs[i]
-	}
-	return values
-}
-
-// checkSizes fails a row in which one server has less to send than another.
-func (r result) checkSizes() error {
-	first := r.row.servers[0]
-	for _, server := range r.row.servers {
-		a, b := r.series(first, responseBytes), r.series(server, responseBytes)
-		if !r.row.sizesDiffer && !slices.Equal(a, b) {
-			return fmt.Errorf("%s: responses have %v bytes on %s and %v on %s", r.row.name, a, first, b, server)
-		}
-	}
-	return nil
-}
-
 const met = "met"
 
 type verdict struct {
@@ -63,7 +22,10 @@ type verdict struct {
 func (r result) verdicts() (all []verdict) {
 	for _, t := range r.row.targets {
 		values, unit := r.series(brisk, t.metric), ""
-		if t.rival != "" {
+		if t.rival == bestPeer {
+			peer, _ := r.best(r.row.servers, t.metric)
+			values, unit = r.ratios(brisk, peer, t.metric), "× "+serverTitle(peer)
+		} else if t.rival != "" {
 			values, unit = r.ratios(brisk, t.rival, t.metric), "×"
 		}
 		if values == nil {
@@ -137,14 +99,6 @@ func median(values []float64) string {
 		return ""
 	}
 	return number(quantile(values, 0.5))
-}
-
-// quantile interpolates between the two values nearest to the fraction q.
-func quantile(values []float64, q float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	index, fraction := math.Modf(q * float64(len(sorted)-1))
-	below, above := sorted[int(index)], sorted[min(int(index)+1, len(sorted)-1)]
-	return below + (above-below)*fraction
 }
 
 // number shows about three significant digits, or all of a large whole number.

@@ -30,19 +30,29 @@ const (
 	quicgo  = "quicgo" // the http3.Server of github.com/quic-go/quic-go
 	caddy   = "caddy"
 	briskH2 = "brisk-h2" // the program of an HTTP/3 row, called over HTTP/2
+
+	lean  = "fasthttp-lean" // fasthttp with ReduceMemoryUsage
+	actix = "actix"
+	may   = "may"
+	hyper = "hyper"
 )
 
+// bestPeer stands in a target for whichever peer does best in the row.
+const bestPeer = "the best peer"
+
 var (
-	allServers = []string{brisk, fasthttp, nethttp, hertz, floor, nginx, h2o, fastws, coder, gws, nbio, fastrouter, fiber, bare, quicgo, caddy, briskH2}
+	allServers = []string{brisk, fasthttp, lean, nethttp, hertz, actix, may, hyper, floor, nginx, h2o, fastws, coder, gws, nbio, fastrouter, fiber, bare, quicgo, caddy, briskH2}
 	libraries  = []string{brisk, fasthttp, nethttp}
 	withFloor  = []string{brisk, fasthttp, nethttp, floor}
-	withHertz  = []string{brisk, fasthttp, nethttp, hertz, floor}
+	withLean   = []string{brisk, fasthttp, lean, nethttp}
+	leaders    = []string{brisk, may, actix, nginx, fasthttp, hertz, nethttp}
 )
 
 var serverTitles = map[string]string{
 	nethttp: "net/http", hertz: "Hertz", fiber: "Fiber", floor: "the floor", bare: "the bare handler",
 	fastws: "fasthttp/websocket", coder: "coder/websocket", fastrouter: "fasthttp/router",
 	quicgo: "quic-go", caddy: "Caddy", briskH2: "brisk over HTTP/2",
+	lean: "fasthttp (ReduceMemoryUsage)", actix: "actix-web", may: "may_minihttp",
 }
 
 // serverTitle is what a reader calls a server.
@@ -51,8 +61,11 @@ func serverTitle(server string) string { return cmp.Or(serverTitles[server], ser
 // isInstalled reports whether a server comes with the system, and is not built here.
 func isInstalled(server string) bool { return server == nginx || server == h2o || server == caddy }
 
+// inGo reports whether a server is one of the Go programs here.
+func inGo(server string) bool { return !isInstalled(server) && !isRust(server) }
+
 func allRows() []row {
-	return slices.Concat(socketRows, techEmpowerRows, fiberRows, standardRows, transportRows, http2Rows, http3Rows, contentRows, websocketRows, liveRows, routerRows, apiRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
+	return slices.Concat(socketRows, techEmpowerRows, ordersRows, fiberRows, standardRows, transportRows, http2Rows, http3Rows, contentRows, websocketRows, liveRows, routerRows, apiRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.
@@ -65,6 +78,7 @@ type row struct {
 	targets     []target
 	sizesDiffer bool // the servers cannot be made to send responses of the same size
 	maxRounds   int  // if positive, caps -rounds for a row that takes long
+	unranked    bool // the servers do different work, so no ratio is drawn from it
 }
 
 // work is a way to load a server and measure it.
@@ -86,6 +100,8 @@ const (
 	megabytes     metric = "MB"
 	responseBytes metric = "B/response"
 	nanoseconds   metric = "ns/op"
+	serverBusy    metric = "% CPU"
+	loadBusy      metric = "% CPU of load"
 
 	megabytesAfter metric = "MB 12 s later"
 	slowest        metric = "slowest GET ms"
@@ -95,7 +111,7 @@ const (
 	skipped        metric = "% skipped"
 )
 
-var allMetrics = []metric{perSecond, perCPUSecond, p50, p99, allocations, megabytes, residentBytes, kernelBytes, responseBytes, nanoseconds,
+var allMetrics = []metric{perSecond, perCPUSecond, serverBusy, loadBusy, p50, p99, allocations, megabytes, residentBytes, kernelBytes, responseBytes, nanoseconds,
 	megabytesAfter, slowest, completed, ofCapacity, refusedAfter, skipped}
 
 // A sample is one measurement of one server.

@@ -6,7 +6,7 @@ import "github.com/brisk/brisk/bench/workload"
 
 var (
 	// staticFiles are what a server finds in the folder given by -dir.
-	staticFiles = map[string][]byte{"4k.bin": workload.Noise(4 << 10), "1m.bin": workload.Noise(1 << 20)}
+	staticFiles = map[string][]byte{"4k.bin": workload.Noise(4 << 10), "1m.bin": workload.Noise(1 << 20), helloFile: []byte(workload.Hello)}
 	upload      = workload.Noise(64 << 10)
 )
 

@@ -20,21 +20,33 @@ import (
 	"github.com/brisk/brisk/bench/workload"
 )
 
-var http2Servers = []string{brisk, nethttp, nginx, h2o}
-
+// http2Rows come in two kinds, since h2o has no directive for a fixed reply and hyper serves no files.
 // The allocation bound leaves room for what a run's 32 connections and handshakes take.
 var http2Rows = []row{
 	{
-		name: "h2c", title: "HTTP/2 in cleartext, 32 connections × 32 streams",
-		program: "streams", servers: http2Servers, work: streamLoad{},
-		targets: []target{atLeast(perCPUSecond, 15, nethttp), atLeast(perCPUSecond, 1, h2o), atMost(allocations, 0.01, "")},
+		name: "h2c", title: "HTTP/2 in cleartext, a fixed reply, 32 connections × 32 streams",
+		program: "streams", servers: []string{brisk, hyper, nginx, nethttp}, work: streamLoad{},
+		targets: []target{atLeast(perCPUSecond, 15, nethttp), atLeast(perCPUSecond, 1, bestPeer), atMost(allocations, 0.01, "")},
 	},
 	{
-		name: "h2", title: "HTTP/2 over TLS 1.3, 32 connections × 32 streams",
-		program: "streams", args: []string{"-transport", "tls"}, servers: http2Servers, work: streamLoad{tls: true},
-		targets: []target{atLeast(perCPUSecond, 10, nethttp), atLeast(perCPUSecond, 1, h2o)},
+		name: "h2", title: "HTTP/2 over TLS 1.3, a fixed reply, 32 connections × 32 streams",
+		program: "streams", args: []string{"-transport", "tls"}, servers: []string{brisk, hyper, nginx, nethttp}, work: streamLoad{tls: true},
+		targets: []target{atLeast(perCPUSecond, 10, nethttp), atLeast(perCPUSecond, 1, bestPeer)},
+	},
+	{
+		name: "h2c-file", title: "HTTP/2 in cleartext, a file of 13 bytes, 32 connections × 32 streams",
+		program: "streams", args: []string{"-files"}, servers: []string{brisk, h2o, nginx, nethttp}, work: streamLoad{file: true},
+		targets: []target{atLeast(perCPUSecond, 1, bestPeer)},
+	},
+	{
+		name: "h2-file", title: "HTTP/2 over TLS 1.3, a file of 13 bytes, 32 connections × 32 streams",
+		program: "streams", args: []string{"-files", "-transport", "tls"}, servers: []string{brisk, h2o, nginx, nethttp}, work: streamLoad{file: true, tls: true},
+		targets: []target{atLeast(perCPUSecond, 1, bestPeer)},
 	},
 }
+
+// helloFile is one of staticFiles.
+const helloFile = "hello.txt"
 
 // distinctPaths is more than a header table holds, so every request's path must be decoded.
 const distinctPaths = 1000
@@ -42,6 +54,7 @@ const distinctPaths = 1000
 // streamLoad is work that h2load puts on a server. The server's CPU time includes opening the connections.
 type streamLoad struct {
 	tls     bool
+	file    bool   // asks for helloFile, with distinct queries
 	headers string // lines to add to each request
 	answer  string // the body of every response; by default workload.Hello
 }
@@ -51,14 +64,18 @@ func (l streamLoad) measure(t *trial) (sample, error) {
 	if err != nil {
 		return nil, err
 	}
+	prefix := "/hello/items/"
+	if l.file {
+		prefix = "/" + helloFile + "?v="
+	}
 	var urls []byte
 	for i := range distinctPaths {
-		urls = fmt.Appendf(urls, "%s/hello/items/%d\n", l.origin(t), i*7919)
+		urls = fmt.Appendf(urls, "%s%s%d\n", l.origin(t), prefix, i*7919)
 	}
 	if err := os.WriteFile(filepath.Join(t.dir, "urls"), urls, 0o644); err != nil {
 		return nil, err
 	}
-	if body, err := l.get(t, "/hello/items/1"); err != nil || body != cmp.Or(l.answer, workload.Hello) {
+	if body, err := l.get(t, prefix+"1"); err != nil || body != cmp.Or(l.answer, workload.Hello) {
 		return nil, errors.Join(err, fmt.Errorf("the server answered %.100q", body))
 	}
 	return l.measureRuns(t, server, l.runH2load)
@@ -76,7 +93,11 @@ func (l streamLoad) measureRuns(t *trial, server *process, run func(*trial, time
 	cpu, err4 := cpuTime(family)
 	allocated, err5 := l.allocated(t)
 	s := sample{perSecond: requests / duration.Seconds(), perCPUSecond: requests / (cpu - cpuBefore).Seconds()}
-	if !isInstalled(t.server) {
+	if err3 == nil {
+		load := t.processes[len(t.processes)-1].cmd.ProcessState // run has started it, and seen it end
+		s[serverBusy], s[loadBusy] = percentOf(cpu-cpuBefore, *duration), percentOf(load.UserTime()+load.SystemTime(), *duration)
+	}
+	if inGo(t.server) {
 		s[allocations] = (allocated - allocatedBefore) / requests
 	}
 	return s, errors.Join(err1, err2, err3, err4, err5)
@@ -118,7 +139,7 @@ func (l streamLoad) runH2load(t *trial, length time.Duration) (float64, error) {
 
 // allocated asks one of the Go programs how many allocations it has made.
 func (l streamLoad) allocated(t *trial) (float64, error) {
-	if isInstalled(t.server) {
+	if !inGo(t.server) {
 		return 0, nil
 	}
 	text, err := l.get(t, "/allocations")
@@ -143,25 +164,33 @@ func (l streamLoad) get(t *trial, path string) (string, error) {
 	return string(body), err
 }
 
-// h2oConfig is one thread. h2o has no directive for a fixed body, so it answers every path with one small file.
+// h2oConfig is one thread. Its one path leads straight to the file, for which it makes no ETag.
 const h2oConfig = `num-threads: 1
 server-name: bench
 file.etag: OFF
 listen: {host: %s, port: %s%s}
-hosts: {default: {paths: {/hello: {file.file: %q}}}}
+hosts: {default: {paths: {/%s: {file.file: %q}}}}
 `
 
-// startInstalled starts nginx or h2o for this work.
-func (l streamLoad) startInstalled(t *trial, cores, files string) (*process, error) {
+// startPeer starts hyper, nginx or h2o for this work.
+func (l streamLoad) startPeer(t *trial, cores, files string) (*process, error) {
 	certificate, key := workload.Certificate()
-	pem, body := filepath.Join(t.dir, "tls.pem"), filepath.Join(files, "hello.txt")
-	if err := errors.Join(os.WriteFile(pem, append(certificate, key...), 0o600), os.WriteFile(body, []byte(workload.Hello), 0o644)); err != nil {
+	pem := filepath.Join(t.dir, "tls.pem")
+	if err := os.WriteFile(pem, append(certificate, key...), 0o600); err != nil {
 		return nil, err
+	}
+	if t.server == hyper && l.tls {
+		return t.start(cores, nil, t.rust[hyper], t.addr, pem)
+	} else if t.server == hyper {
+		return t.start(cores, nil, t.rust[hyper], t.addr)
 	}
 	if t.server == nginx {
 		site := "http2;"
 		if l.tls {
 			site = fmt.Sprintf("http2 ssl; ssl_protocols TLSv1.3; ssl_certificate %q; ssl_certificate_key %[1]q;", pem)
+		}
+		if l.file { // without sendfile, nginx sends many small responses in one write
+			return t.startNginx(cores, fmt.Sprintf("%s sendfile off; etag off; root %q;", site, files))
 		}
 		return t.startNginx(cores, fmt.Sprintf("%s default_type %q; return 200 %q;", site, workload.TextType, workload.Hello))
 	}
@@ -171,7 +200,7 @@ func (l streamLoad) startInstalled(t *trial, cores, files string) (*process, err
 	}
 	host, port, _ := net.SplitHostPort(t.addr)
 	config := filepath.Join(t.dir, "h2o.conf")
-	if err := os.WriteFile(config, fmt.Appendf(nil, h2oConfig, host, port, ssl, body), 0o644); err != nil {
+	if err := os.WriteFile(config, fmt.Appendf(nil, h2oConfig, host, port, ssl, helloFile, filepath.Join(files, helloFile)), 0o644); err != nil {
 		return nil, err
 	}
 	return t.start(cores, nil, t.h2o, "-c", config)

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/brisk/brisk/bench/workload"
@@ -52,24 +51,19 @@ func (quicLoad) run(t *trial, length time.Duration) (requests float64, err error
 
 const caddyVersion = "2.11.2"
 
-// findCaddy installs Caddy from conda-forge if a row needs it. If it cannot, it says so and takes Caddy out of the rows.
-func (env *environment) findCaddy(ctx context.Context, rows []row) {
-	if !slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.servers, caddy) }) {
-		return
-	}
+// installCaddy returns the path of Caddy, which it first installs from conda-forge if need be.
+func (env *environment) installCaddy(ctx context.Context) (string, error) {
 	prefix := filepath.Join(env.cache, "caddy-"+caddyVersion)
-	env.caddy = filepath.Join(prefix, "bin", "caddy")
-	if _, err := os.Stat(env.caddy); err == nil {
-		return
+	binary := filepath.Join(prefix, "bin", "caddy")
+	if _, err := os.Stat(binary); err == nil {
+		return binary, nil
 	}
 	log.Print("installing Caddy ", caddyVersion)
 	install := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", "caddy="+caddyVersion)
 	if output, err := install.CombinedOutput(); err != nil {
-		log.Printf("Caddy is missing and is left out, since micromamba could not install it: %v\n%s", err, output)
-		for i := range rows {
-			rows[i].servers = slices.DeleteFunc(rows[i].servers, func(server string) bool { return server == caddy })
-		}
+		return "", fmt.Errorf("micromamba could not install it: %w\n%s", err, output)
 	}
+	return binary, nil
 }
 
 // caddyConfig turns off all that would reach beyond the one port. A client names no host when it dials an address.

@@ -34,6 +34,9 @@ func memoryRow(requests, clients int, fill bool) row {
 	}
 	if requests == 10000 {
 		r.targets = []target{noAllocations, atLeast(perCPUSecond, 2, fasthttp), atLeast(perCPUSecond, 15, nethttp)}
+		if clients == 1 && !fill {
+			r.targets[1].bound = 2.5
+		}
 	}
 	if clients > 1 {
 		r.name, r.title = r.name+"-clients", fmt.Sprintf("%s, %d clients", r.title, clients)

@@ -18,7 +18,7 @@ func scaleRows() (rows []row) {
 	for _, total := range []int{1500, 15000, 150000} {
 		rows = append(rows, row{
 			name: fmt.Sprint("scale", total), title: fmt.Sprintf("%s connections, %d of them busy", number(float64(total)), busy.connections),
-			program: "crowd", args: []string{"-workers", strconv.Itoa(scaleWorkers)}, servers: []string{brisk, fasthttp},
+			program: "crowd", args: []string{"-workers", strconv.Itoa(scaleWorkers)}, servers: []string{brisk, fasthttp, lean},
 			work:      crowd{busy: busy, total: total, workers: scaleWorkers},
 			targets:   noSlower,
 			maxRounds: 2,

@@ -2,7 +2,10 @@
 
 package main
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // browserHeaders and Host make ten fields, and a request of about 700 bytes.
 const browserHeaders = "User-Agent: Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36\r\n" +
@@ -22,15 +25,15 @@ var noSlowerEitherWay = []target{atLeast(perCPUSecond, 1, fasthttp), atLeast(per
 var socketRows = []row{
 	{
 		name: "keepalive", title: "keep-alive, 512 connections",
-		program: "hello", servers: withHertz,
+		program: "hello", servers: slices.Concat(leaders, []string{floor}),
 		work:    load{exchange: hello, connections: 512},
-		targets: []target{atLeast(perCPUSecond, 0.95, floor), atMost(p99, 1, fasthttp)},
+		targets: []target{atLeast(perCPUSecond, 0.95, floor), atLeast(perCPUSecond, 1, bestPeer), atMost(p99, 1, fasthttp)},
 	},
 	{
 		name: "pipeline16", title: "pipelined by 16, 512 connections",
-		program: "hello", servers: withHertz,
+		program: "hello", servers: slices.Concat(leaders, []string{floor}),
 		work:    load{exchange: exchange{path: "/hello", pipeline: 16, want: hello.want}, connections: 512},
-		targets: []target{atLeast(perCPUSecond, 0.65, floor), atLeast(perCPUSecond, 1.5, fasthttp)},
+		targets: []target{atLeast(perCPUSecond, 0.65, floor), atLeast(perCPUSecond, 1.8, fasthttp), atLeast(perCPUSecond, 0.95, may)},
 	},
 	{
 		name: "browser", title: "pipelined by 4, ten browser headers, 512 connections",
@@ -71,7 +74,7 @@ var socketRows = []row{
 	},
 	{
 		name: "idle", title: "15,000 idle keep-alive connections",
-		program: "hello", servers: libraries,
+		program: "hello", servers: withLean,
 		work:    idle{connections: 15000},
 		targets: []target{atMost(residentBytes, 1024, "")},
 	},

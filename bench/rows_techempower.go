@@ -24,7 +24,7 @@ func techEmpowerRow(test, manner, mediaType, body string, pipeline, connections 
 	e := exchange{path: "/" + test, headers: headers, pipeline: pipeline, want: []byte(body)}
 	return row{
 		name: "te-" + test, title: fmt.Sprintf("TechEmpower's /%s, %s, %d connections", test, manner, connections),
-		program: "techempower", servers: []string{brisk, fasthttp, nethttp, hertz},
+		program: "techempower", servers: leaders,
 		work:    techEmpower{load{exchange: e, connections: connections}, mediaType},
 		targets: []target{atLeast(perCPUSecond, 1, fasthttp), atLeast(perCPUSecond, 1, hertz)},
 	}

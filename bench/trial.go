@@ -50,6 +50,9 @@ func (t *trial) run() (s sample, err error) {
 
 // startProgram runs the row's program, as built for this trial's server.
 func (t *trial) startProgram(cores string, args ...string) (*process, error) {
+	if t.server == lean {
+		args = append(args, "-reducememory")
+	}
 	if *profile {
 		args = append(args, "-cpuprofile", t.profilePath(t.row, t.server, strconv.Itoa(t.round)))
 	}
@@ -68,8 +71,12 @@ func (t *trial) serve(cores string) (server *process, err error) {
 	}
 	t.addr = ln.Addr().String()
 	ln.Close()
-	if streams, ok := t.row.work.(streamLoad); ok && isInstalled(t.server) {
-		server, err = streams.startInstalled(t, cores, files)
+	if streams, ok := t.row.work.(streamLoad); ok && !inGo(t.server) {
+		server, err = streams.startPeer(t, cores, files)
+	} else if isRust(t.server) {
+		server, err = t.start(cores, nil, t.rust[t.server], t.addr)
+	} else if t.server == nginx && (t.row.program == "hello" || t.row.program == "techempower") {
+		server, err = t.startNginx(cores, nginxFixedReplies)
 	} else if t.server == caddy {
 		server, err = t.startCaddy(cores)
 	} else if t.server == nginx {

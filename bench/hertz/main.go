@@ -30,7 +30,6 @@ func main() {
 		h := server.New(
 			server.WithHostPorts(*workload.Addr),
 			server.WithTransport(netpoll.NewTransporter),
-			server.WithDisableHeaderNamesNormalizing(true),
 		)
 		h.Name = workload.ServerName
 		h.GET("/hello", plaintext)

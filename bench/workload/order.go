@@ -25,9 +25,11 @@ type Item struct {
 }
 
 // OrderJSON returns an Order of 5 KB, as encoding/json's Encoder writes it.
-func OrderJSON() []byte {
+func OrderJSON() []byte { return orderJSON(40) }
+
+func orderJSON(items int) []byte {
 	order := Order{ID: 42, Customer: "Ada Lovelace", Paid: true}
-	for i := range 40 {
+	for i := range items {
 		order.Items = append(order.Items, Item{
 			fmt.Sprintf("SKU-%06d", i*7919), fmt.Sprintf("Brass gear with %d teeth, polished", 12+i), 1 + i%5, 9.25 + float64(i), []string{"brass", "gears", "in stock"},
 		})

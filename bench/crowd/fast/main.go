@@ -15,6 +15,8 @@ import (
 
 var workers = workload.Flags.Int("workers", 2, "the number of worker processes")
 
+var reduceMemory = workload.Flags.Bool("reducememory", false, "set ReduceMemoryUsage")
+
 func handle(ctx *fasthttp.RequestCtx) {
 	ctx.SetContentType(workload.TextType)
 	if string(ctx.Path()) == "/pid" {
@@ -27,6 +29,7 @@ func handle(ctx *fasthttp.RequestCtx) {
 func main() {
 	server := &fasthttp.Server{Handler: handle, Name: workload.ServerName}
 	workload.Main(func() error {
+		server.ReduceMemoryUsage = *reduceMemory
 		if !prefork.IsChild() {
 			runtime.GOMAXPROCS(*workers) // both libraries start that many
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
+var reduceMemory = workload.Flags.Bool("reducememory", false, "set ReduceMemoryUsage")
+
 func handle(ctx *fasthttp.RequestCtx) {
 	ctx.SetContentType(workload.TextType)
 	switch string(ctx.Path()) {
@@ -30,6 +32,7 @@ func handle(ctx *fasthttp.RequestCtx) {
 func main() {
 	server := &fasthttp.Server{Handler: handle, Name: workload.ServerName}
 	workload.Main(func() error {
+		server.ReduceMemoryUsage = *reduceMemory
 		switch *workload.Transport {
 		case "memory":
 			return workload.InMemory(server.ServeConn)

@@ -11,6 +11,8 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
+var reduceMemory = workload.Flags.Bool("reducememory", false, "set ReduceMemoryUsage")
+
 func handle(ctx *fasthttp.RequestCtx) {
 	switch string(ctx.Path()) {
 	case "/starts":
@@ -27,7 +29,7 @@ func handle(ctx *fasthttp.RequestCtx) {
 
 func main() {
 	workload.Main(func() error {
-		server := &fasthttp.Server{Handler: handle}
+		server := &fasthttp.Server{Handler: handle, ReduceMemoryUsage: *reduceMemory}
 		for name, value := range map[string]any{"H2C": true, "MaxBufferedBytes": *workload.Budget, "MaxQueueWait": *workload.QueueWait} {
 			if field := reflect.ValueOf(server).Elem().FieldByName(name); field.IsValid() {
 				field.Set(reflect.ValueOf(value))

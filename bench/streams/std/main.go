@@ -15,6 +15,9 @@ import (
 var (
 	serverName = []string{workload.ServerName}
 	textType   = []string{workload.TextType}
+
+	serveFiles = workload.Flags.Bool("files", false, "serve the files in -dir")
+	files      http.Handler
 )
 
 func handle(w http.ResponseWriter, r *http.Request) {
@@ -25,6 +28,10 @@ func handle(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header()["Server"], w.Header()["Content-Type"] = serverName, textType
+	if files != nil {
+		files.ServeHTTP(w, r)
+		return
+	}
 	_, _ = io.WriteString(w, workload.Hello) // the load generator reports what fails to arrive
 }
 
@@ -33,6 +40,9 @@ func main() {
 	server.Protocols.SetHTTP2(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
 	workload.Main(func() error {
+		if *serveFiles {
+			files = http.FileServer(http.Dir(*workload.Dir))
+		}
 		if *workload.Transport == "tls" {
 			server.TLSConfig = workload.TLSConfig()
 			return server.ServeTLS(workload.Listen(), "", "")
