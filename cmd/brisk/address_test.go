@@ -1,6 +1,11 @@
 package main
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/brisk/brisk/cmd/brisk/internal/parse"
+)
 
 // An empty result stands for an error.
 var (
@@ -33,7 +38,7 @@ func TestAddressForms(t *testing.T) {
 func TestURLForms(t *testing.T) {
 	for text, want := range urlForms {
 		got := ""
-		if u, err := parseURL(text); err == nil {
+		if u, err := parse.URL(text); err == nil {
 			got = u.String()
 		}
 		equal(t, text, got, want)
@@ -56,7 +61,7 @@ func FuzzAddress(f *testing.F) {
 			must(t, err)
 			equal(t, "parsed again", again, a)
 		}
-		if u, err := parseURL(text); err == nil && (addressOf(u).host == "" || !isNumber(addressOf(u).port)) {
+		if u, err := parse.URL(text); err == nil && (addressOf(u).host == "" || strings.Trim(addressOf(u).port, "0123456789") != "") {
 			t.Errorf("%q gives %v", text, addressOf(u))
 		}
 	})

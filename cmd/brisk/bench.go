@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/brisk/brisk/cmd/brisk/internal/load"
+	"github.com/brisk/brisk/cmd/brisk/internal/parse"
 	"github.com/brisk/brisk/internal/positive"
 )
 
@@ -141,8 +142,8 @@ func (b *benchCommand) complete(args []string, stdin io.Reader) (err error) {
 	case p.Streams > maxInFlight/p.Connections:
 		return usagef("-c times -streams may be at most %d", maxInFlight)
 	}
-	if p.URL, err = parseURL(args[0]); err != nil {
-		return usagef("%q: %w", withoutCredentials(args[0]), err)
+	if p.URL, err = parse.URL(args[0]); err != nil {
+		return usagef("%q: %w", parse.WithoutCredentials(args[0]), err)
 	}
 	if p.URL.Scheme == "h2c" {
 		p.URL.Scheme, p.HTTP2 = "http", true

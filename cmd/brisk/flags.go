@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/brisk/brisk/cmd/brisk/internal/parse"
 )
 
 // A flagSet takes flags on both sides of the arguments, and lists them in the order of their definition.
@@ -139,39 +141,16 @@ func parseNumber(text string) (float64, error) {
 	return strconv.ParseFloat(strings.NewReplacer("k", "e3", "K", "e3", "M", "e6").Replace(text), 64)
 }
 
-var sizeAndUnit = regexp.MustCompile(`^(?i)([\d.]+) *([KMG])(?:i?B)?$`)
-
-// size takes units of 1,024, and wants one: a bare number could be meant as bytes or as megabytes.
 func (f *flagSet) size(v *int, synopsis, help string) {
-	f.value(synopsis, help, func(s string) error {
-		if parts := sizeAndUnit.FindStringSubmatch(s); parts != nil {
-			n, err := strconv.ParseFloat(parts[1], 64)
-			n *= math.Pow(1024, float64(1+strings.Index("KMG", strings.ToUpper(parts[2]))))
-			if *v = int(n); err == nil && n >= 1 && n < 1<<50 {
-				return nil
-			}
-		}
-		return errors.New("give a size such as 256MB or 2GB")
+	f.value(synopsis, help, func(s string) (err error) {
+		*v, err = parse.Size(s)
+		return err
 	})
 }
 
-var numberAndUnit = regexp.MustCompile(`^[\d.]+ *([a-zA-Z]+)$`)
-
-// duration takes a bare number as seconds.
 func (f *flagSet) duration(v *time.Duration, synopsis, help string) {
 	f.value(synopsis, help, func(s string) (err error) {
-		if _, err := strconv.ParseFloat(s, 64); err == nil {
-			s += "s"
-		}
-		*v, err = time.ParseDuration(strings.ReplaceAll(s, " ", ""))
-		switch unit := numberAndUnit.FindStringSubmatch(s); {
-		case err != nil && unit != nil && strings.Contains(err.Error(), "unknown unit"):
-			return fmt.Errorf("%s is not a unit: use ms, s, m or h, as in 90s or 24h", unit[1])
-		case err != nil:
-			return errors.New("give a time such as 500ms, 10s or 2m")
-		case *v <= 0:
-			return errors.New("give a time above zero")
-		}
-		return nil
+		*v, err = parse.Duration(s)
+		return err
 	})
 }

@@ -3,11 +3,11 @@ package main
 import (
 	"context"
 	"errors"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/cmd/brisk/internal/parse"
 	"github.com/brisk/brisk/proxy"
 )
 
@@ -69,12 +69,12 @@ func (p *proxyCommand) run(ctx context.Context, args []string, c console) error 
 
 func (p *proxyCommand) chooseBackends() (err error) {
 	for _, text := range p.to {
-		u, err := parseURL(text)
-		if err == nil && !namesOnlyAHost(u) {
+		u, err := parse.URL(text)
+		if err == nil && !parse.NamesOnlyAHost(u) {
 			err = errors.New("give only a scheme, a host and a port: each request keeps its own path and credentials")
 		}
 		if err != nil {
-			return usagef("-to %q: %w", withoutCredentials(text), err)
+			return usagef("-to %q: %w", parse.WithoutCredentials(text), err)
 		}
 		if p.listensAt(addressOf(u)) {
 			return usagef("-to %s is where the proxy itself would listen: choose another port with -addr", text)
@@ -93,17 +93,11 @@ func (p *proxyCommand) listensAt(backend address) bool {
 
 func (p *proxyCommand) chooseTrusted() error {
 	for _, text := range p.trusted {
-		network, err := netip.ParsePrefix(text)
-		if ip, ipErr := netip.ParseAddr(text); ipErr == nil {
-			network, err = ip.Unmap().Prefix(ip.Unmap().BitLen())
-		}
+		network, err := parse.Network(text)
 		if err != nil {
-			return usagef("-trust %q: give an IP address, or a network such as 10.0.0.0/8", text)
+			return usagef("-trust %q: %w", text, err)
 		}
 		p.config.TrustedProxies = append(p.config.TrustedProxies, network)
 	}
 	return nil
 }
-
-// withoutCredentials keeps a password out of an error, which may end up in a log.
-func withoutCredentials(url string) string { return url[strings.LastIndex(url, "@")+1:] }
