@@ -22,7 +22,9 @@ const (
 // line and below. A folder stands for the packages inside it too.
 var layers = [][]string{
 	{"cmd", "examples", "test", "internal/dev/gen", "internal/dev/apitest", "internal/dev/storetest", "internal/dev/testwait"},
+	{"internal/metrics"},
 	{"middleware", "hub", "proxy"},
+	{"internal/autotls"},
 	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "nethttp", "brisktest", "internal/folder", "expvarhandler", "pprofhandler", "proxydial"},
 	{".", "internal/stdhttp", "internal/preforkipc"},
 	{"client", "internal/serve", "internal/exchange", "internal/live", "internal/static"},
