@@ -1,7 +1,7 @@
 //go:build linux
 
 // Soak sends mixed traffic and faulty peers at brisk for a long time, and fails on a lost, crossed or
-// corrupt response, a data race or a leak. docs/soak.md describes it.
+// corrupt response, a data race or a leak. conformance/README.md describes it.
 //
 // The one program is all of the processes: the driver, which holds the clients, and the servers in roles.go.
 package main
