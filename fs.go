@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/brisk/brisk/hook"
@@ -66,7 +68,15 @@ type FS struct {
 	PathRewrite PathRewriteFunc
 
 	// PathNotFound writes the response when there is no such file. The status is 404 unless it sets another.
+	// Without it or a NotFoundPage, missing files are logged, up to 100 in a second.
 	PathNotFound RequestHandler
+
+	// NotFoundPage is a file under Root, such as "404.html", that is sent with status 404 when there is no such file.
+	// It is sent whole and without validators. PathNotFound is called only if the page is missing too.
+	NotFoundPage string
+
+	// CleanURLs answers /about with about.html, unless there is a file about, or a directory about with an index file.
+	CleanURLs bool
 
 	// IndexNames are the files to try, in order, when the path names a directory.
 	IndexNames []string
@@ -94,6 +104,10 @@ type FS struct {
 
 	// CompressZstd adds zstd to Compress, and prefers it to gzip.
 	CompressZstd bool
+
+	// Precompressed sends app.js.br, app.js.zst or app.js.gz for app.js to a peer that accepts it, unless the copy is
+	// older than the file. It writes nothing and does not need Compress, which then covers the remaining cases.
+	Precompressed bool
 
 	// CompressRoot is where compressed copies go, in a directory for each Root. Empty means beside
 	// the originals. With FS set, copies are always looked for beside the originals and made in memory.
@@ -134,7 +148,7 @@ func FSHandler(root string, stripSlashes int) RequestHandler {
 // NewRequestHandler returns the handler. The first call reads the settings; later ones return the same handler.
 func (f *FS) NewRequestHandler() RequestHandler {
 	f.once.Do(func() {
-		f.handler = (&fileServer{static.New(f.config()), f.PathRewrite, f.PathNotFound, f.RelativeLinks}).serve
+		f.handler = (&fileServer{files: static.New(f.config()), rewrite: f.PathRewrite, notFound: f.PathNotFound, relative: f.RelativeLinks}).serve
 	})
 	return f.handler
 }
@@ -143,10 +157,13 @@ func (f *FS) config() static.Config {
 	c := static.Config{
 		FS: f.FS, Root: filepath.ToSlash(f.Root), FollowLinks: f.AllowSymlinksOutsideRoot,
 		IndexNames: f.IndexNames, Listings: f.GenerateIndexPages, Ranges: f.AcceptByteRange, ETags: f.GenerateETag,
-		RelativeLinks: f.RelativeLinks, Stop: f.CleanStop,
+		RelativeLinks: f.RelativeLinks, CleanURLs: f.CleanURLs, Precompressed: f.Precompressed, Stop: f.CleanStop,
 	}
 	if f.FS == nil && (f.Root != "" || !f.AllowEmptyRoot) {
 		c.Root = absolute(f.Root)
+	}
+	if f.NotFoundPage != "" {
+		c.NotFoundPage = path.Join("/", filepath.ToSlash(f.NotFoundPage))
 	}
 	if f.CompressRoot != "" {
 		c.CompressRoot = absolute(f.CompressRoot)
@@ -195,6 +212,8 @@ type fileServer struct {
 	rewrite  PathRewriteFunc
 	notFound RequestHandler
 	relative bool
+
+	logSecond, logged atomic.Int64 // the latest second in which a file was missing, and how many were
 }
 
 func (s *fileServer) serve(ctx *RequestCtx) {
@@ -232,8 +251,9 @@ func (s *fileServer) redirectToDirectory(ctx *RequestCtx, asked *URI) {
 
 // refuse answers with the texts that fasthttp's users, and their tests, know.
 func (s *fileServer) refuse(ctx *RequestCtx, path []byte, err error) {
-	if s.notFound == nil || !errors.Is(err, fs.ErrNotExist) {
-		ctx.Logger().Printf("brisk: cannot serve %.256q: %.512q", path, err.Error())
+	missing := errors.Is(err, fs.ErrNotExist)
+	if !missing {
+		logRefusal(ctx, path, err)
 	}
 	switch {
 	case errors.Is(err, static.ErrNUL):
@@ -242,10 +262,27 @@ func (s *fileServer) refuse(ctx *RequestCtx, path []byte, err error) {
 		ctx.refuse("Internal Server Error", StatusInternalServerError, err)
 	case errors.Is(err, static.ErrNoIndex):
 		ctx.refuse("Directory index is forbidden", StatusForbidden, err)
+	case s.files.ServeNotFound(&ctx.Request, &ctx.Response):
 	case s.notFound != nil:
 		ctx.SetStatusCode(StatusNotFound)
 		s.notFound(ctx)
 	default:
+		if missing && s.mayLogMissing() {
+			logRefusal(ctx, path, err)
+		}
 		ctx.refuse("Cannot open requested path", StatusNotFound, err)
 	}
+}
+
+func logRefusal(ctx *RequestCtx, path []byte, err error) {
+	ctx.Logger().Printf("brisk: cannot serve %.256q: %.512q", path, err.Error())
+}
+
+// mayLogMissing keeps peers from filling the log, a line of which costs more than the answer.
+func (s *fileServer) mayLogMissing() bool {
+	const linesPerSecond = 100
+	if now := time.Now().Unix(); s.logSecond.Swap(now) != now {
+		s.logged.Store(0)
+	}
+	return s.logged.Add(1) <= linesPerSecond
 }

@@ -20,7 +20,8 @@ type serveCommand struct {
 func (*serveCommand) manual() manual {
 	return manual{
 		name: "serve", arguments: "[flags] [DIR]", summary: "serve a folder",
-		detail: "Serves the files in DIR, or in the current folder. Dot files are hidden, apart\nfrom .well-known, and nothing is written to the folder.",
+		detail: "Serves the files in DIR, or in the current folder. Dot files are hidden, apart\nfrom .well-known, and nothing is written to the folder. /about is answered with\n" +
+			"about.html, a missing file with 404.html, and app.js with app.js.br, .zst or .gz,\nwhere the folder has them.",
 		examples: []example{
 			{"", "this folder, at http://localhost:8080/"},
 			{"dist -spa -addr 3000", "a single-page app, on another port"},
@@ -34,7 +35,7 @@ func (s *serveCommand) define(f *flagSet) {
 	s.defineAddress(f)
 	f.toggle(&s.spa, "spa", "answer a missing page with /index.html")
 	f.toggle(&s.noList, "no-list", "do not list folders that have no index.html")
-	f.toggle(&s.noCompress, "no-compress", "do not compress with brotli, zstd or gzip")
+	f.toggle(&s.noCompress, "no-compress", "do not send brotli, zstd or gzip")
 	s.host.define(f)
 }
 

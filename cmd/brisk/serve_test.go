@@ -213,3 +213,18 @@ func TestInterruptLetsADownloadFinish(t *testing.T) {
 	p.interrupt(t)
 	p.exits(t, exitInterrupted)
 }
+
+func TestServeUsesASitesOwnPagesAndCopies(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, "404.html", "our own page", "about.html", "about us", "app.js", script, "app.js.br", "as built", ".draft.html", "secret")
+	p := startServer(t, dir, "serve")
+	get(t, p.url+"/about").is(t, 200, "about us")
+	get(t, p.url+"/missing").is(t, 404, "our own page")
+	get(t, p.url+"/.draft").is(t, 404, "our own page")
+	a := get(t, p.url+"/app.js", "Accept-Encoding", "gzip, br")
+	a.is(t, 200, "as built")
+	equal(t, "coding", a.Header.Get("Content-Encoding"), "br")
+
+	p = startServer(t, dir, "serve", "-no-compress")
+	get(t, p.url+"/app.js", "Accept-Encoding", "gzip, br").is(t, 200, script)
+}

@@ -19,6 +19,9 @@ import (
 // IndexName is the file that stands for its folder, and at the top for a single-page app.
 const IndexName = "index.html"
 
+// notFoundName is the page for missing files. A single-page app has no use for it: the app answers every missing page.
+const notFoundName = "404.html"
+
 // ErrNoApp is the cause when Config.SPA is set for a folder that has no index.html.
 var ErrNoApp = errors.New("a single-page app needs an " + IndexName)
 
@@ -28,7 +31,7 @@ type Config struct {
 
 	SPA      bool // answer a missing page with /index.html
 	List     bool // list folders that have no index.html, where otherwise the answer is 403
-	Compress bool // send brotli, zstd or gzip
+	Compress bool // send brotli, zstd or gzip: a copy such as app.js.br, or else compressed in memory
 
 	// Hidden are files and folders that are never served, under whatever name they are asked for.
 	// Nor are a file's rotated copies, such as access.log.1. They need not exist yet, and empty names are skipped.
@@ -38,7 +41,8 @@ type Config struct {
 	Certs []string
 }
 
-// A Folder answers GET and HEAD requests with files. It is safe for concurrent use.
+// A Folder answers GET and HEAD requests with files: about.html for /about, and 404.html for a missing one.
+// It is safe for concurrent use.
 type Folder struct {
 	serveFile brisk.RequestHandler
 	stop      func()
@@ -60,6 +64,8 @@ func New(c Config) (*Folder, error) {
 	site := c.settings(files, stop)
 	if c.SPA {
 		site.PathNotFound = appFallback(c.settings(files, stop))
+	} else {
+		site.NotFoundPage = notFoundName
 	}
 	return &Folder{site.NewRequestHandler(), sync.OnceFunc(func() { close(stop) })}, nil
 }
@@ -77,7 +83,7 @@ func (c Config) settings(files fs.FS, stop chan struct{}) *brisk.FS {
 	return &brisk.FS{
 		FS: files, IndexNames: []string{IndexName}, PathNotFound: notFound, CleanStop: stop,
 		GenerateIndexPages: c.List, RelativeLinks: true, AcceptByteRange: true, GenerateETag: true,
-		Compress: c.Compress, CompressBrotli: true, CompressZstd: true,
+		CleanURLs: true, Precompressed: c.Compress, Compress: c.Compress, CompressBrotli: true, CompressZstd: true,
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/brisk/brisk/internal/static"
 )
 
 // A publicFS is the part of a folder that may be served: no dot files, no secrets,
@@ -28,6 +30,9 @@ func newPublicFS(c Config) (*publicFS, error) {
 	dir, err := filepath.Abs(c.Dir)
 	return &publicFS{dir: dir, hidden: slices.Clone(c.Hidden), certs: slices.Clone(c.Certs), needsIndex: c.SPA}, err
 }
+
+// ViewOf implements static.View.
+func (p *publicFS) ViewOf() static.Directory { return static.Directory(p.dir) }
 
 func (p *publicFS) Open(name string) (fs.File, error) {
 	if _, err := p.Stat(name); err != nil {
@@ -51,7 +56,7 @@ func (p *publicFS) Stat(name string) (fs.FileInfo, error) {
 	}
 	defer root.Close()
 	info, err := root.Stat(name)
-	if errors.Is(err, syscall.ENOTDIR) || p.concealsTarget(root, name) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || p.concealsTarget(root, name) {
 		return nil, fs.ErrNotExist
 	}
 	if p.needsIndex && err == nil && info.IsDir() {
@@ -64,9 +69,19 @@ func (p *publicFS) Stat(name string) (fs.FileInfo, error) {
 
 // ReadDir lists only what can be fetched.
 func (p *publicFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	dir, err := p.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	secrets, top := p.findSecrets(), name == "."
 	entries, err := fs.ReadDir(struct{ fs.FS }{p}, name) // by way of Open
 	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		_, err := p.Stat(path.Join(name, e.Name()))
+		info, err := e.Info()
+		if err == nil && (info.Mode().IsRegular() || info.IsDir() && !p.needsIndex) {
+			// The way here is public, so only the entry itself is in question.
+			return isHiddenPart(e.Name(), top) || secrets.include(dir, e.Name(), info)
+		}
+		_, err = p.Stat(path.Join(name, e.Name()))
 		return err != nil
 	}), err
 }

@@ -26,7 +26,7 @@ const (
 
 // A cache keeps files that were used lately. A hit takes no lock. A timer runs while it is not empty.
 type cache struct {
-	entries [codec.Count]sync.Map // path to *entry, for each coding that is asked for
+	entries [4][codec.Count]sync.Map // path to *entry; see table
 
 	epoch            time.Time
 	keepFor, recheck time.Duration
@@ -36,11 +36,6 @@ type cache struct {
 	memory, open lru
 	refreshing   map[key]chan struct{} // closed when done
 	sweeping     bool
-}
-
-type key struct {
-	path   string
-	coding codec.Coding
 }
 
 type entry struct {
@@ -67,15 +62,27 @@ func (c *cache) now() int64 { return int64(time.Since(c.epoch)) }
 
 func (c *cache) age(e *entry) time.Duration { return time.Duration(c.now() - e.checked.Load()).Abs() }
 
+// table returns the map for all keys that differ from k only in their path. A string is the fastest key for a map.
+func (c *cache) table(k key) *sync.Map {
+	kind := 0
+	if k.clean {
+		kind |= 1
+	}
+	if k.chosen {
+		kind |= 2
+	}
+	return &c.entries[kind][k.coding]
+}
+
 func (c *cache) lookUp(k key) *entry {
-	v, _ := c.entries[k.coding].Load(k.path)
+	v, _ := c.table(k).Load(k.path)
 	e, _ := v.(*entry)
 	return e
 }
 
 // get returns a held file that was checked lately, or nil.
 func (c *cache) get(q query) *file {
-	e := c.lookUp(key{q.path, q.coding})
+	e := c.lookUp(q.key)
 	if e == nil || c.age(e) >= c.recheck {
 		return nil
 	}
@@ -88,7 +95,8 @@ func (c *cache) get(q query) *file {
 
 // refresh checks or loads a file and returns it held. Requests for the same one share that work.
 func (c *cache) refresh(q query, load func(query, *file) (*file, error)) (*file, error) {
-	k := key{strings.Clone(q.path), q.coding}
+	k := q.key
+	k.path = strings.Clone(k.path)
 	if busy := c.claim(k); busy != nil {
 		<-busy
 		if f := c.get(q); f != nil {
@@ -164,7 +172,7 @@ func (c *cache) put(k key, f *file) {
 	s := c.lruOf(e)
 	e.place = s.PushFront(e)
 	s.bytes += e.cost()
-	c.entries[k.coding].Store(k.path, e)
+	c.table(k).Store(k.path, e)
 	for s.Len() > s.maxFiles || s.bytes > maxCachedBytes {
 		c.drop(s.Back().Value.(*entry))
 	}
@@ -188,7 +196,7 @@ func (c *cache) drop(e *entry) {
 	s := c.lruOf(e)
 	s.Remove(e.place)
 	s.bytes -= e.cost()
-	c.entries[e.coding].Delete(e.path)
+	c.table(e.key).Delete(e.path)
 	e.file.release()
 }
 

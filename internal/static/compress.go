@@ -3,6 +3,7 @@ package static
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -34,6 +35,26 @@ func (h *Handler) isCopy(name string) bool {
 	})
 }
 
+// encode turns f into the form that q asks for. A file with precompressed copies stays plain until one is chosen.
+func (h *Handler) encode(f *file, q query, previous *file) error {
+	switch {
+	case !h.config.Precompressed || f.listedAs != "":
+	case q.chosen:
+		f.varies = true
+		if _, found := f.useCopy(f.sources[0].tree, f.sources[0].name+builtSuffixes[q.coding], q.coding, previous); found {
+			return nil
+		}
+	default:
+		if f.findBuiltCopies(); len(f.builtCopies) > 0 {
+			return nil
+		}
+	}
+	if len(h.config.Codings) == 0 || q.coding != codec.Identity && !slices.Contains(h.config.Codings, q.coding) {
+		return nil
+	}
+	return h.compress(f, q.coding, previous)
+}
+
 // compress turns f into its form in coding, if there is one or it is worth making.
 func (h *Handler) compress(f *file, coding codec.Coding, previous *file) error {
 	isListing := f.listedAs != ""
@@ -43,7 +64,8 @@ func (h *Handler) compress(f *file, coding codec.Coding, previous *file) error {
 	var place stamp
 	if coding != codec.Identity && !isListing {
 		var found bool
-		if place, found = h.useCopy(f, coding, previous); found {
+		tree, name := h.placeOfCopy(f, coding)
+		if place, found = f.useCopy(tree, name, coding, previous); found {
 			return nil
 		}
 	}
@@ -52,8 +74,9 @@ func (h *Handler) compress(f *file, coding codec.Coding, previous *file) error {
 	if err != nil {
 		return err
 	}
-	f.varies = compressesWell(sample)
-	if !f.varies || coding == codec.Identity || f.size > maxCompressed {
+	worthwhile := compressesWell(sample)
+	f.varies = f.varies || worthwhile
+	if !worthwhile || coding == codec.Identity || f.size > maxCompressed {
 		return nil
 	}
 	plain, err := f.firstBytes(f.size)
@@ -67,14 +90,19 @@ func (h *Handler) compress(f *file, coding codec.Coding, previous *file) error {
 	return nil
 }
 
-// useCopy switches f to its compressed copy, if that is up to date. It returns where the copy belongs.
-func (h *Handler) useCopy(f *file, coding codec.Coding, previous *file) (place stamp, found bool) {
-	tree, name := f.sources[0].tree, f.sources[0].name+h.config.Suffixes[coding]
+// placeOfCopy returns where the handler keeps its own compressed copy of f.
+func (h *Handler) placeOfCopy(f *file, coding codec.Coding) (tree fs.FS, name string) {
+	tree, name = f.sources[0].tree, f.sources[0].name+h.config.Suffixes[coding]
 	if h.copies != "" {
 		tree = newDisk(h.config.CompressRoot, h.config.FollowLinks)
 		volume := filepath.VolumeName(name)
 		name = path.Join(h.copies, strings.TrimSuffix(volume, ":"), name[len(volume):])
 	}
+	return tree, name
+}
+
+// useCopy switches f to the named compressed copy, if that is up to date. It returns what is at that name.
+func (f *file) useCopy(tree fs.FS, name string, coding codec.Coding, previous *file) (place stamp, found bool) {
 	stored, place, err := openFile(tree, name)
 	f.sources = append(f.sources, place)
 	if err != nil {

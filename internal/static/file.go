@@ -34,6 +34,8 @@ type file struct {
 	isIndex                         bool   // it stands for a directory
 	listedAs                        string // the URL path that a listing's links assume
 
+	builtCopies []codec.Coding // the precompressed copies to choose from; if there are any, this is the plain file
+
 	sources   []stamp // what it was made from: the original first, the place of a compressed copy last
 	wroteCopy bool
 
@@ -139,6 +141,8 @@ type stamp struct {
 func newStamp(tree fs.FS, name string, info fs.FileInfo) stamp {
 	return stamp{tree, name, info, info == nil || time.Since(info.ModTime()).Abs() > settleTime}
 }
+
+func (s *stamp) isDir() bool { return s.info != nil && s.info.IsDir() }
 
 func (s *stamp) current() bool {
 	now, err := fs.Stat(s.tree, s.name)

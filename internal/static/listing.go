@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -19,6 +20,9 @@ const listingTop = `<!DOCTYPE html>
 <tr><th>Name</th><th>Bytes</th><th>Modified (UTC)</th></tr>
 `
 
+// typicalRow is about the size of the row for a name of 20 bytes.
+const typicalRow = 140
+
 // loadListing makes a page of links to what dir holds, for a peer that knows it as urlPath.
 func (h *Handler) loadListing(dir stamp, urlPath string) (*file, error) {
 	entries, err := fs.ReadDir(dir.tree, dir.name)
@@ -26,27 +30,19 @@ func (h *Handler) loadListing(dir stamp, urlPath string) (*file, error) {
 		return nil, fmt.Errorf("%w: %w", ErrNoIndex, err)
 	}
 	base := path.Clean("/" + urlPath)
-	page := fmt.Appendf(nil, listingTop, html.EscapeString(withSlash(base)))
 	here, up := withSlash(base), withSlash(path.Dir(base))
+	page := fmt.Appendf(make([]byte, 0, len(listingTop)+len(entries)*typicalRow), listingTop, html.EscapeString(here))
 	if h.config.RelativeLinks {
 		here, up = "./", "../"
 	}
 	if base != "/" {
-		page = appendRow(page, up, "..", "", time.Time{})
+		page = append(appendLink(page, escapeLink(up), "", "dir", ".."), "<td></td><td></td></tr>\n"...)
 	}
+	here = escapeLink(here)
 	for _, entry := range entries {
-		name := entry.Name()
-		if !entry.IsDir() && h.isCopy(name) || strings.HasPrefix(name, unfinishedPrefix) {
-			continue
+		if name := entry.Name(); (entry.IsDir() || !h.isCopy(name)) && !strings.HasPrefix(name, unfinishedPrefix) {
+			page = appendRow(page, here, name, follow(dir, entry))
 		}
-		// Stat follows a link as a request would. One that leads nowhere is listed bare.
-		target, size, modTime := here+name, "", time.Time{}
-		if info, err := fs.Stat(dir.tree, path.Join(dir.name, name)); err == nil && info.IsDir() {
-			target, modTime = withSlash(target), info.ModTime()
-		} else if err == nil {
-			size, modTime = fmt.Sprint(info.Size()), info.ModTime()
-		}
-		page = appendRow(page, target, name, size, modTime)
 	}
 	return &file{
 		content:     bytesContent(append(page, "</table>\n</body>\n</html>\n"...)),
@@ -57,17 +53,45 @@ func (h *Handler) loadListing(dir stamp, urlPath string) (*file, error) {
 	}, nil
 }
 
-func appendRow(page []byte, target, name, size string, modTime time.Time) []byte {
-	class, modified := "file", ""
-	if endsInSlash(target) {
-		class = "dir"
+// follow describes what a request for entry would find, or returns nil. Only a link needs a lookup by its whole path.
+func follow(dir stamp, entry fs.DirEntry) fs.FileInfo {
+	info, err := entry.Info()
+	if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		info, err = fs.Stat(dir.tree, path.Join(dir.name, entry.Name()))
 	}
-	if !modTime.IsZero() {
-		modified = modTime.UTC().Format(time.DateTime)
+	if err != nil {
+		return nil
 	}
-	href := (&url.URL{Path: target}).EscapedPath()
-	return fmt.Appendf(page, "<tr><td><a href=\"%s\" class=\"%s\">%s</a></td><td>%s</td><td>%s</td></tr>\n",
-		html.EscapeString(href), class, html.EscapeString(name), size, modified)
+	return info
+}
+
+// appendRow lists name, in the directory whose escaped link is here. Without info it is listed bare.
+func appendRow(page []byte, here, name string, info fs.FileInfo) []byte {
+	link, class := escapeLink(name), "file"
+	if info != nil && info.IsDir() {
+		link, class = link+"/", "dir"
+	}
+	page = append(appendLink(page, here, link, class, name), "<td>"...)
+	if info != nil && !info.IsDir() {
+		page = strconv.AppendInt(page, info.Size(), 10)
+	}
+	page = append(page, "</td><td>"...)
+	if info != nil && !info.ModTime().IsZero() {
+		page = info.ModTime().UTC().AppendFormat(page, time.DateTime)
+	}
+	return append(page, "</td></tr>\n"...)
+}
+
+// appendLink starts a row with a link to here+link, which are escaped already.
+func appendLink(page []byte, here, link, class, text string) []byte {
+	for _, part := range [...]string{`<tr><td><a href="`, here, link, `" class="`, class, `">`, html.EscapeString(text), "</a></td>"} {
+		page = append(page, part...)
+	}
+	return page
+}
+
+func escapeLink(p string) string {
+	return html.EscapeString((&url.URL{Path: p}).EscapedPath())
 }
 
 func withSlash(p string) string { return strings.TrimSuffix(p, "/") + "/" }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -16,7 +17,12 @@ import (
 	"github.com/brisk/brisk/internal/codec"
 )
 
-const sniffSize = 512
+const (
+	sniffSize = 512
+
+	// pageSuffix is what a clean URL leaves out.
+	pageSuffix = ".html"
+)
 
 var errIrregular = errors.New("not a regular file")
 
@@ -27,8 +33,16 @@ func (h *Handler) load(q query, previous *file) (*file, error) {
 		return nil, err
 	}
 	f, origin, err := openFile(tree, name)
-	if origin.info != nil && origin.info.IsDir() {
+	if origin.isDir() {
 		f, err = h.loadIndex(q, origin)
+	}
+	if q.clean && name != "." && (errors.Is(err, fs.ErrNotExist) || origin.isDir() && !h.hasIndex(origin)) {
+		if page, _, pageErr := openFile(tree, name+pageSuffix); pageErr == nil {
+			page.sources = append(page.sources, origin)
+			f, err = page, nil
+		} else if errors.Is(pageErr, ErrUnreadable) {
+			err = pageErr
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -114,6 +128,13 @@ func openFile(tree fs.FS, name string) (*file, stamp, error) {
 	return &file{content: c, modTime: info.ModTime(), sources: []stamp{s}}, s, nil
 }
 
+func (h *Handler) hasIndex(dir stamp) bool {
+	return slices.ContainsFunc(h.config.IndexNames, func(index string) bool {
+		_, err := fs.Stat(dir.tree, path.Join(dir.name, index))
+		return err == nil
+	})
+}
+
 // loadIndex returns the first index file of dir, or else its listing.
 func (h *Handler) loadIndex(q query, dir stamp) (*file, error) {
 	if !q.slash {
@@ -151,10 +172,8 @@ func (h *Handler) finish(f *file, q query, previous *file) error {
 		}
 		f.contentType = http.DetectContentType(start)
 	}
-	if len(h.config.Codings) > 0 {
-		if err := h.compress(f, q.coding, previous); err != nil {
-			return err
-		}
+	if err := h.encode(f, q, previous); err != nil {
+		return err
 	}
 	if f.hasRealTime() {
 		f.lastModified = string(bytesconv.AppendHTTPDate(nil, f.modTime))

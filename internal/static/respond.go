@@ -32,8 +32,21 @@ func (h *Handler) respond(resp *message.Response, f *file, asked *conditions) er
 		status, offset, length = message.StatusPartialContent, int64(first), int64(last-first+1)
 	}
 
+	if err := setBody(resp, f, offset, length, asked.head); err != nil {
+		return err
+	}
+	resp.Header.SetStatusCode(status)
+	h.describe(&resp.Header, f)
+	if status == message.StatusPartialContent {
+		resp.Header.SetContentRange(int(offset), int(offset+length-1), int(f.size))
+	}
+	return nil
+}
+
+// setBody makes a part of f the body, or for HEAD only states its length.
+func setBody(resp *message.Response, f *file, offset, length int64, head bool) error {
 	switch {
-	case asked.head:
+	case head:
 		resp.ResetBody()
 		resp.SkipBody = true
 	case f.inMemory():
@@ -45,12 +58,7 @@ func (h *Handler) respond(resp *message.Response, f *file, asked *conditions) er
 		}
 		resp.SetBodyStream(body, int(length))
 	}
-	resp.Header.SetStatusCode(status)
 	resp.Header.SetContentLength(int(length))
-	h.describe(&resp.Header, f)
-	if status == message.StatusPartialContent {
-		resp.Header.SetContentRange(int(offset), int(offset+length-1), int(f.size))
-	}
 	return nil
 }
 
@@ -66,13 +74,17 @@ func validatorsOf(f *file, header *message.ResponseHeader) validators {
 	return v
 }
 
-func (h *Handler) describe(header *message.ResponseHeader, f *file) {
+func describeContent(header *message.ResponseHeader, f *file) {
 	if len(msgstate.ResponseHeadOf(header).Fields.First(fields.ContentType)) == 0 {
 		header.SetContentType(f.contentType)
 	}
 	if f.coding != codec.Identity {
 		header.SetContentEncoding(f.coding.String())
 	}
+}
+
+func (h *Handler) describe(header *message.ResponseHeader, f *file) {
+	describeContent(header, f)
 	if h.config.Ranges && f.coding == codec.Identity { // a range is of the plain file, so it cannot resume any other
 		setField(header, message.HeaderAcceptRanges, "bytes")
 	}

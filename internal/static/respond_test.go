@@ -140,7 +140,7 @@ func TestTheCacheNoticesAChangeThatKeepsSizeAndTime(t *testing.T) {
 		t.Skip("this system keeps no time of change")
 	}
 	h := start(t, Config{Root: dir, CacheFor: time.Minute})
-	cached, err := h.find(query{path: "/a"})
+	cached, err := h.find(query{key: key{path: "/a"}})
 	must(t, err)
 	testwait.Until(t, "the file counts as changed", func() bool {
 		write(t, dir, "a", "new", longAgo) // again, until the file system's clock has moved
