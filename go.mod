@@ -10,6 +10,7 @@ require (
 require golang.org/x/sys v0.50.0
 
 require (
+	github.com/maypok86/otter/v2 v2.4.0
 	golang.org/x/crypto v0.59.0
 	golang.org/x/net v0.63.0
 	golang.org/x/term v0.48.0

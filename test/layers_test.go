@@ -23,7 +23,7 @@ const (
 var layers = [][]string{
 	{"cmd", "examples", "test", "internal/dev/gen", "internal/dev/apitest", "internal/dev/storetest", "internal/dev/testwait"},
 	{"internal/metrics"},
-	{"middleware", "hub", "proxy"},
+	{"cache", "middleware", "hub", "proxy"},
 	{"internal/autotls"},
 	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "nethttp", "brisktest", "internal/folder", "expvarhandler", "pprofhandler", "proxydial"},
 	{".", "internal/stdhttp", "internal/preforkipc"},
