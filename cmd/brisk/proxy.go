@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/cache"
 	"github.com/brisk/brisk/cmd/brisk/internal/parse"
 	"github.com/brisk/brisk/proxy"
 )
@@ -16,6 +17,7 @@ type proxyCommand struct {
 	to, trusted []string
 	trust       trustFlags
 	config      proxy.Config
+	cacheBytes  int
 }
 
 func (*proxyCommand) manual() manual {
@@ -36,6 +38,7 @@ func (p *proxyCommand) define(f *flagSet) {
 	p.defineAddress(f)
 	f.text(&p.config.HealthPath, "health PATH", "check each backend at this path every 5s")
 	f.duration(&p.config.Timeout, "timeout TIME", "how long a backend has to start its answer (default 1m)")
+	f.size(&p.cacheBytes, "cache SIZE", "keep cacheable responses in this much memory, such as 256MB")
 	f.text(&p.config.Via, "via NAME", "add this name to the Via field of what is forwarded")
 	f.toggle(&p.config.UseBackendHost, "backend-host", "send the backend's name as Host, not the visitor's")
 	f.list(&p.trusted, "trust NET,...", "keep X-Forwarded-* from these peers, such as 10.0.0.0/8")
@@ -64,6 +67,14 @@ func (p *proxyCommand) run(ctx context.Context, args []string, c console) error 
 	}
 	defer gateway.Close()
 	server := &brisk.Server{Handler: gateway.Handle, StreamRequestBody: true}
+	if p.cacheBytes > 0 {
+		responses, err := cache.New(cache.Config{MaxBytes: int64(p.cacheBytes)})
+		if err != nil {
+			return usageError{err}
+		}
+		defer responses.Close()
+		server.Handler = responses.Wrap(server.Handler)
+	}
 	return p.serve(ctx, server, "Proxying to "+strings.Join(p.config.Backends, ", "), c)
 }
 
