@@ -25,16 +25,16 @@ const chartStyle = `text{font:12px system-ui,-apple-system,"Segoe UI",Helvetica,
 @media (prefers-color-scheme:dark){text{fill:#e6edf3}.note,.axis{fill:#9198a1}
 .page{fill:#0d1117;stroke:#3d444d}.own{fill:#4493f8}.other{fill:#656c76}.loss{fill:#f0883e}}`
 
-// headlineRows are drawn with a bar for every server.
-var headlineRows = []string{"keepalive", "pipeline16", "te-plaintext", "te-json"}
+// panelRows are drawn with a bar for every server.
+var panelRows = []string{"keepalive", "pipeline16", "h2", "h2-file"}
 
-// drawChart returns an SVG image: the headline rows in full, and then brisk beside its best rival in every row.
+// drawChart returns an SVG image: a few rows in full, and then brisk beside the best peer in every headline row.
 func drawChart(results []result) []byte {
 	var c canvas
-	y := c.headlines(results, margin)
+	y := c.panels(results, margin)
 	y = c.leads(results, y)
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img">
-<title>Requests per CPU-second of brisk and its rivals</title>
+<title>Requests per CPU-second of brisk and its peers</title>
 <style>%s</style>
 <rect class="page" x=".5" y=".5" width="%d" height="%d" rx="6"/>
 %s</svg>
@@ -62,9 +62,9 @@ func (c *canvas) heading(y int, title, note string) int {
 	return y + 2*lineHeight + 12
 }
 
-func (c *canvas) headlines(results []result, y int) int {
-	results = slices.DeleteFunc(slices.Clone(results), func(r result) bool { return !slices.Contains(headlineRows, r.row.name) })
-	y = c.heading(y, "Requests per CPU-second", "Longer is better. Rivals are drawn by their median ratio to brisk. The floor sends canned bytes, and shows what the kernel leaves to gain.")
+func (c *canvas) panels(results []result, y int) int {
+	results = slices.DeleteFunc(slices.Clone(results), func(r result) bool { return !slices.Contains(panelRows, r.row.name) })
+	y = c.heading(y, "Requests per CPU-second", "Longer is better. Peers are drawn by their median ratio to brisk. The floor sends canned bytes, and shows what the kernel leaves to gain.")
 	for pair := range slices.Chunk(results, 2) {
 		top := y
 		for column, r := range pair {
@@ -77,7 +77,7 @@ func (c *canvas) headlines(results []result, y int) int {
 // panel draws a row's servers on a scale of its own, from zero. The others are placed by their ratio to brisk
 // within a round: their own medians may come from rounds in which the machine was slower.
 func (c *canvas) panel(r result, x float64, y int) int {
-	const labelWidth, longestBar = 66, 270
+	const labelWidth, longestBar = 86, 250
 	c.text("strong", x, y, r.row.title)
 	y += lineHeight + 2
 	speeds, fastest := map[string]float64{}, 0.0
@@ -104,40 +104,23 @@ func (c *canvas) panel(r result, x float64, y int) int {
 	return y
 }
 
-// A lead is brisk's speed in a row as a multiple of its best rival's. Under 1 it is a loss.
+// A lead is how many times better brisk is than the best peer of a row. Under 1 it is a loss.
 type lead struct {
-	row, rival string
-	ratio      float64
-}
-
-// leadOf reports false for a row with no rival, or that measures no speed.
-func leadOf(r result) (l lead, ok bool) {
-	for _, rival := range r.row.servers {
-		ratios := r.ratios(brisk, rival, perCPUSecond)
-		if ratios == nil {
-			ratios = r.ratios(rival, brisk, nanoseconds)
-		}
-		if rival == brisk || rival == floor || rival == bare || ratios == nil {
-			continue
-		}
-		if ratio := quantile(ratios, 0.5); !ok || ratio < l.ratio {
-			l, ok = lead{r.row.name, rival, ratio}, true
-		}
-	}
-	return l, ok
+	label, rival string
+	ratio        float64
 }
 
 func (c *canvas) leads(results []result, y int) int {
-	const labelWidth, barsWidth = 150, 150
+	const labelWidth, barsWidth = 160, 140
 	var leads []lead
 	low, high := -0.25, 1.0 // powers of two
 	for _, r := range results {
-		if l, ok := leadOf(r); ok {
-			leads = append(leads, l)
-			low, high = min(low, math.Log2(l.ratio)), max(high, math.Log2(l.ratio))
+		if peer, ratio := r.best(r.row.servers, r.mainMetric()); peer != "" && headlineOf(r.row) != "" {
+			leads = append(leads, lead{headlineOf(r.row), peer, ratio})
+			low, high = min(low, math.Log2(ratio)), max(high, math.Log2(ratio))
 		}
 	}
-	y = c.heading(y, "brisk ÷ the fastest rival, row by row", "Work per CPU-second, on a log scale. The line is 1×: an orange bar to its left is a loss.")
+	y = c.heading(y, "brisk against the best peer", "How many times better, on a log scale. The line is 1×: an orange bar to its left is a loss.")
 	lines := max(1, (len(leads)+1)/2)
 	for column, part := range slices.Collect(slices.Chunk(leads, lines)) {
 		left := float64(margin + column*columnWidth + labelWidth)
@@ -147,7 +130,7 @@ func (c *canvas) leads(results []result, y int) int {
 			if l.ratio < 1 {
 				class = "loss"
 			}
-			c.text("end", left-6, top, l.row)
+			c.text("end", left-6, top, l.label)
 			c.bar(class, at(1), at(l.ratio), top)
 			c.text("note", at(max(l.ratio, 1))+6, top, number(l.ratio)+"× "+serverTitle(l.rival))
 		}

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Command bench measures brisk beside fasthttp, net/http, nginx and the floor. README.md says how.
+// Command bench measures brisk beside its peers. README.md says how.
 // It runs in its own folder, and imports none of the libraries that it measures.
 package main
 
@@ -20,16 +20,16 @@ import (
 )
 
 var (
-	rowsFlag    = flag.String("rows", "*", "rows to run, with commas between; * matches anything")
+	rowsFlag    = flag.String("rows", "*", "rows to run, with commas between; * matches anything, and headline means those of the docs' table")
 	serversFlag = flag.String("servers", "*", "servers to run: "+strings.Join(allServers, ","))
 	rounds      = flag.Int("rounds", 0, "measurements of each server in each row; by default as many as make the close ratios good to 5%")
-	rowTime     = flag.Duration("rowtime", 45*time.Second, "without -rounds, the time after which a row starts no further round")
+	rowTime     = flag.Duration("rowtime", time.Minute, "without -rounds, the time after which a row starts no further round")
 	duration    = flag.Duration("time", time.Second, "length of one measurement")
 	profile     = flag.Bool("profile", false, "take a CPU profile of each Go server; this slows them a little")
 	list        = flag.Bool("list", false, "list the rows and stop")
 	buildOnly   = flag.Bool("build", false, "build the servers and stop")
-	publish     = flag.Bool("publish", false, "put the results in docs/performance.md and its chart; on by default unless -rows, -servers or -profile is given")
-	redraw      = flag.Bool("redraw", false, "write that page's tables and chart again from "+recordsFile+", and stop")
+	publish     = flag.Bool("publish", false, "put the results in RESULTS.md and the docs; on by default unless -rows, -servers or -profile is given")
+	redraw      = flag.Bool("redraw", false, "write those pages and the chart again from "+recordsFile+", and stop")
 )
 
 func main() {
@@ -115,14 +115,14 @@ func runRows(ctx context.Context, env *environment, rows []row, publishing bool)
 			failures = append(failures, docs.update(res))
 		}
 	}
-	fmt.Printf("\n%s; medians, -time %v.\n\n", describeMachine(), *duration)
+	fmt.Printf("\n%s; medians, -time %v. † marks req/s that the load generator limited.\n\n", describeMachine(), *duration)
 	printTables(os.Stdout, results)
 	return errors.Join(failures...)
 }
 
 // choose returns the rows that the flags ask for, each with only the servers asked for.
 func choose(rowPatterns, serverPatterns string) ([]row, error) {
-	rows, err := matching(allRows(), func(r row) string { return r.name }, rowPatterns)
+	rows, err := matchingRows(allRows(), rowPatterns)
 	if err != nil {
 		return nil, err
 	}

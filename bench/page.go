@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,7 +12,7 @@ import (
 	"strings"
 )
 
-// A block of the page starts with a line such as "<!-- bench:targets -->", and ends with blockEnd.
+// A block of the page starts with a line such as "<!-- bench:leads headline -->", and ends with blockEnd.
 const (
 	blockStart = "<!-- bench:"
 	blockEnd   = "<!-- /bench -->\n"
@@ -47,11 +48,11 @@ func fillPage(page string, rows []row, results []result) (string, error) {
 // writeBlock answers a request: a kind of block, and then the rows that it covers, if not all.
 func writeBlock(w io.Writer, request string, rows []row, results []result) error {
 	kind, patterns, _ := strings.Cut(request, " ")
-	write, ok := map[string]func(io.Writer, []result){"setting": writeSettings, "figures": writeFigures, "targets": writeTargets}[kind]
+	write, ok := map[string]func(io.Writer, []result){"setting": writeSettings, "leads": writeLeads}[kind]
 	if !ok {
-		return fmt.Errorf("there is no block %q: use setting, figures or targets", kind)
+		return fmt.Errorf("there is no block %q: use setting or leads", kind)
 	}
-	rows, err := matching(rows, func(r row) string { return r.name }, cmp.Or(patterns, "*"))
+	rows, err := matchingRows(rows, cmp.Or(patterns, "*"))
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func writeSettings(w io.Writer, results []result) {
 	var settings []string
 	names := map[string][]string{}
 	for _, r := range results {
-		setting := fmt.Sprintf("%s; rounds: %d", r.setting, len(r.samples[brisk]))
+		setting := r.setting
 		if names[setting] == nil {
 			settings = append(settings, setting)
 		}
@@ -92,53 +93,37 @@ func writeSettings(w io.Writer, results []result) {
 	}
 }
 
-// writeFigures gives the medians of every server.
-func writeFigures(w io.Writer, results []result) {
-	metrics := slices.DeleteFunc(slices.Clone(allMetrics), func(m metric) bool { return m == responseBytes })
-	cells := [][]string{{"Row", "Server"}}
-	for _, m := range metrics {
-		cells[0] = append(cells[0], string(m))
-	}
-	for _, r := range results {
-		name := code(r.row.name)
-		for _, server := range r.row.servers {
-			if r.samples[server] == nil {
-				continue
-			}
-			line := []string{name, serverTitle(server)}
-			for _, m := range metrics {
-				line = append(line, median(r.series(server, m)))
-			}
-			cells, name = append(cells, line), ""
-		}
-	}
-	printTable(w, cells, false)
-}
+const resultsIntroduction = `# All results
 
-// writeTargets gives each target a line, but the many rows that meet noAllocations one sentence.
-func writeTargets(w io.Writer, results []result) {
-	cells := [][]string{{"Row", "Work", "brisk", "Target", "Median (range)", "Outcome"}}
-	var allocationFree []string
-	for _, r := range results {
-		name, title := code(r.row.name), r.row.title
-		for _, v := range r.verdicts() {
-			if v.target == noAllocations && v.outcome == met {
-				allocationFree = append(allocationFree, r.row.name)
-				continue
-			}
-			own := median(r.series(brisk, v.target.metric)) + " " + string(v.target.metric)
-			outcome := "**missed**"
-			if v.outcome == met {
-				outcome = met
-			}
-			cells = append(cells, []string{name, title, own, v.target.limit(), v.measured, outcome})
-			name, title = "", ""
+<!-- Generated from results.json by make bench. Do not edit. -->
+
+Each figure is a median over rounds, to two digits. [README.md](README.md) says how each row is measured.
+**Lead** is how many times better brisk is, within a round: in req/CPU-s, or else in ns/op, B/conn or p99.
+Under 1 it is worse. **±** is half the width of that median's 90% confidence interval, which takes five rounds to have.
+† marks req/s that the load generator limited.
+
+`
+
+// fullResults returns a page with every figure of every row.
+func fullResults(rows []row, results []result) []byte {
+	w := bytes.NewBufferString(resultsIntroduction)
+	var missing []string
+	for _, r := range rows {
+		i := slices.IndexFunc(results, func(res result) bool { return res.row.name == r.name })
+		if i < 0 {
+			missing = append(missing, r.name)
+			continue
+		}
+		fmt.Fprintf(w, "## %s\n\n%s. Measured with %s.\n\n", r.name, cellEscaper.Replace(r.title), results[i].setting)
+		printTable(w, results[i].figures(), false)
+		if absent := slices.DeleteFunc(slices.Clone(r.servers), func(s string) bool { return results[i].samples[s] != nil }); len(absent) > 0 {
+			fmt.Fprintf(w, "Not measured: %s.\n\n", codeList(absent))
 		}
 	}
-	printTable(w, cells, false)
-	if allocationFree != nil {
-		fmt.Fprintf(w, "These rows also meet their target of no allocations (%s): %s.\n\n", noAllocations, codeList(allocationFree))
+	if missing != nil {
+		fmt.Fprintf(w, "## Not measured\n\n%s.\n", codeList(missing))
 	}
+	return w.Bytes()
 }
 
 func code(name string) string { return "`" + name + "`" }

@@ -10,15 +10,19 @@ import (
 
 const recordsFile = "results.json"
 
-// A publication is the stored results of rows, and the page and chart that are made from them.
+// A publication is the stored results of rows, and the files that are made from them.
 type publication struct {
 	rows                 []row
-	records, page, chart string // file names
+	records, full, chart string   // the names of files that are generated whole
+	pages                []string // and of those that have blocks to fill
 }
 
-var docs = publication{rows: allRows(), records: recordsFile, page: "../docs/performance.md", chart: "../docs/performance.svg"}
+var docs = publication{
+	rows: allRows(), records: recordsFile, full: "RESULTS.md", chart: "../docs/performance.svg",
+	pages: []string{"../docs/performance.md"},
+}
 
-// update stores fresh results in place of their rows' earlier ones, and rewrites the page's tables and the chart.
+// update stores fresh results in place of their rows' earlier ones, and rewrites the other files.
 func (p publication) update(fresh ...result) error {
 	files, err := p.render(fresh...)
 	for name, content := range files {
@@ -40,16 +44,20 @@ func (p publication) render(fresh ...result) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	old, err := os.ReadFile(p.page)
-	if err != nil {
-		return nil, err
-	}
 	results := all.results(p.rows)
-	page, err := fillPage(string(old), p.rows, results)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.page, err)
+	files := map[string][]byte{p.records: stored, p.full: fullResults(p.rows, results), p.chart: drawChart(results)}
+	for _, name := range p.pages {
+		old, err := os.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		page, err := fillPage(string(old), p.rows, results)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		files[name] = []byte(page)
 	}
-	return map[string][]byte{p.records: stored, p.page: []byte(page), p.chart: drawChart(results)}, nil
+	return files, nil
 }
 
 // replaceFile leaves the old content if the new cannot be written in full.

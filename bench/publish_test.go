@@ -34,8 +34,8 @@ var (
 
 func newPublication(t *testing.T, page string) publication {
 	dir := t.TempDir()
-	p := publication{[]row{winningRow, losingRow}, filepath.Join(dir, "results.json"), filepath.Join(dir, "page.md"), filepath.Join(dir, "chart.svg")}
-	if err := os.WriteFile(p.page, []byte(page), 0o644); err != nil {
+	p := publication{[]row{winningRow, losingRow}, filepath.Join(dir, "results.json"), filepath.Join(dir, "all.md"), filepath.Join(dir, "chart.svg"), []string{filepath.Join(dir, "page.md")}}
+	if err := os.WriteFile(p.pages[0], []byte(page), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	return p
@@ -51,35 +51,30 @@ func readFile(t *testing.T, name string) string {
 }
 
 func TestBlocksAreFilledAndTheRestOfThePageIsKept(t *testing.T) {
-	p := newPublication(t, "# Title\n<!-- bench:setting -->\n<!-- /bench -->\nbetween\n<!-- bench:targets -->\nstale\n<!-- /bench -->\n"+
-		"<!-- bench:figures prox* -->\n<!-- /bench -->\nend\n")
+	p := newPublication(t, "# Title\n<!-- bench:setting -->\n<!-- /bench -->\nbetween\n<!-- bench:leads headline -->\nstale\n<!-- /bench -->\n"+
+		"<!-- bench:leads prox* -->\n<!-- /bench -->\nend\n")
 	want := strings.ReplaceAll(`# Title
 <!-- bench:setting -->
 
-Measured with one machine; rounds: 3.
+Measured with one machine.
 
-For 'proxy': another; rounds: 1.
+For 'proxy': another.
 
 <!-- /bench -->
 between
-<!-- bench:targets -->
+<!-- bench:leads headline -->
 
-| Row | Work | brisk | Target | Median (range) | Outcome |
-|---|---|---|---|---|---|
-| 'keepalive' | a &lt;b> & a \| b | 2,000 req/CPU-s | ≥ 1.5× fasthttp | 2.00× (1.80 to 3.00) | met |
-|   |   | 2,000 req/CPU-s | ≥ 0.95× the floor | 0.500× (0.450 to 0.750) | **missed** |
-| 'proxy' | a proxy | 100 req/CPU-s | ≥ 1× nginx | 0.500× (0.500 to 0.500) | **missed** |
-|   |   | 2.00 allocs/req | ≤ 0.001 | 2.00 (2.00 to 2.00) | **missed** |
-
-These rows also meet their target of no allocations (allocs/req ≤ 0.001): 'keepalive'.
+| Work | brisk | Against the best peer | fasthttp | net/http |
+|---|---|---|---|---|
+| keep-alive | 2,000 | 2.0× fasthttp | 2.0× | 4.0× |
+| reverse proxy | 100 | 0.50× nginx |   |   |
 
 <!-- /bench -->
-<!-- bench:figures prox* -->
+<!-- bench:leads prox* -->
 
-| Row | Server | req/CPU-s | allocs/req |
-|---|---|---|---|
-| 'proxy' | brisk | 100 | 2.00 |
-|   | nginx | 200 |   |
+| Work | brisk | Against the best peer |
+|---|---|---|
+| reverse proxy | 100 | 0.50× nginx |
 
 <!-- /bench -->
 end
@@ -88,47 +83,47 @@ end
 		if err := p.update(fresh...); err != nil {
 			t.Fatal(err)
 		}
-		if got := readFile(t, p.page); got != want {
+		if got := readFile(t, p.pages[0]); got != want {
 			t.Errorf("with %d fresh results the page is\n%s\nwant\n%s", len(fresh), got, want)
 		}
 	}
 }
 
 func TestARunReplacesOnlyItsOwnRows(t *testing.T) {
-	p := newPublication(t, "<!-- bench:targets -->\n<!-- /bench -->\n")
+	p := newPublication(t, "<!-- bench:leads -->\n<!-- /bench -->\n")
 	better := result{row: losingRow, samples: map[string][]sample{brisk: {{perCPUSecond: 700}}, nginx: {{perCPUSecond: 100}}}}
 	for _, step := range []struct {
 		fresh      result
 		has, lacks string
-	}{{win, "Not measured: `proxy`.", "nginx"}, {loss, "0.500× (0.500", "Not measured"}, {better, "7.00×", "0.500× (0.500"}} {
+	}{{win, "Not measured: `proxy`.", "nginx"}, {loss, "0.50× nginx", "Not measured"}, {better, "7.0×", "0.50× nginx"}} {
 		if err := p.update(step.fresh); err != nil {
 			t.Fatal(err)
 		}
-		if page := readFile(t, p.page); !strings.Contains(page, "2.00× (1.80") || !strings.Contains(page, step.has) || strings.Contains(page, step.lacks) {
+		if page := readFile(t, p.pages[0]); !strings.Contains(page, "2.0× fasthttp") || !strings.Contains(page, step.has) || strings.Contains(page, step.lacks) {
 			t.Errorf("want the first row, %q and no %q in\n%s", step.has, step.lacks, page)
 		}
 	}
-	if chart := readFile(t, p.chart); !strings.Contains(chart, "2.00× fasthttp") || !strings.Contains(chart, "7.00× nginx") {
+	if chart := readFile(t, p.chart); !strings.Contains(chart, "2.0× fasthttp") || !strings.Contains(chart, "7.0× nginx") {
 		t.Errorf("the chart lacks a row:\n%s", chart)
 	}
 }
 
 func TestAFaultyPageOrStoreIsLeftAlone(t *testing.T) {
-	const good = "<!-- bench:targets -->\n<!-- /bench -->\n"
+	const good = "<!-- bench:leads -->\n<!-- /bench -->\n"
 	for _, c := range []struct{ page, records string }{
 		{"no blocks\n", "{}"},
-		{"<!-- bench:targets -->\nprose\n", "{}"},
-		{"<!-- bench:figures -->\nprose\n" + good, "{}"},
-		{"<!-- bench:targets --> prose\n<!-- /bench -->\n", "{}"},
+		{"<!-- bench:leads -->\nprose\n", "{}"},
+		{"<!-- bench:leads -->\nprose\n" + good, "{}"},
+		{"<!-- bench:leads --> prose\n<!-- /bench -->\n", "{}"},
 		{"<!-- bench:tragets -->\n<!-- /bench -->\n", "{}"},
-		{"<!-- bench:figures nothing -->\n<!-- /bench -->\n", "{}"},
+		{"<!-- bench:leads nothing -->\n<!-- /bench -->\n", "{}"},
 		{good, "{broken"},
 	} {
 		p := newPublication(t, c.page)
 		if err := os.WriteFile(p.records, []byte(c.records), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if err := p.update(win); err == nil || readFile(t, p.page) != c.page || readFile(t, p.records) != c.records {
+		if err := p.update(win); err == nil || readFile(t, p.pages[0]) != c.page || readFile(t, p.records) != c.records {
 			t.Errorf("%q: want an error and no change, got %v", c, err)
 		}
 	}
@@ -169,7 +164,7 @@ func TestTheChartIsToScaleAndShowsLosses(t *testing.T) {
 	if err := xml.Unmarshal(drawChart([]result{win, loss}), &chart); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{winningRow.title, "4,000", "2.00× fasthttp", "0.500× nginx"} {
+	for _, want := range []string{winningRow.title, "4,000", "2.0× fasthttp", "0.50× nginx"} {
 		if !slices.Contains(chart.Texts, want) {
 			t.Errorf("no text is %q: %q", want, chart.Texts)
 		}
@@ -198,20 +193,41 @@ func TestTheChartIsToScaleAndShowsLosses(t *testing.T) {
 func TestDriftDoesNotReorderTheChartsBars(t *testing.T) {
 	drifting := result{row: winningRow, samples: map[string][]sample{
 		brisk: {{perCPUSecond: 500}, {perCPUSecond: 1000}, {perCPUSecond: 1500}},
-		floor: {{perCPUSecond: 625}, {perCPUSecond: 900}, {perCPUSecond: 1875}},
+		floor: {{perCPUSecond: 600}, {perCPUSecond: 900}, {perCPUSecond: 1800}},
 	}}
-	if chart := string(drawChart([]result{drifting})); !strings.Contains(chart, ">1,250<") {
-		t.Errorf("the floor is not drawn at 1.25 times brisk:\n%s", chart)
+	if chart := string(drawChart([]result{drifting})); !strings.Contains(chart, ">1,200<") {
+		t.Errorf("the floor is not drawn at 1.2 times brisk:\n%s", chart)
 	}
 }
 
-func TestLessTimeIsALead(t *testing.T) {
-	r := result{
-		row:     row{name: "routing", servers: []string{brisk, fastrouter}},
-		samples: map[string][]sample{brisk: {{nanoseconds: 50}}, fastrouter: {{nanoseconds: 200}}},
+func TestTheTableShowsTheBestPeerAndWhatIsUncertain(t *testing.T) {
+	speeds := func(busy float64, perCPU ...float64) (samples []sample) {
+		for _, speed := range perCPU {
+			samples = append(samples, sample{perCPUSecond: speed, perSecond: 50, serverBusy: busy, loadBusy: 99})
+		}
+		return samples
 	}
-	if got, ok := leadOf(r); !ok || got != (lead{"routing", fastrouter, 4}) {
-		t.Errorf("the lead is %v, want 4", got)
+	for want, samples := range map[string]map[string][]sample{
+		"| 1,000 B | 6.0× lean fasthttp | 6.0× |": {brisk: {{residentBytes: 1000}}, fasthttp: {{residentBytes: 16000}}, lean: {{residentBytes: 6000}}},
+		"| 20 ms | 0.25× net/http | 0.25× |":      {brisk: {{p99: 20}}, nethttp: {{p99: 5}}},
+		"| 100 | 2.0× nginx | 1.0×† |":            {brisk: speeds(50, 100), nginx: speeds(99, 50), floor: speeds(25, 200)},
+		"| 100 | 2.0× nginx (±20%) | 1.0× |":      {brisk: speeds(99, 80, 90, 100, 110, 120), nginx: speeds(99, 50, 50, 50, 50, 50)},
+	} {
+		var table strings.Builder
+		writeLeads(&table, []result{{row: row{title: "work", servers: allServers}, samples: samples}})
+		if !strings.Contains(table.String(), "| work "+want) {
+			t.Errorf("want %q in\n%s", want, &table)
+		}
+	}
+}
+
+func TestFullResultsNameWhatIsMissing(t *testing.T) {
+	partial := result{row: winningRow, samples: map[string][]sample{brisk: win.samples[brisk], fasthttp: win.samples[fasthttp][:2]}}
+	page := string(fullResults([]row{winningRow, losingRow}, []result{partial}))
+	for _, want := range []string{"a &lt;b>", "| fasthttp | 2 | 2.5× | 1,000 |", "Not measured: `nethttp`, `floor`.", "## Not measured\n\n`proxy`."} {
+		if !strings.Contains(page, want) {
+			t.Errorf("want %q in\n%s", want, page)
+		}
 	}
 }
 

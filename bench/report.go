@@ -32,7 +32,10 @@ func (r result) verdicts() (all []verdict) {
 			continue
 		}
 		middle := quantile(values, 0.5)
-		v := verdict{t, fmt.Sprintf("%s%s (%s to %s)", number(middle), unit, number(slices.Min(values)), number(slices.Max(values))), "MISSED"}
+		v := verdict{t, fmt.Sprintf("%s%s (%s to %s)", precise(middle), unit, precise(slices.Min(values)), precise(slices.Max(values))), "MISSED"}
+		if interval := plusMinus(values); interval != "" && middle != 0 {
+			v.measured += " " + interval
+		}
 		if t.metBy(middle) {
 			v.outcome = met
 		}
@@ -41,27 +44,45 @@ func (r result) verdicts() (all []verdict) {
 	return all
 }
 
-// printTables writes the figures and then the targets, as Markdown.
-func printTables(w io.Writer, results []result) {
-	figures := [][]string{{"Row", "Server"}}
+// figures returns a table of the medians of every server that was measured.
+func (r result) figures() [][]string {
+	cells := [][]string{{"Server", "Rounds", "Lead", "±"}}
 	for _, m := range allMetrics {
-		figures[0] = append(figures[0], string(m))
+		cells[0] = append(cells[0], string(m))
 	}
-	figures[0] = append(figures[0], string(perCPUSecond)+" ÷ fasthttp")
-	targets := [][]string{{"Row", "Work", "Target", "brisk: median (range)", "Outcome"}}
-	for _, r := range results {
-		for _, server := range r.row.servers {
-			line := []string{r.row.name, server}
-			for _, m := range allMetrics {
-				line = append(line, median(r.series(server, m)))
+	for _, server := range r.row.servers {
+		if r.samples[server] == nil {
+			continue
+		}
+		line := []string{serverTitle(server), strconv.Itoa(len(r.samples[server])), "", ""}
+		if leads := r.leads(server, r.mainMetric()); server != brisk {
+			line[2], line[3] = times(leads), plusMinus(leads)
+		}
+		for _, m := range allMetrics {
+			figure := median(r.series(server, m))
+			if sizes := r.series(server, m); m == responseBytes && sizes != nil {
+				figure = fmt.Sprint(sizes[0]) // counted, so every digit holds
 			}
-			figures = append(figures, append(line, median(r.ratios(server, fasthttp, perCPUSecond))))
+			if m == perSecond && r.limitedByLoad(server) {
+				figure += "†"
+			}
+			line = append(line, figure)
 		}
+		cells = append(cells, line)
+	}
+	return cells
+}
+
+// printTables writes each row's figures and then all targets, for a terminal.
+func printTables(w io.Writer, results []result) {
+	targets := [][]string{{"Row", "Target", "brisk: median (range)", "Outcome"}}
+	for _, r := range results {
+		fmt.Fprintf(w, "%s: %s\n\n", r.row.name, r.row.title)
+		printTable(w, r.figures(), true)
 		for _, v := range r.verdicts() {
-			targets = append(targets, []string{r.row.name, r.row.title, v.target.String(), v.measured, v.outcome})
+			targets = append(targets, []string{r.row.name, v.target.String(), v.measured, v.outcome})
 		}
 	}
-	printTable(w, figures, true)
 	printTable(w, targets, true)
 }
 
@@ -101,10 +122,20 @@ func median(values []float64) string {
 	return number(quantile(values, 0.5))
 }
 
-// number shows about three significant digits, or all of a large whole number.
-func number(v float64) string {
+// number shows the two significant digits that a median is good for.
+func number(v float64) string { return significant(v, 2) }
+
+// precise shows one more, for single measurements and for judging targets.
+func precise(v float64) string { return significant(v, 3) }
+
+// significant rounds to so many digits, and to at most three decimals. It groups thousands.
+func significant(v float64, digits int) string {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // parses what it has formatted
+	if math.Abs(v) < 0.0005 {
+		return "0"
+	}
 	decimals := 0
-	for limit := 100.0; math.Abs(v) < limit && decimals < 3; limit /= 10 {
+	for limit := math.Pow10(digits - 1); math.Abs(v) < limit && decimals < 3; limit /= 10 {
 		decimals++
 	}
 	text := strconv.FormatFloat(v, 'f', decimals, 64)

@@ -52,7 +52,7 @@ var serverTitles = map[string]string{
 	nethttp: "net/http", hertz: "Hertz", fiber: "Fiber", floor: "the floor", bare: "the bare handler",
 	fastws: "fasthttp/websocket", coder: "coder/websocket", fastrouter: "fasthttp/router",
 	quicgo: "quic-go", caddy: "Caddy", briskH2: "brisk over HTTP/2",
-	lean: "fasthttp (ReduceMemoryUsage)", actix: "actix-web", may: "may_minihttp",
+	lean: "lean fasthttp", actix: "actix-web", may: "may_minihttp",
 }
 
 // serverTitle is what a reader calls a server.
@@ -121,7 +121,7 @@ func (s sample) String() string {
 	var parts []string
 	for _, m := range allMetrics {
 		if value, ok := s[m]; ok {
-			parts = append(parts, fmt.Sprintf("%9s %s", number(value), m))
+			parts = append(parts, fmt.Sprintf("%9s %s", precise(value), m))
 		}
 	}
 	return strings.Join(parts, " ")
