@@ -1,10 +1,9 @@
 package proxy
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net/url"
+	"net"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -22,22 +21,24 @@ const maxFailures = 3
 // It is Disabled while its latest health check has failed.
 type backend struct {
 	balance.Health
+	address
+	name   string // of the address, for logs
 	config *Config
-	url    *url.URL
 	client *brisk.HostClient
 
-	down        atomic.Bool // what the log said last
-	unreachable atomic.Bool // the latest health check failed to connect, which any answer disproves
+	load        atomic.Int64 // requests, streams and tunnels under way, if the Balance is LeastConns
+	down        atomic.Bool  // what the log said last
+	unreachable atomic.Bool  // the latest health check failed to connect, which any answer disproves
 }
 
-func newBackend(u *url.URL, config *Config) *backend {
-	secure := u.Scheme == "https"
-	b := &backend{config: config, url: u, client: &brisk.HostClient{
-		Addr:                      brisk.AddMissingPort(u.Host, secure),
+func newBackend(a address, config *Config) *backend {
+	secure := a.scheme == "https"
+	b := &backend{address: a, name: a.String(), config: config, client: &brisk.HostClient{
+		Addr:                      brisk.AddMissingPort(a.host, secure),
 		IsTLS:                     secure,
 		TLSConfig:                 config.TLSConfig,
 		HTTP2:                     secure,
-		H2C:                       u.Scheme == "h2c",
+		H2C:                       a.scheme == "h2c",
 		Dial:                      config.Dial,
 		DialDualStack:             true,
 		MaxConns:                  config.MaxConns,
@@ -47,6 +48,12 @@ func newBackend(u *url.URL, config *Config) *backend {
 		NoDefaultUserAgentHeader:  true,
 	}}
 	b.MaxFailures, b.MinEjection, b.MaxEjection = maxFailures, config.HealthInterval, config.HealthInterval
+	b.SingleTrial = true // or a backend that hangs would take its full share again, each for a whole Timeout
+	b.ID = balance.Hash([]byte(b.name))
+	if a.socket != "" {
+		b.client.Addr = "the socket" // only errors show it
+		b.client.Dial = func(string) (net.Conn, error) { return net.DialTimeout("unix", a.socket, brisk.DefaultDialTimeout) }
+	}
 	return b
 }
 
@@ -59,7 +66,7 @@ func (b *backend) succeeded() {
 		b.Disabled.Store(false)
 	}
 	if !b.Disabled.Load() && b.down.Swap(false) {
-		b.config.logf("brisk: proxy: backend %s is up", b.url)
+		b.config.logf("brisk: proxy: backend %s is up", b.name)
 	}
 }
 
@@ -72,56 +79,13 @@ func (b *backend) failed(err error, sent bool) {
 
 func (b *backend) logDown(err error) {
 	if !b.down.Swap(true) {
-		b.config.logf("brisk: proxy: backend %s is down: %q", b.url, errs.Text(err))
+		b.config.logf("brisk: proxy: backend %s is down: %q", b.name, errs.Text(err))
 	}
 }
 
 func isDialError(err error) bool {
 	_, dialing := errors.AsType[*brisk.ErrDialWithUpstream](err)
 	return dialing || err == brisk.ErrDialTimeout
-}
-
-// keepChecking makes the active health checks until ctx ends.
-func (b *backend) keepChecking(ctx context.Context) {
-	ticker := time.NewTicker(b.config.HealthInterval)
-	defer ticker.Stop()
-	for {
-		switch err := b.check(ctx); {
-		case ctx.Err() != nil:
-			return
-		case err == brisk.ErrNoFreeConns:
-		case err != nil:
-			b.unreachable.Store(isDialError(err))
-			b.Disabled.Store(true)
-			b.logDown(err)
-		case b.Disabled.Swap(false), b.down.Load() && !b.Ejected():
-			b.succeeded()
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (b *backend) check(ctx context.Context) error {
-	req, resp := brisk.AcquireRequest(), brisk.AcquireResponse()
-	defer brisk.ReleaseRequest(req)
-	defer brisk.ReleaseResponse(resp)
-	req.SetRequestURI(b.config.HealthPath)
-	req.Header.SetHost(b.url.Host)
-	req.Header.SetUserAgent("brisk-health-check")
-	req.SetTimeout(b.config.HealthInterval)
-	b.setScheme(req.URI())
-	resp.StreamBody = true // so that a body of any size costs nothing
-	if err := b.client.DoContext(ctx, req, resp); err != nil {
-		return b.withHint(err, req)
-	}
-	if status := resp.StatusCode(); status < 200 || status >= 400 {
-		return fmt.Errorf("brisk: %s answered %d", b.config.HealthPath, status)
-	}
-	return nil
 }
 
 func (b *backend) setScheme(uri *brisk.URI) {
@@ -136,25 +100,25 @@ func (b *backend) setScheme(uri *brisk.URI) {
 
 // withHint suggests h2c:// if an http backend, which failed req with err, seems to speak only HTTP/2.
 func (b *backend) withHint(err error, req *brisk.Request) error {
-	if b.url.Scheme != "http" || isDialError(err) || err == brisk.ErrNoFreeConns {
+	if b.scheme != "http" || isDialError(err) || err == brisk.ErrNoFreeConns {
 		return err
 	}
 	mediaType, _, _ := strings.Cut(string(req.Header.ContentType()), "+")
 	syntax, _ := errors.AsType[*http1.Error](err)
 	gotFrame := syntax != nil && strings.HasPrefix(syntax.Input, "\x00") // the high byte of its length
 	if gotFrame || mediaType == "application/grpc" && !errs.IsTimeout(err) {
-		return fmt.Errorf("%w; if it speaks HTTP/2, as gRPC servers do, give it as h2c://%s", err, b.url.Host)
+		return fmt.Errorf("%w; if it speaks HTTP/2, as gRPC servers do, give it as %s", err, address{"h2c", b.host, b.socket})
 	}
 	return err
 }
 
 // A backendError names the backend at which a request failed.
 type backendError struct {
-	backend *url.URL
+	backend string
 	cause   error
 }
 
-func (b *backend) wrap(err error) error { return &backendError{b.url, err} }
+func (b *backend) wrap(err error) error { return &backendError{b.name, err} }
 
 func (e *backendError) Error() string {
 	return fmt.Sprintf("brisk: backend %s: %s", e.backend, errs.Text(e.cause))

@@ -5,15 +5,13 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/balance"
 	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/internal/wire/http1"
 )
@@ -26,10 +24,21 @@ const (
 
 // Config describes a Proxy. Only Backends is needed.
 type Config struct {
-	// Backends are the servers that take requests in turn, each as http://host:port, https://host:port
+	// Backends are the servers that take the requests, each as http://host:port, https://host:port
 	// (HTTP/2 if the backend offers it) or h2c://host:port (HTTP/2 without TLS).
 	// Without a scheme it is http, and without a host it is localhost.
+	// A Unix socket is unix:/path, or h2c://unix:/path; its name as a Host is localhost.
 	Backends []string
+
+	// Weights, if set, has a number from 1 to 1000 for each backend. One of weight 2 gets twice the share of one of weight 1.
+	Weights []int
+
+	// Balance says how a request's backend is chosen.
+	Balance Balance
+
+	// HashKey, for a Balance of Hash, returns a request's key, such as a cookie. Nil means the IP of ctx.RemoteAddr,
+	// which behind another proxy needs middleware.ClientAddr. Requests whose key is empty go to the backends in turn.
+	HashKey func(ctx *brisk.RequestCtx) []byte
 
 	// UseBackendHost sends the backend's own name as Host, in place of the one that the peer asked for.
 	UseBackendHost bool
@@ -42,9 +51,16 @@ type Config struct {
 	// such as "edge" or "proxy.example.com:8080".
 	Via string
 
-	// Timeout is how long a backend may take to start its answer before the peer gets a 504. It starts
-	// anew whenever the backend takes more of a streamed upload. Zero means a minute; negative, no limit.
+	// Timeout is how long a backend may take to start its answer. Then a GET, HEAD, OPTIONS or TRACE goes to one other
+	// backend, which has as long again; otherwise the peer gets a 504. It starts anew whenever the backend takes
+	// more of a streamed upload. Zero means a minute; negative, no limit.
 	Timeout time.Duration
+
+	// StallTimeout is how long a backend may pause in a response's body before that is cut short. Time spent waiting for
+	// the peer to read or to upload does not count. Tunnels and streams of messages have no limit: text/event-stream,
+	// application/grpc and its variants, application/connect+*, application/x-ndjson and multipart/x-mixed-replace.
+	// Zero means a minute, or Timeout if that allows more; negative, no limit.
+	StallTimeout time.Duration
 
 	// MaxConns is the most connections to each backend. When all are busy the peer gets a 503. Zero means 10,000.
 	MaxConns int
@@ -53,14 +69,21 @@ type Config struct {
 	// answer with 2xx or 3xx within that time gets no requests until it does.
 	HealthPath string
 
+	// GRPCHealth checks each backend with grpc.health.v1 in place of HealthPath: it must answer SERVING.
+	// The backends must be h2c or https.
+	GRPCHealth bool
+
+	// GRPCHealthService is the service that GRPCHealth asks about. Empty means the server as a whole.
+	GRPCHealthService string
+
 	// HealthInterval is the time between health checks, and how long a backend that fails requests
-	// is left out. Zero means 5 s.
+	// is left out before one request tries it again. Zero means 5 s.
 	HealthInterval time.Duration
 
 	// TLSConfig is for https backends. Nil verifies them against the system's roots.
 	TLSConfig *tls.Config
 
-	// Dial, if set, makes the connections, as to a Unix socket. It is given the backend's host:port.
+	// Dial, if set, makes the connections to backends that are not Unix sockets. It is given their host:port.
 	Dial brisk.DialFunc
 
 	// ModifyRequest may change req, which goes to the backend, once hop-by-hop fields are removed and
@@ -87,12 +110,19 @@ func (c *Config) complete() error {
 		return errors.New(`brisk: the proxy has no backend: give it at least one, such as "http://localhost:8080"`)
 	case c.HealthPath != "" && (c.HealthPath[0] != '/' || !http1.IsOneWord([]byte(c.HealthPath))):
 		return fmt.Errorf(`brisk: health path %q: give a path with no spaces, such as "/healthz"`, c.HealthPath)
+	case c.GRPCHealth && c.HealthPath != "":
+		return errors.New("brisk: the proxy has both a health path and gRPC health checks: choose one")
+	case c.GRPCHealthService != "" && !c.GRPCHealth:
+		return errors.New("brisk: the proxy has a GRPCHealthService and does not check it: set GRPCHealth too")
 	case c.Via != "" && !isViaName(c.Via):
 		return fmt.Errorf(`brisk: the proxy's Via is %q: give a name with no version or spaces, such as "edge"`, c.Via)
 	case c.HealthInterval < 0:
 		return errors.New("brisk: the proxy's HealthInterval is negative: leave it zero for the default")
 	case c.MaxConns < 0:
 		return errors.New("brisk: the proxy's MaxConns is negative: leave it zero for the default")
+	}
+	if err := c.checkBalance(); err != nil {
+		return err
 	}
 	for i, prefix := range c.TrustedProxies {
 		if !prefix.IsValid() || prefix.Addr().Is4In6() {
@@ -101,8 +131,28 @@ func (c *Config) complete() error {
 	}
 	c.TrustedProxies = slices.Clone(c.TrustedProxies)
 	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
+	if c.StallTimeout == 0 && c.Timeout > 0 {
+		c.StallTimeout = max(defaultTimeout, c.Timeout)
+	}
 	c.HealthInterval = cmp.Or(c.HealthInterval, defaultHealthInterval)
 	c.MaxConns = cmp.Or(c.MaxConns, defaultMaxConns)
+	return nil
+}
+
+func (c *Config) checkBalance() error {
+	switch {
+	case c.Balance < RoundRobin || c.Balance > Hash:
+		return fmt.Errorf("brisk: the proxy's Balance is %d: give RoundRobin, LeastConns or Hash", c.Balance)
+	case c.HashKey != nil && c.Balance != Hash:
+		return errors.New("brisk: the proxy has a HashKey and does not use it: set Balance to Hash")
+	case len(c.Weights) > 0 && len(c.Weights) != len(c.Backends):
+		return fmt.Errorf("brisk: the proxy has %d weights for %d backends: give one for each", len(c.Weights), len(c.Backends))
+	}
+	for _, weight := range c.Weights {
+		if weight < 1 || weight > balance.MaxWeight {
+			return fmt.Errorf("brisk: a backend's weight is %d: give a number from 1 to %d", weight, balance.MaxWeight)
+		}
+	}
 	return nil
 }
 
@@ -110,50 +160,4 @@ func (c *Config) complete() error {
 func isViaName(name string) bool {
 	host, port, _ := strings.Cut(name, ":")
 	return fields.IsToken(host) && strings.Trim(port, "0123456789") == ""
-}
-
-// parseBackend returns a URL that has a known scheme, a host, and nothing else.
-func parseBackend(text string) (*url.URL, error) {
-	full := strings.TrimSpace(text)
-	if _, err := strconv.ParseUint(strings.TrimSuffix(full, "/"), 10, 64); err == nil {
-		full = ":" + full
-	}
-	if !strings.Contains(full, "://") {
-		full = "http://" + full
-	}
-	u, err := url.Parse(full)
-	if err != nil && strings.Contains(text, "@") || err == nil && u.User != nil {
-		// The error goes to a log, so it leaves out the password.
-		return nil, fmt.Errorf("brisk: backend %q has credentials: remove them, and set Authorization in ModifyRequest",
-			text[strings.LastIndex(text, "@")+1:])
-	}
-	advice := "write it as http://host:port, with an IPv6 address in brackets"
-	if strings.Contains(text, ",") {
-		advice = "give each backend an entry of its own"
-	} else if err == nil {
-		advice = checkBackend(u)
-	}
-	if advice != "" {
-		return nil, fmt.Errorf("brisk: backend %q: %s", text, advice)
-	}
-	if u.Hostname() == "" {
-		u.Host = net.JoinHostPort("localhost", u.Port())
-	}
-	return &url.URL{Scheme: u.Scheme, Host: strings.TrimSuffix(u.Host, ":")}, nil
-}
-
-// checkBackend says what to do about u, or nothing if it is fine.
-func checkBackend(u *url.URL) string {
-	port, err := strconv.ParseUint(cmp.Or(u.Port(), "80"), 10, 16)
-	switch {
-	case u.Scheme != "http" && u.Scheme != "https" && u.Scheme != "h2c":
-		return "start it with http://, https:// or h2c://; upgrades such as WebSocket pass through each"
-	case u.Hostname() == "" && u.Port() == "", !http1.ValidHost([]byte(u.Host)):
-		return "write it as http://host:port, with an IPv6 address in brackets"
-	case err != nil || port == 0:
-		return "give a port from 1 to 65535"
-	case u.Path != "" && u.Path != "/" || u.RawQuery != "" || u.Fragment != "":
-		return "leave out what follows the host: a request keeps its own path and query, unless ModifyRequest changes them"
-	}
-	return ""
 }

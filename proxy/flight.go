@@ -20,14 +20,12 @@ const (
 	halfCloseGrace = time.Second
 )
 
-// A flight is one request on its way through the proxy, and the context of the calls made for it.
+// A flight is one request on its way through the proxy.
 // One that ends quickly and whole is used again, context and all, so the usual request allocates nothing.
 //
 // The handler's goroutine drives it. The timer, the watch on the peer, and the reader of a streamed
 // response run on others. mu is taken before the locks of the exchange and of the client.
 type flight struct {
-	context.Context
-	cancel  context.CancelCauseFunc
 	proxy   *Proxy
 	unwatch func() bool // f.forgetCall, bound once
 
@@ -35,36 +33,52 @@ type flight struct {
 	ctx       *brisk.RequestCtx
 	exchange  *exchange.Exchange // of ctx
 	backend   *backend           // the latest that was tried
-	upload    *upload            // nil unless the request's body is a stream
-	upgrade   []byte             // the protocols that the peer asked for
-	tunnel    *tunnel            // set once a backend has agreed to one
-	absolute  []byte             // the target, if it is a whole URL that can go on as it came
-	ownHost   bool               // Host is each backend's own
-	streamed  bool               // the body was a stream when the latest call began
-	connected bool               // that call got a connection
-	handed    bool               // a stream has taken the flight over, and will end it
+	loaded    *backend           // whose load it counts towards
+	key       uint64             // for a Balance of Hash
+	hasKey    bool
+	upload    *upload // nil unless the request's body is a stream
+	upgrade   []byte  // the protocols that the peer asked for
+	tunnel    *tunnel // set once a backend has agreed to one
+	absolute  []byte  // the target, if it is a whole URL that can go on as it came
+	ownHost   bool    // Host is each backend's own
+	streamed  bool    // the body was a stream when the latest call began
+	connected bool    // that call got a connection
+	handed    bool    // a stream has taken the flight over, and will end it
 	request   brisk.Request
 
 	// How long the proxy has waited for the backend's answer, and then for more of its body. They need no lock.
 	forAnswer, forBody stopwatch
 
-	mu        sync.Mutex       // guards what follows
-	timer     *time.Timer      // fires when a backend may have become slow, and then for the Timeout
-	armed     bool             // timer is set, perhaps by an earlier request, so most requests need not set it
-	waiting   bool             // the backend's answer is awaited
-	call      msgstate.Aborter // the HTTP/1 call in progress
-	stopWatch func() bool      // set once the peer is watched
-	aborted   bool             // the context is cancelled; cheaper to read than its Err
-	ended     bool
+	mu         sync.Mutex       // guards what follows
+	calls      *callContext     // only the handler replaces it, and not after handOver, so reading needs no lock there or in the stream
+	timer      *time.Timer      // fires when a backend may have become slow, then for the Timeout, and then for stallLimit
+	stallLimit time.Duration    // positive if the response's body is timed
+	armed      bool             // timer is set, perhaps by an earlier request, so most requests need not set it
+	waiting    bool             // the backend's answer is awaited
+	call       msgstate.Aborter // the HTTP/1 call in progress
+	stopWatch  func() bool      // set once the peer is watched
+	aborted    error            // the latest reason to cancel calls, or nil
+	ended      bool
+}
+
+// A callContext is the context of a flight's calls, until a timeout cancels it. It is a msgstate.Relay.
+type callContext struct {
+	context.Context
+	*flight
+	cancel context.CancelCauseFunc
+}
+
+func (f *flight) newCallContext() *callContext {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	return &callContext{flight: f, cancel: cancel, Context: brisk.WithTrace(ctx, &brisk.Trace{
+		GotConn:       func(net.Conn, bool) { f.connected = true },
+		Informational: f.passInterim,
+	})}
 }
 
 func newFlight(p *Proxy) *flight {
 	f := &flight{proxy: p}
-	f.Context, f.cancel = context.WithCancelCause(context.Background())
-	f.Context = brisk.WithTrace(f.Context, &brisk.Trace{
-		GotConn:       func(net.Conn, bool) { f.connected = true },
-		Informational: f.passInterim,
-	})
+	f.calls = f.newCallContext()
 	f.unwatch = f.forgetCall
 	f.timer = time.AfterFunc(time.Hour, f.onTimer)
 	f.timer.Stop()
@@ -84,6 +98,17 @@ func (f *flight) startClock() {
 	}
 }
 
+// restartClock gives the next backend a whole Timeout. A flight that was aborted for any other reason stays so.
+func (f *flight) restartClock() {
+	f.forAnswer.start()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if _, timedOut := f.aborted.(timeoutError); timedOut {
+		f.calls, f.aborted = f.newCallContext(), nil
+		f.setTimer(f.firstDelay())
+	}
+}
+
 // setTimer needs f.mu.
 func (f *flight) setTimer(d time.Duration) {
 	f.armed = true
@@ -97,12 +122,15 @@ func (f *flight) firstDelay() time.Duration {
 	return slowAfter
 }
 
-// onTimer watches the peer of a slow backend, and enforces the Timeout.
+// onTimer watches the peer of a slow backend, and enforces the Timeout and the StallTimeout.
 func (f *flight) onTimer() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.armed = false
 	if !f.waiting {
+		if f.stallLimit > 0 && !f.ended {
+			f.checkStall()
+		}
 		return
 	}
 	waited := f.forAnswer.read()
@@ -113,7 +141,7 @@ func (f *flight) onTimer() {
 	f.watchPeer()
 	if timeout := f.proxy.config.Timeout; waited < timeout {
 		f.setTimer(timeout - waited)
-	} else if timeout > 0 {
+	} else if timeout > 0 && f.aborted == nil {
 		f.abort(timeoutError(timeout))
 	}
 }
@@ -152,8 +180,8 @@ func (f *flight) peerLeft(cause error, grace time.Duration) {
 
 // abort cancels the context and the call in progress. It needs f.mu.
 func (f *flight) abort(cause error) {
-	f.aborted = true
-	f.cancel(cause)
+	f.aborted = cause
+	f.calls.cancel(cause)
 	if f.call != nil {
 		f.call.Abort(cause)
 	}
@@ -164,8 +192,8 @@ func (f *flight) Watch(call msgstate.Aborter) func() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.call = call
-	if f.aborted {
-		call.Abort(context.Cause(f))
+	if f.aborted != nil {
+		call.Abort(f.aborted)
 	}
 	return f.unwatch
 }
@@ -182,15 +210,19 @@ func (f *flight) forgetCall() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.call = nil
-	return !f.aborted
+	return f.aborted == nil
 }
 
 // handOver leaves it to the response's stream to end the flight.
-func (f *flight) handOver() {
+func (f *flight) handOver(stallLimit time.Duration) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.handed, f.waiting = true, false
-	f.timer.Stop()
+	f.handed, f.waiting, f.stallLimit = true, false, stallLimit
+	if stallLimit > 0 {
+		f.setTimer(stallLimit)
+	} else {
+		f.timer.Stop()
+	}
 	f.watchPeer()
 }
 
@@ -206,6 +238,7 @@ func (f *flight) handlerDone() {
 
 // end releases the peer's request, and reports whether the flight can be used again.
 func (f *flight) end() (reusable bool) {
+	f.moveLoad(nil)
 	if f.upload != nil {
 		f.upload.end()
 	}

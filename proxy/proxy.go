@@ -10,13 +10,13 @@ import (
 	"sync"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/internal/balance"
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/msgstate"
 )
 
-// maxDeliveries is how many backends may be sent one request, so that one that crashes them cannot take all down.
+// maxDeliveries is how many backends may be sent one request or time out on it,
+// so that one that crashes them cannot take all down, and its peer does not wait for each.
 const maxDeliveries = 2
 
 // statusPeerLeft is nginx's status for a request whose peer left before its answer began. Log tools know it.
@@ -44,17 +44,23 @@ func New(config Config) (*Proxy, error) {
 		return nil, err
 	}
 	for _, text := range config.Backends {
-		u, err := parseBackend(text)
+		a, err := parseBackend(text)
 		if err != nil {
 			return nil, err
 		}
-		p.backends = append(p.backends, newBackend(u, &p.config))
+		if config.GRPCHealth && a.scheme == "http" {
+			return nil, fmt.Errorf("brisk: backend %q: gRPC health checks need HTTP/2, so give it as %s", text, address{"h2c", a.host, a.socket})
+		}
+		p.backends = append(p.backends, newBackend(a, &p.config))
+	}
+	for i, weight := range config.Weights {
+		p.backends[i].Weight = int32(weight)
 	}
 	p.flights.New = func() any { return newFlight(p) }
 
 	var checking context.Context
 	checking, p.stopChecks = context.WithCancel(context.Background())
-	if config.HealthPath != "" {
+	if config.HealthPath != "" || config.GRPCHealth {
 		for _, b := range p.backends {
 			p.checks.Go(func() { b.keepChecking(checking) })
 		}
@@ -106,33 +112,35 @@ func (f *flight) fetch() (err error) {
 	if err := f.buildRequest(); err != nil {
 		return err
 	}
-	p := f.proxy
 	f.startClock()
 	var tried []*backend
-	for deliveries := 0; deliveries < maxDeliveries; {
-		b := balance.Pick(p.backends, tried, func(*backend) int { return 0 }) // equal loads make it a rotation
+	for deliveries := 0; ; {
+		b := f.pick(tried)
 		if b == nil {
-			break
+			return err
 		}
 		if err = f.send(b); err == nil {
 			b.succeeded()
 			return nil
 		}
+		timeout := context.Cause(f.calls) // any other cause is the peer's fault
 		if fault := f.peerFault(); fault != nil {
 			return fault
 		}
-		err = cmp.Or(context.Cause(f), err)
+		err = cmp.Or(timeout, err)
 		sent := f.wasSent(err)
-		if sent {
-			deliveries++
-		}
 		err = b.withHint(err, &f.request)
 		b.failed(err, sent)
-		if err, tried = b.wrap(err), append(tried, b); !f.mayRetry(sent) {
-			break
+		if err, tried = b.wrap(err), append(tried, b); !f.mayRetry(sent, timeout != nil) {
+			return err
 		}
+		if sent || timeout != nil {
+			if deliveries++; deliveries == maxDeliveries {
+				return err
+			}
+		}
+		f.restartClock()
 	}
-	return err
 }
 
 // A refusal is a failure that is the request's own fault.

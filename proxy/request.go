@@ -2,9 +2,9 @@ package proxy
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/internal/errs"
@@ -159,15 +159,23 @@ func (f *flight) send(b *backend) error {
 	uri, state := f.request.URI(), msgstate.Of(&f.request)
 	b.setScheme(uri)
 	if f.ownHost {
-		uri.SetHost(b.url.Host)
+		uri.SetHost(b.host)
 	}
 	state.Target = nil
-	if b.url.Scheme == "http" { // HTTP/2 has no absolute form
+	if b.scheme == "http" { // HTTP/2 has no absolute form
 		state.Target = f.absolute
 	}
 	f.backend, f.streamed, f.connected = b, state.Body.Stream != nil, false
 	f.ctx.Response.StreamBody, f.ctx.Response.SkipBody = true, false
-	return b.client.DoContext(f, &f.request, &f.ctx.Response)
+	f.moveLoad(b)
+	if f.exchange.Observed() {
+		defer f.noteBackend(time.Now())
+	}
+	return b.client.DoContext(f.calls, &f.request, &f.ctx.Response)
+}
+
+func (f *flight) noteBackend(start time.Time) {
+	f.exchange.NoteBackend(f.backend.name, time.Since(start))
 }
 
 // peerFault returns why a call failed, if that was not the backend's doing.
@@ -177,11 +185,12 @@ func (f *flight) peerFault() error {
 			return badBody(err)
 		}
 	}
-	cause := context.Cause(f)
-	if _, silent := cause.(timeoutError); silent {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if _, silent := f.aborted.(timeoutError); silent {
 		return nil
 	}
-	return cause
+	return f.aborted
 }
 
 // wasSent reports whether the backend may have processed the request before the latest call failed with err.
@@ -191,9 +200,16 @@ func (f *flight) wasSent(err error) bool {
 }
 
 // mayRetry reports whether another backend can be given the request without harm.
-func (f *flight) mayRetry(sent bool) bool {
-	if f.Err() != nil || f.streamed && msgstate.Of(&f.request).Body.Stream == nil { // the client has taken the stream
+// After a timeout the first may still be working on it, so it must be safe, and not only idempotent (RFC 9110, 9.2).
+func (f *flight) mayRetry(sent, timedOut bool) bool {
+	switch h := &f.request.Header; {
+	case f.streamed && msgstate.Of(&f.request).Body.Stream == nil: // the client has taken the stream
 		return false
+	case !sent:
+		return true
+	case timedOut:
+		return h.IsGet() || h.IsHead() || h.IsOptions() || h.IsTrace()
+	default:
+		return msgstate.RequestHeadOf(h).IsIdempotent()
 	}
-	return !sent || msgstate.RequestHeadOf(&f.request.Header).IsIdempotent()
 }

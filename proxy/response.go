@@ -41,7 +41,7 @@ func (f *flight) acceptResponse() error {
 	}
 	resp.ImmediateHeaderFlush = f.upload != nil // the peer may wait for it before it sends more
 	body.Stream = &download{flight: f, source: body.Stream}
-	f.handOver()
+	f.handOver(f.proxy.config.stallLimitFor(h))
 	return nil
 }
 
@@ -73,7 +73,7 @@ func (d *download) Read(p []byte) (int, error) {
 	if err == nil || err == io.EOF {
 		return n, err
 	}
-	switch cause := context.Cause(f); {
+	switch cause := context.Cause(f.calls); {
 	case cause != nil:
 		return n, cause
 	case f.upload != nil && f.upload.failure() != nil:

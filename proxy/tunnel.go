@@ -41,6 +41,7 @@ func (f *flight) acceptUpgrade(h *fields.ResponseHeader, body *msgstate.Body) er
 	h.Put(fields.Connection, "Upgrade")
 	h.Add(&h.Fields, fields.Other, brisk.HeaderUpgrade, protocol)
 	body.Stream, h.Length = nil, 0
+	conn = f.backend.count(conn)
 	f.tunnel = &tunnel{backend: conn, idleLimit: f.proxy.config.Timeout}
 	if fields.EqualFold(protocol, "websocket") {
 		f.tunnel.frames = new(frameWriter)

@@ -4,8 +4,6 @@ package balance
 
 import (
 	"cmp"
-	"math"
-	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -16,8 +14,11 @@ type Health struct {
 	MinEjection, MaxEjection time.Duration // the time doubles from one to the other while failures go on
 	SingleTrial              bool          // after that time it gets one call, and more only once that succeeds
 
+	Weight int32  // its share beside the others'; zero counts as one
+	ID     uint64 // the Hash of its name, for PickByKey
+
 	Disabled atomic.Bool  // it counts as ejected for as long as its owner sets this
-	picked   atomic.Int64 // higher for a backend that was picked later
+	picked   atomic.Int64 // the virtual time of its latest place in the rotation
 	failures atomic.Int32
 	ejection atomic.Pointer[ejection] // nil after a success
 }
@@ -29,39 +30,17 @@ type ejection struct {
 
 func (h *Health) health() *Health { return h }
 
-// Pick returns the backend with the least load that is not among tried, or the zero value. Equals are
-// picked in rotation, and ejected ones only if there is no other.
-func Pick[B interface {
-	comparable
-	health() *Health
-}](all, tried []B, loadOf func(B) int) (best B) {
-	var bestLoad, bestPicked, latest int64 = math.MaxInt64, 0, 0
-	for _, b := range all {
-		h := b.health()
-		load, picked, e := int64(loadOf(b)), h.picked.Load(), h.ejection.Load()
-		latest = max(latest, picked)
-		switch onTrial := e != nil && h.SingleTrial; {
-		case slices.Contains(tried, b):
-			continue
-		case onTrial && !h.Ejected() && h.ejection.CompareAndSwap(e, &ejection{time.Now(), e.length}):
-			return b // the call that renews the ejection is the trial
-		case onTrial || h.Ejected() || h.Disabled.Load():
-			load += math.MaxInt32
-		}
-		if load < bestLoad || load == bestLoad && picked < bestPicked {
-			best, bestLoad, bestPicked = b, load, picked
-		}
-	}
-	if len(all) > 1 && bestLoad != math.MaxInt64 {
-		best.health().picked.Store(latest + 1)
-	}
-	return best
-}
-
 // Ejected reports whether the backend has been ejected, and the time of that is not over.
 func (h *Health) Ejected() bool {
 	e := h.ejection.Load()
 	return e != nil && time.Since(e.start) < e.length
+}
+
+// admit reports whether a backend that was found not to be ejected may have a call.
+// Of those that race for a single trial, it is the one that renews the ejection.
+func (h *Health) admit() bool {
+	e := h.ejection.Load()
+	return e == nil || !h.SingleTrial || time.Since(e.start) >= e.length && h.ejection.CompareAndSwap(e, &ejection{time.Now(), e.length})
 }
 
 // Succeeded ends an ejection.
