@@ -48,7 +48,7 @@ func ServeConn(c net.Conn, handler RequestHandler) error {
 }
 
 // ListenAndServe serves on an IPv4 address such as "localhost:8080" or ":8080", or on an
-// IPv6 one in brackets. For both families on one port, pass a listener to [Server.Serve].
+// IPv6 one in brackets. "[::]:8080" is every address of both families.
 func (s *Server) ListenAndServe(addr string) error { return listenAnd(addr, s.Serve) }
 
 func listenAnd(addr string, serve func(net.Listener) error) error {
@@ -90,6 +90,8 @@ func (s *Server) ListenAndServeUNIX(addr string, mode os.FileMode) error {
 //
 // On Linux the engine serves a *net.TCPListener or *net.UnixListener, also beneath the PROXY listener of package
 // middleware, tls.NewListener, or both. Any other listener gets the portable path: a goroutine per connection.
+// On the engine, the socket beneath TLS has SyscallConn but is not a *net.TCPConn. A program that needs that type
+// can choose the portable path, by passing struct{ net.Listener }{ln}.
 func (s *Server) Serve(ln net.Listener) error {
 	var config exchange.Config
 	s.configure(&config)

@@ -52,6 +52,8 @@ type Server struct {
 	// TimeoutHandler, a panic's 500, and the server's own but for those that ErrorHandler takes. [WriteProblem] is a ready one.
 	// The status is set already, and so are such fields as Allow, Retry-After, the request id and those of CORS.
 	// After a panic or a timeout ctx is a new one, with a copy of the request's header and no body or user values.
+	// If it panics, the response is a plain 500. It is not used where a more specific hook is set, such as the router's
+	// Fallback or FS.PathNotFound, nor for health probes or a file's 412 and 416.
 	ErrorWriter func(ctx *RequestCtx, err *StatusError)
 	// HeaderReceived, if set, chooses a request's limits before its body is read.
 	HeaderReceived func(header *RequestHeader) RequestConfig
@@ -76,6 +78,8 @@ type Server struct {
 	H2C bool
 	// HTTP2WebSockets lets a client open WebSockets as streams of its HTTP/2 connection (RFC 8441), as browsers
 	// then do. It implies HTTP2. The handler sees the usual handshake of HTTP/1.1, and [RequestCtx.Hijack] gives it the stream.
+	// Its 101 is sent as a 200, and a 2xx as a 400, which the client cannot mistake for an open WebSocket.
+	// Shutdown resets a hijacked stream, unless package websocket or the proxy has it.
 	HTTP2WebSockets bool
 
 	// Logger gets the server's errors and what handlers write to [RequestCtx.Logger].
@@ -111,9 +115,16 @@ type Server struct {
 	// bodies, unread responses and WebSocket messages. Near it large bodies wait, for at most 10 s, and then get 503;
 	// small requests pass. The default is half of GOMEMLIMIT, or 1 GB without that, and at least twice
 	// MaxRequestBodySize. Negative means no bound.
+	//
+	// Once a quarter is in use, a body over 64 KB must reserve its whole size before it is read. From three quarters
+	// it waits, oldest first, and a response over 64 KB is replaced by a 503 if its method is idempotent, or else has 10 s
+	// to be read. When all is in use, a request with a large header, or one that keeps the server waiting for 100 ms,
+	// gets 503 too. A request that arrives whole, with a body and a response of at most 16 KB, always passes.
 	MaxBufferedBytes int
 	// MaxQueueWait, if positive, sheds load. Once requests have been waiting longer than this for their handler to start,
 	// for 100 ms or for twice this time if that is more, each that has gets 503 at once.
+	// On Linux the wait counts from when the kernel received the request. On other systems, and for a connection
+	// that is not a TCP socket, it is only the time that the server can see or estimate.
 	MaxQueueWait time.Duration
 	// ProbePaths are the paths of health probes, such as "/livez". Neither MaxQueueWait nor middleware.ConcurrencyLimit refuses them.
 	ProbePaths []string

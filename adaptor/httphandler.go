@@ -16,6 +16,7 @@ import (
 // RequestCtx.Context follows the request's context, and has its values. Streams, trailers,
 // deadlines, EarlyHints and, over HTTP/1, Hijack work as on a brisk Server, and so do the limits
 // on the counts of fields, cookies and form values. Timeouts are the http.Server's.
+// RequestCtx.Conn has addresses and deadlines but carries no bytes, and RequestCtx.Done is never closed.
 type HTTPHandler struct {
 	// Handler answers each request.
 	Handler brisk.RequestHandler

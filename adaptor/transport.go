@@ -20,6 +20,9 @@ import (
 //
 // Both bodies are streamed, with their trailers, and the request's context cancels the call.
 // The body of a 101 response is an io.ReadWriteCloser.
+//
+// Unlike http.DefaultTransport, it asks for compression and uses a proxy only if its Client is set to.
+// It calls no httptrace hooks, so use the client's Trace, and it leaves Response.TLS nil.
 type Transport struct {
 	// Client is a *brisk.Client, a *brisk.HostClient or the like, whose settings apply. Nil means a shared
 	// Client that dials IPv4 and IPv6, adds no User-Agent, and waits up to a minute for a free connection.

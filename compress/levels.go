@@ -10,6 +10,7 @@ const (
 )
 
 // Levels for brotli. Any number from 0 to 11 is a level too; even 0 compresses a little.
+// Levels 10 and 11 allocate on every call, and suit a build step rather than a request.
 const (
 	CompressBrotliNoCompression      = 0
 	CompressBrotliBestSpeed          = 0

@@ -29,6 +29,7 @@ type Option struct{ allow0RTT bool }
 // Allow0RTT lets a client that returns send requests with its first packet. Anyone on the path can replay those,
 // so only GET, HEAD, OPTIONS and TRACE are served at once, with the field "Early-Data: 1" (RFC 8470).
 // Other requests wait for the end of the handshake, which a replay never reaches.
+// A handler for which a replay matters should answer an early request with 425.
 func Allow0RTT() Option { return Option{allow0RTT: true} }
 
 var errPrefork = errors.New("brisk: HTTP/3 cannot be served by a prefork worker, since the packets of one connection " +

@@ -31,6 +31,9 @@ var overTCP = client.DefaultTransport
 // Calls go over TCP until a server names HTTP/3 in Alt-Svc and a QUIC connection to it is open, and for five minutes
 // after QUIC has failed to reach it. They always do without TLS, for an upgrade or CONNECT, and if the client has
 // several addresses or a dial function, which QUIC would bypass.
+//
+// Each server gets one connection, which follows the client's MaxIdleConnDuration and MaxConnDuration. A request that the
+// server rejected unprocessed is sent again, unless its body is a stream. Calls allocate, and the client's Trace is not told of them.
 type Transport struct {
 	// Direct tries HTTP/3 first, on the URL's own port, without waiting for Alt-Svc.
 	Direct bool

@@ -2,6 +2,8 @@
 //
 // A message is framed, and compressed, once for all its subscribers, and what waits for one connection leaves in one write.
 // Publishing never waits for a peer: one that falls too far behind is disconnected.
+// Queues share their messages, so many slow subscribers of one topic hold only one copy.
+// A Write, Send or Close on a connection comes after what was published to it before.
 //
 // It imports only internal packages.
 package hub

@@ -37,6 +37,8 @@ type Binder struct {
 //
 // A fault of the request is an [*Error]: 415 unless Content-Type is JSON and any Content-Encoding is known,
 // 413 for a body over the limit, and otherwise 400. A member for which a struct has no field is a fault.
+// So is a body that is empty, is not UTF-8, or is null for a struct. The error of a type's own UnmarshalJSON or
+// UnmarshalText is passed on to the client, and at most 200 bytes of it or of a name are repeated.
 func Bind(ctx *brisk.RequestCtx, v any) error { return Binder{}.Bind(ctx, v) }
 
 // Bind is the function [Bind] with b's settings.

@@ -54,7 +54,8 @@ type Server struct {
 	BaseContext func(net.Listener) context.Context
 	// ConnContext, if set, derives the context of a new connection. It costs what ConnState does.
 	ConnContext func(ctx context.Context, c net.Conn) context.Context
-	// HTTP2, if set, tunes HTTP/2.
+	// HTTP2, if set, tunes HTTP/2. Its sizes of frames and header tables are upper limits: the server asks for at most
+	// 16 KB and 4 KB. Windows are at least 64 KB. CountError gets names such as "conn_protocol_error".
 	HTTP2 *http.HTTP2Config
 	// Protocols, if set, says which protocols are served. The default is HTTP/1, and HTTP/2 over TLS.
 	Protocols *http.Protocols

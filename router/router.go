@@ -133,6 +133,7 @@ func (m mount) add(kind purpose, rt route) {
 // Use wraps the router's handlers in middleware, the first outermost. It runs once the route is
 // known, so it can call [Param] and [Pattern]. That of the router which serves also sees the automatic
 // answers; that of a group sees a CORS preflight for one of its routes.
+// Each middleware is called anew for each route, so state that routes share belongs outside it.
 //
 // Use panics if there are routes already, since they would go without.
 func (r *Router) Use(middleware ...func(brisk.RequestHandler) brisk.RequestHandler) {

@@ -13,6 +13,8 @@ import (
 //
 // The response begins when the handler returns. Until then up to 4 MB of events wait in memory.
 // Over HTTP/1.1 on the engine, an idle stream holds no goroutine, buffer or timer.
+// The server then treats it as hijacked: Concurrency and MaxConnsPerIP no longer count it, and the access log gets its
+// record when the header is sent. With a positive Server.WriteTimeout it stays an ordinary response, and ends after that time.
 func Open(ctx *brisk.RequestCtx) *Stream {
 	s, hasBody := newStream(ctx)
 	if !hasBody {

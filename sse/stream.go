@@ -79,6 +79,9 @@ func newStream(ctx *brisk.RequestCtx) (s *Stream, hasBody bool) {
 //
 // produce runs on a goroutine of its own and must not use ctx: copy what it needs first. It must return
 // when the stream's Context is done or Send fails. For a HEAD request it is not called.
+//
+// The header is sent as soon as the handler returns. It has "Cache-Control: no-cache, no-transform" and
+// "X-Accel-Buffering: no", so that CompressHandler and proxies hold nothing back.
 func Serve(ctx *brisk.RequestCtx, produce func(*Stream)) {
 	s, hasBody := newStream(ctx)
 	if !hasBody {

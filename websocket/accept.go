@@ -33,10 +33,14 @@ var (
 //
 // Fields already in ctx.Response go out with the answer, except the handshake's own. If the request
 // is no acceptable handshake, Accept makes the response an error and returns why; just return then.
-// Over HTTP/2 there are handshakes only with Server.HTTP2WebSockets.
+// The status is then 405 for a method other than GET, 426 for a version other than 13, 403 for a refused Origin,
+// and otherwise 400. Over HTTP/2 there are handshakes only with Server.HTTP2WebSockets.
 //
-// The Server's timeouts and limits end here. Its Shutdown closes the connection with
-// StatusGoingAway, and waits for handler.
+// Unless handler calls [Conn.Close], the client sees StatusAbnormalClosure. A panic in handler is logged,
+// and the client gets StatusInternalError.
+//
+// The Server's timeouts and limits end here. Its Shutdown closes the connection with StatusGoingAway, and waits
+// for handler. Writes fail from then on, but messages that were on their way can be read for one more second.
 func Accept(ctx *brisk.RequestCtx, opts *AcceptOptions, handler func(*Conn)) error {
 	if handler == nil {
 		return refuse(ctx, brisk.StatusInternalServerError, errNilHandler)

@@ -38,6 +38,7 @@ type Events struct {
 // The callbacks begin when the request handler has returned and the answer is sent. They must not use ctx.
 // The Conn may be kept, and written or closed from any goroutine. Its Read and Reader fail, and its Close
 // does not wait for the peer's answer. opts.ReadTimeout limits the time from one message to the end of the next.
+// The engine may notice that timeout an eighth late.
 func Serve(ctx *brisk.RequestCtx, opts *AcceptOptions, events Events) error {
 	return accept(ctx, opts, func(nc, bare net.Conn, s settings) exchange.Upgraded {
 		if socket, ok := live.SocketOf(nc); ok {

@@ -23,6 +23,11 @@ func NewFastHTTPHandlerFunc(h http.HandlerFunc) brisk.RequestHandler {
 // The request's context has the user values, and is cancelled when the peer leaves or h returns, not by a shutdown.
 // Its body is streamed if the Server has StreamRequestBody, which full duplex needs. The writer supports http.Flusher, http.Hijacker,
 // all of http.ResponseController, trailers and 103 Early Hints.
+// Other 1xx responses are dropped, and Hijack works only on HTTP/1, before a body has begun to stream.
+// A Server.WriteTimeout replaces a write deadline that was set before the first flush.
+//
+// The headers of h are added to those that the response has already. A panic in h is logged and raised again in the
+// brisk handler, where middleware can recover it. Once the response is streaming, or for http.ErrAbortHandler, it is cut off instead.
 func NewFastHTTPHandler(h http.Handler) brisk.RequestHandler { return adaptor.NewFastHTTPHandler(h) }
 
 // ConvertNetHTTPRequestToFastHTTPRequest adds r to req, which it does not reset, so that req is sent much as
