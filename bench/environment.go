@@ -112,7 +112,7 @@ func usesWrk(w work) bool {
 		w = wrapped.work
 	}
 	switch w.(type) {
-	case load, counted, onEngine, techEmpower, crowd:
+	case load, siteLoad, counted, onEngine, techEmpower, crowd:
 		return true
 	}
 	return false

@@ -73,6 +73,8 @@ func (t *trial) serve(cores string) (server *process, err error) {
 	ln.Close()
 	if streams, ok := t.row.work.(streamLoad); ok && !inGo(t.server) {
 		server, err = streams.startPeer(t, cores, files)
+	} else if site, ok := t.row.work.(siteLoad); ok {
+		server, err = site.start(t, cores, files)
 	} else if isRust(t.server) {
 		server, err = t.start(cores, nil, t.rust[t.server], t.addr)
 	} else if t.server == nginx && (t.row.program == "hello" || t.row.program == "techempower") {

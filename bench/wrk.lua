@@ -5,6 +5,16 @@ local batch = assert(io.open(os.getenv("BATCH"), "rb")):read("*a")
 -- wrk calls this once. A request() function would be called for every request.
 wrk.format = function() return batch end
 
+-- A batch with this placeholder gets another number in each request.
+local before, after = batch:match("^(GET [^ ]*)NNNNNNNNNNNN(.*)$")
+if before then
+  local serial = os.time() % 1000 * 1e9
+  function request()
+    serial = serial + 1
+    return string.format("%s%012.0f%s", before, serial, after)
+  end
+end
+
 -- Before it reports, wrk pads its histogram: for each latency it adds one at every step below,
 -- a step being the mean time between responses. Pipelining makes the step far too small, and with
 -- TLS the padding for the time of the handshakes outweighs the rest. This takes it out again.

@@ -16,10 +16,14 @@ func main() {
 			ctx.SetBody(document)
 		})
 		files := (&fasthttp.FS{Root: *workload.Dir, AcceptByteRange: true}).NewRequestHandler()
+		listings := (&fasthttp.FS{Root: *workload.Dir, GenerateIndexPages: true, SkipCache: true}).NewRequestHandler()
 		server := &fasthttp.Server{Name: workload.ServerName, Handler: func(ctx *fasthttp.RequestCtx) {
-			if string(ctx.Path()) == "/json" {
+			switch string(ctx.Path()) {
+			case "/json":
 				compressed(ctx)
-			} else {
+			case "/list/":
+				listings(ctx)
+			default:
 				files(ctx)
 			}
 		}}
