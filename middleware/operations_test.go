@@ -53,7 +53,7 @@ func TestTheAccessLogHasTheWholeRequest(t *testing.T) {
 	brisktest.Get(t, h, "/users/7?token=secret", "X-Request-Id: abc", `User-Agent: a" status=1`)
 	brisktest.Get(t, h, "/skipped")
 	log.has(t, "level=INFO msg=request method=GET path=/users/7 proto=HTTP/1.1 status=200 bytes=100000 duration=",
-		` route="GET /users/{id}" request_id=abc agent="a\" status=1"`)
+		` route="GET /users/{id}" request_id=abc host=example.test user_agent="a\" status=1" agent="a\" status=1"`)
 	equal(t, "lines", strings.Count(log.String(), "\n"), 1)
 	equal(t, "the query is logged", strings.Contains(log.String(), "secret"), false)
 }

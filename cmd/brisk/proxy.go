@@ -75,6 +75,7 @@ func (p *proxyCommand) run(ctx context.Context, args []string, c console) error 
 		defer responses.Close()
 		server.Handler = responses.Wrap(server.Handler)
 	}
+	server.Handler = withClientAddr(server.Handler, p.config.TrustedProxies)
 	return p.serve(ctx, server, "Proxying to "+strings.Join(p.config.Backends, ", "), c)
 }
 
