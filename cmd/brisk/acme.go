@@ -1,29 +1,19 @@
 package main
 
 import (
-	"cmp"
-	"crypto/tls"
 	"fmt"
-	"net"
-	"net/url"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"golang.org/x/crypto/acme"
-	"golang.org/x/crypto/acme/autocert"
-	"golang.org/x/net/idna"
-
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/autotls"
 )
 
 // acmeFlags ask for certificates from an authority, which checks the domain over TLS (RFC 8737).
 type acmeFlags struct {
-	domains              []string
-	email, cache, server string
+	domains                  []string
+	email, cache, server, ca string
 
-	store string // set by check: the authority's own folder in the cache
+	manager *autotls.Manager // set by apply
 }
 
 func (a *acmeFlags) define(f *flagSet) {
@@ -31,72 +21,57 @@ func (a *acmeFlags) define(f *flagSet) {
 	f.text(&a.email, "acme-email ADDR", "a contact for the authority")
 	f.text(&a.cache, "acme-cache DIR", "where to keep keys (default: the user's cache folder)")
 	f.text(&a.server, "acme-server URL", "the directory of another ACME authority")
+	f.text(&a.ca, "acme-ca FILE", "verify that authority against these PEM certificates")
 }
 
 func (a *acmeFlags) wanted() bool { return len(a.domains) > 0 }
 
-func (a *acmeFlags) check() error {
+func (a *acmeFlags) check() (err error) {
 	if !a.wanted() {
-		if a.email != "" || a.cache != "" || a.server != "" {
-			return usagef("-acme-email, -acme-cache and -acme-server need -acme DOMAIN")
+		if a.email != "" || a.cache != "" || a.server != "" || a.ca != "" {
+			return usagef("-acme-email, -acme-cache, -acme-server and -acme-ca need -acme DOMAIN")
 		}
 		return nil
 	}
 	for i, text := range a.domains {
-		name := strings.TrimRight(strings.TrimPrefix(text, "https://"), "./")
-		name, err := idna.Lookup.ToASCII(name)
-		if err != nil || !strings.Contains(name, ".") || net.ParseIP(name) != nil {
-			return usagef("-acme %q: give a public name such as example.com, with no port or wildcard; for other names use -cert and -key", text)
+		if a.domains[i], err = autotls.ParseHost(strings.TrimRight(strings.TrimPrefix(text, "https://"), "./")); err != nil {
+			return usagef("-acme %q: %w; for other names use -cert and -key", text, err)
 		}
-		a.domains[i] = name
 	}
-	a.server = cmp.Or(a.server, autocert.DefaultACMEDirectory)
-	u, err := url.Parse(a.server)
-	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return usagef("-acme-server %q: give the whole URL of the authority's directory", a.server)
+	directory, err := autotls.ParseDirectory(a.server)
+	if err != nil {
+		return usagef("-acme-server %q: %w", a.server, err)
+	}
+	if a.ca != "" && directory.Scheme != "https" {
+		return usagef("-acme-ca is for TLS: start -acme-server with https://")
 	}
 	if a.cache == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
+		if a.cache, err = autotls.DefaultCache(); err != nil {
 			return fmt.Errorf("nowhere to keep certificates (%w): add -acme-cache DIR", err)
 		}
-		a.cache = filepath.Join(base, "brisk", "acme")
 	}
-	a.store = filepath.Join(a.cache, u.Hostname()) // or a trial's certificate would be served in earnest
 	return nil
 }
 
-func (a *acmeFlags) apply(s *brisk.Server) error {
-	// Without a store each start would order anew, and soon be over the authority's limit.
-	if err := checkWritable(a.store); err != nil {
-		return fmt.Errorf("cannot keep certificates in %s (%w): choose a folder with -acme-cache DIR", a.store, withoutPath(err))
-	}
-	manager := &autocert.Manager{
-		Prompt:     autocert.AcceptTOS,
-		Cache:      autocert.DirCache(a.store),
-		HostPolicy: autocert.HostWhitelist(a.domains...),
-		Email:      a.email,
-		Client:     &acme.Client{DirectoryURL: a.server},
-	}
-	s.TLSConfig = manager.TLSConfig()
-	s.TLSConfig.GetCertificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-		cert, err := manager.GetCertificate(hello)
-		if err != nil && slices.Contains(a.domains, hello.ServerName) {
-			s.Logger.Printf("brisk: no certificate for %s; check that the name and its port 443 lead here: %.500q", hello.ServerName, err)
+func (a *acmeFlags) apply(s *brisk.Server) (err error) {
+	config := autotls.Config{Directory: a.server, Email: a.email, Cache: a.cache, Logger: s.Logger}
+	if a.ca != "" {
+		if config.Roots, err = readRoots("-acme-ca", a.ca); err != nil {
+			return err
 		}
-		return cert, err
 	}
-	return nil
+	if a.manager, err = autotls.New(config); err != nil {
+		return fmt.Errorf("%w: choose a folder with -acme-cache DIR", err)
+	}
+	s.TLSConfig = a.manager.TLSConfig()
+	return a.manager.SetHosts(a.domains)
 }
 
-func checkWritable(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
+// start begins the orders and renewals, if any are wanted. Only a process that serves calls it.
+func (a *acmeFlags) start() (stop func()) {
+	if a.manager == nil {
+		return func() {}
 	}
-	f, err := os.CreateTemp(dir, "probe")
-	if err != nil {
-		return err
-	}
-	f.Close()
-	return os.Remove(f.Name())
+	a.manager.Start()
+	return a.manager.Close
 }

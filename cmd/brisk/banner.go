@@ -24,7 +24,7 @@ func (h *host) announce(w io.Writer, headline string) {
 		for _, domain := range h.tls.acme.domains {
 			line(domain, "")
 		}
-		b.WriteString("\nThe first visit orders a certificate. For that, port 443 must lead here from the internet.")
+		b.WriteString("\nMissing certificates are ordered now. For that, port 443 must lead here from the internet.")
 	case a.isWildcard():
 		line("localhost", "")
 		for _, ip := range networkAddresses() {

@@ -63,7 +63,7 @@ func (h *host) define(f *flagSet) {
 
 // check finds the faults of the command line, and works out the address.
 func (h *host) check() error {
-	if err := h.tls.check(); err != nil {
+	if err := cmp.Or(h.tls.check(), h.log.check()); err != nil {
 		return err
 	}
 	for _, path := range h.probes {
@@ -78,9 +78,6 @@ func (h *host) check() error {
 	h.address = address{"localhost", "8080"}
 	if h.tls.acme.wanted() {
 		h.address = address{"", "443"}
-		if h.prefork {
-			return usagef("each prefork worker would order its own certificate: drop -acme for -cert and -key, or drop prefork (one process uses every core too)")
-		}
 	}
 	if h.addr == "" {
 		return nil
@@ -108,7 +105,10 @@ func (h *host) serve(ctx context.Context, s *brisk.Server, headline string, c co
 		if err := h.tls.apply(s); err != nil {
 			return err
 		}
-		serve = func(ln net.Listener) error { return s.ServeTLS(ln, "", "") }
+		serve = func(ln net.Listener) error {
+			defer h.tls.acme.start()()
+			return s.ServeTLS(ln, "", "")
+		}
 	}
 	closeLog, err := h.log.apply(s, c)
 	if err != nil {
