@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"internal/codec"},
 	{"internal/wire/fields"},
 	{"internal/bytesconv", "internal/shm"},
-	{"hook", "internal/balance", "internal/certs", "internal/errs", "internal/jsoncodec", "internal/mem", "internal/nocopy", "internal/positive"},
+	{"hook", "internal/balance", "internal/certs", "internal/errs", "internal/httpmethod", "internal/jsoncodec", "internal/mem", "internal/nocopy", "internal/positive"},
 }
 
 // keptApart holds what the order of the layers doesn't: the engine knows no HTTP, and the wire formats no sockets.

@@ -1,24 +1,16 @@
 // Package metrics gives Prometheus a server's requests by route, and its statistics.
 //
 // The counts live in shared memory, so any worker of a prefork server reports the sum of all.
-// It imports brisk's public packages and the official Prometheus client.
+// It imports brisk and the official Prometheus client.
 package metrics
 
 import (
-	"cmp"
-	"fmt"
-	"math"
-	"slices"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/adaptor"
+	"github.com/brisk/brisk/internal/metrics"
 )
-
-const maxBuckets = 64
-
-var defaultBuckets = []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10}
 
 // Config configures [New].
 type Config struct {
@@ -33,40 +25,27 @@ type Config struct {
 // Each Collector of a process has its own counts. Among prefork workers, the nth Collector that each makes
 // with the same Config shares its counts with the others' nth.
 type Collector struct {
-	table           *table
-	duration, bytes *prometheus.Desc
-	stats           statsDescs
+	counts *metrics.Collector
+	descs  map[*metrics.Family]*prometheus.Desc
 }
 
 // New returns a Collector. It fails for a bad config, and in a prefork worker on Windows, which cannot share memory.
 func New(config Config) (*Collector, error) {
-	prefix, bounds := cmp.Or(config.Namespace, "brisk")+"_", slices.Clone(config.Buckets)
-	if len(bounds) == 0 {
-		bounds = defaultBuckets
-	}
-	for i, bound := range bounds {
-		rising := i == 0 || bound > bounds[i-1]
-		if i == maxBuckets || math.IsNaN(bound) || math.IsInf(bound, 0) || !rising {
-			return nil, fmt.Errorf("brisk: metrics need at most %d buckets, finite and rising, not %v", maxBuckets, bounds)
-		}
-	}
-	table, err := openNextTable(prefix, bounds)
+	counts, err := metrics.NewCollector(config.Namespace, config.Buckets)
 	if err != nil {
 		return nil, err
 	}
-	labels := []string{"method", "code", "route"}
-	return &Collector{
-		table:    table,
-		duration: prometheus.NewDesc(prefix+"request_duration_seconds", "Time from the call of the handler to the end of the response.", labels, nil),
-		bytes:    prometheus.NewDesc(prefix+"response_body_bytes_total", "Bytes of response bodies sent.", labels, nil),
-		stats:    describeStats(prefix),
-	}, nil
+	c := &Collector{counts: counts, descs: map[*metrics.Family]*prometheus.Desc{}}
+	for _, family := range metrics.Families {
+		c.descs[family] = prometheus.NewDesc(counts.Prefix+family.Name, family.Help, family.Labels, nil)
+	}
+	return c, nil
 }
 
 // Wrap is middleware that counts each request when its response has ended. It may go around a router
 // or in its Use. It takes no lock and does not allocate, except for the first request with its labels.
 func (c *Collector) Wrap(next brisk.RequestHandler) brisk.RequestHandler {
-	observe := c.table.observe
+	observe := c.counts.Observe
 	return func(ctx *brisk.RequestCtx) {
 		ctx.OnEnd(observe)
 		next(ctx)
@@ -75,18 +54,27 @@ func (c *Collector) Wrap(next brisk.RequestHandler) brisk.RequestHandler {
 
 // Describe implements [prometheus.Collector].
 func (c *Collector) Describe(descs chan<- *prometheus.Desc) {
-	descs <- c.duration
-	descs <- c.bytes
-	c.stats.describe(descs)
+	for _, desc := range c.descs {
+		descs <- desc
+	}
 }
 
 // Collect implements [prometheus.Collector].
-func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
-	for key, t := range c.table.totals() {
-		metrics <- prometheus.MustNewConstHistogram(c.duration, t.count, t.seconds, t.buckets, labelsOf(key)...)
-		metrics <- prometheus.MustNewConstMetric(c.bytes, prometheus.CounterValue, t.bytes, labelsOf(key)...)
+func (c *Collector) Collect(out chan<- prometheus.Metric) {
+	samples, err := c.counts.Collect()
+	for _, s := range samples {
+		switch desc := c.descs[s.Family]; s.Family.Type {
+		case metrics.Histogram:
+			out <- prometheus.MustNewConstHistogram(desc, s.Count, s.Value, s.Buckets, s.Labels...)
+		case metrics.Counter:
+			out <- prometheus.MustNewConstMetric(desc, prometheus.CounterValue, s.Value, s.Labels...)
+		case metrics.Gauge:
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, s.Value, s.Labels...)
+		}
 	}
-	c.stats.collect(metrics)
+	if err != nil {
+		out <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
+	}
 }
 
 // Handler answers a scrape with what gatherer has, such as a *prometheus.Registry.

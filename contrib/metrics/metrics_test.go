@@ -8,9 +8,7 @@ import (
 	"net"
 	"runtime"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/brisk/brisk"
@@ -28,13 +26,6 @@ func must[T any](value T, err error) T {
 // freshConfig has a namespace of its own, and so starts from zero.
 func freshConfig(buckets ...float64) Config {
 	return Config{Namespace: "t" + rand.Text(), Buckets: buckets}
-}
-
-// asInAWorker returns what the first New with config gives in any process.
-func asInAWorker(config Config) *Collector {
-	c := must(New(config))
-	c.table = must(openTable(config.Namespace+"_", c.table.bounds, 0))
-	return c
 }
 
 func registryOf(c *Collector) *prometheus.Registry {
@@ -77,49 +68,8 @@ func TestRequestsAreCountedByRouteAndNeverByWhatThePeerMakesUp(t *testing.T) {
 		`rejected_total{reason="per_ip"} 0`)
 }
 
-func TestWorkersFillOneHistogram(t *testing.T) {
-	config := freshConfig(0.1, 1)
-	var workers sync.WaitGroup
-	for range 4 {
-		c := asInAWorker(config)
-		workers.Go(func() {
-			for _, d := range []time.Duration{100 * time.Millisecond, 150 * time.Millisecond, 2 * time.Second} {
-				c.table.observe(&brisk.Outcome{Status: 200, Duration: d})
-			}
-		})
-	}
-	workers.Wait()
-	const labels = `{code="200",method="GET",route=""`
-	expectLines(t, scrape(t, asInAWorker(config)),
-		`bucket`+labels+`,le="0.1"} 4`, `bucket`+labels+`,le="1"} 8`, `bucket`+labels+`,le="+Inf"} 12`, `sum`+labels+`} 9`)
-}
-
-func TestRestartedWorkersReuseRowsAndSkipHalfWrittenOnes(t *testing.T) {
-	config, long := freshConfig(), "/\xff"+strings.Repeat("é", maxKey)
-	asInAWorker(config).table.claimed.Add(1) // as a worker that was killed leaves it
-	for range 3 {
-		asInAWorker(config).table.observe(&brisk.Outcome{Status: 200, Pattern: long})
-	}
-	c := asInAWorker(config)
-	if rows := c.table.rows(); rows != 3 {
-		t.Errorf("%d rows are in use", rows)
-	}
-	if page := scrape(t, c); !strings.Contains(page, `éé"} 3`) {
-		t.Errorf("got %s", page)
-	}
-}
-
-func TestAFullTableLosesNoRequest(t *testing.T) {
-	c := must(New(freshConfig(1)))
-	c.table.claimed.Store(maxRows - 2)
-	for i := range 4 {
-		c.table.observe(&brisk.Outcome{Status: 200, Pattern: fmt.Sprint("/", i)})
-	}
-	expectLines(t, scrape(t, c), `count{code="200",method="GET",route="/0"} 1`, `count{code="_OTHER",method="_OTHER",route="_OTHER"} 3`)
-}
-
 func TestBadBucketsAreRefused(t *testing.T) {
-	tooMany := prometheus.LinearBuckets(1, 1, maxBuckets+1)
+	tooMany := prometheus.LinearBuckets(1, 1, 65)
 	for _, buckets := range [][]float64{{2, 1}, {1, 1}, {math.NaN()}, {1, math.Inf(1)}, tooMany} {
 		if _, err := New(freshConfig(buckets...)); err == nil {
 			t.Errorf("%v was accepted", buckets)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/contrib/internal/httpmethod"
+	"github.com/brisk/brisk/internal/httpmethod"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"

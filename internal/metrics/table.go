@@ -11,8 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brisk/brisk"
-	"github.com/brisk/brisk/contrib/internal/httpmethod"
+	"github.com/brisk/brisk/internal/httpmethod"
 	"github.com/brisk/brisk/shared"
 )
 
@@ -37,6 +36,7 @@ const (
 )
 
 // A row holds the counts for one key, which is "METHOD CODE ROUTE". Two workers may each add a row for the same.
+// The tables of backends and of cache results have other labels in those three places.
 type row []shared.Counter
 
 // A table is rows in shared memory, and this process's index of them.
@@ -96,18 +96,18 @@ func (t *table) row(i int) row { return t.cells[i*t.width:][:t.width] }
 
 func (t *table) rows() int { return int(min(t.claimed.Load()+1, maxRows)) }
 
-func (t *table) observe(o *brisk.Outcome) {
-	method := httpmethod.Standard.Name(o.Method)
-	r := t.lookUp(o.Pattern, method, o.Status)
+// add counts one request. method has no space.
+func (t *table) add(method string, status int, route string, took time.Duration, bytes int64) {
+	r := t.lookUp(route, method, status)
 	if r == nil {
-		r = t.learn(o.Pattern, method, o.Status)
+		r = t.learn(route, method, status)
 	}
-	bucket, seconds := 0, float64(o.Duration)/float64(time.Second)
+	bucket, seconds := 0, float64(took)/float64(time.Second)
 	for bucket < len(t.bounds) && seconds > t.bounds[bucket] {
 		bucket++
 	}
-	r[atMicros].Add((o.Duration + time.Microsecond/2).Microseconds())
-	r[atBytes].Add(o.BodyBytes)
+	r[atMicros].Add((took + time.Microsecond/2).Microseconds())
+	r[atBytes].Add(bytes)
 	r[atBuckets+bucket].Add(1)
 }
 
@@ -171,12 +171,16 @@ func (r row) appendKey(dst []byte) []byte {
 	return dst[:n]
 }
 
-func labelsOf(key string) []string { return strings.SplitN(key, " ", 3) }
-
+// A total is the sum of the rows that have one key.
 type total struct {
+	labels         []string // the three parts of the key
 	count          uint64
 	seconds, bytes float64
 	buckets        map[float64]uint64 // cumulative
+}
+
+func (t *total) histogram(family *Family, labels []string) Sample {
+	return Sample{Family: family, Labels: labels, Value: t.seconds, Count: t.count, Buckets: t.buckets}
 }
 
 // totals adds up the rows by key.
@@ -189,7 +193,7 @@ func (t *table) totals() map[string]*total {
 			continue
 		}
 		if totals[key] == nil {
-			totals[key] = &total{buckets: map[float64]uint64{}}
+			totals[key] = &total{labels: strings.SplitN(key, " ", 3), buckets: map[float64]uint64{}}
 		}
 		sum, count := totals[key], uint64(0)
 		for bucket, bound := range t.bounds {
