@@ -34,7 +34,7 @@ func (*proxyCommand) manual() manual {
 }
 
 func (p *proxyCommand) define(f *flagSet) {
-	f.list(&p.to, "to URL,...", "the backends: http://, https://, or h2c:// for HTTP/2\nwithout TLS; 3000 means http://localhost:3000")
+	f.list(&p.to, "to URL,...", "the backends: http://, https://, or h2c:// for HTTP/2\nwithout TLS; 3000 means http://localhost:3000;\nunix:PATH or h2c://unix:PATH is a Unix socket")
 	p.defineAddress(f)
 	f.text(&p.config.HealthPath, "health PATH", "check each backend at this path every 5s")
 	f.duration(&p.config.Timeout, "timeout TIME", "how long a backend has to start its answer (default 1m)")
@@ -81,6 +81,10 @@ func (p *proxyCommand) run(ctx context.Context, args []string, c console) error 
 
 func (p *proxyCommand) chooseBackends() (err error) {
 	for _, text := range p.to {
+		if _, _, isSocket := parse.Socket(text); isSocket {
+			p.config.Backends = append(p.config.Backends, text)
+			continue
+		}
 		u, err := parse.URL(text)
 		if err == nil && !parse.NamesOnlyAHost(u) {
 			err = errors.New("give only a scheme, a host and a port: each request keeps its own path and credentials")

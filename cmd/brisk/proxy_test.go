@@ -4,8 +4,11 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -37,6 +40,18 @@ func TestProxyTakesBackendsInTurnAndOutlivesOne(t *testing.T) {
 	b.Close()
 	get(t, p.url).is(t, 502, "")
 	p.err.await(t, "502 for GET")
+}
+
+func TestProxyReachesAUnixSocket(t *testing.T) {
+	t.Parallel()
+	dir, err := os.MkdirTemp("", "brisk") // t.TempDir can be too long for a socket
+	must(t, err)
+	defer os.RemoveAll(dir)
+	ln, err := net.Listen("unix", filepath.Join(dir, "App.sock"))
+	must(t, err)
+	defer ln.Close()
+	go http.Serve(ln, http.NotFoundHandler())
+	get(t, startServer(t, "", "proxy", "-to", "unix:"+ln.Addr().String()).url).is(t, 404, "page not found")
 }
 
 func TestProxyStreamsAnUploadOverTheServersLimit(t *testing.T) {
