@@ -58,18 +58,10 @@ func plainPathLen(b []byte) int {
 	}
 	last := len(b) - 8
 	if last < 0 {
-		for i, c := range b {
-			if c < '&' || c > '~' || c == '?' || (c == '/' || c == '.') && i > 0 && b[i-1] == '/' {
-				return i
-			}
-		}
-		return len(b)
+		return bits.TrailingZeros64(pathStops(shortWord(b), 0)) / 8
 	}
 	for i, before := 0, byte(0); ; before = b[i-1] {
-		word := binary.LittleEndian.Uint64(b[i:])
-		zeroAtPair := ((word<<8 | uint64(before)) ^ '/'*eachByte) | ((word | eachByte) ^ '/'*eachByte)
-		stops := ((word - '&'*eachByte) | ((word | 0x40*eachByte) + eachByte) | (zeroAtPair - eachByte)) & topBits
-		if stops != 0 {
+		if stops := pathStops(binary.LittleEndian.Uint64(b[i:]), before); stops != 0 {
 			return i + bits.TrailingZeros64(stops)/8
 		}
 		if i == last {
@@ -77,6 +69,22 @@ func plainPathLen(b []byte) int {
 		}
 		i = min(i+8, last)
 	}
+}
+
+func pathStops(word uint64, before byte) uint64 {
+	zeroAtPair := ((word<<8 | uint64(before)) ^ '/'*eachByte) | ((word | eachByte) ^ '/'*eachByte)
+	return ((word - '&'*eachByte) | ((word | 0x40*eachByte) + eachByte) | (zeroAtPair - eachByte)) & topBits
+}
+
+// shortWord loads fewer than eight bytes. The rest of the word is zeros, at which every scan stops.
+func shortWord(b []byte) (word uint64) {
+	if n := len(b); n >= 4 {
+		return uint64(binary.LittleEndian.Uint32(b)) | uint64(binary.LittleEndian.Uint32(b[n-4:]))<<(uint(n-4)*8%64)
+	}
+	for i, c := range b {
+		word |= uint64(c) << (uint(i) * 8 % 64)
+	}
+	return word
 }
 
 // plainQueryLen returns the length of b up to its first byte below '$' (controls, '#' and a few

@@ -151,7 +151,8 @@ func (c *Conn) returnWorkspace() {
 	if w == nil || w.Spoiled || w.serving || c.Phase.Load() == socket.Hijacked {
 		return
 	}
-	w.in, w.consumed, w.out, w.parser, w.conn = w.in[:0], 0, w.out[:0], http1.Parser{}, nil
+	w.in, w.consumed, w.out, w.conn = w.in[:0], 0, w.out[:0], nil
+	w.parser.Reset()
 	w.trim()
 	w.Detach()
 	c.Pool.workspaces.Put(w)

@@ -77,17 +77,17 @@ var candidates = func() (table [32][32]Kind) {
 	return table
 }()
 
-// MayHaveKind rules out most names of kind Other by their length and first byte.
-func MayHaveKind(length int, first byte) bool { return candidates[uint(length)%32][first%32] != Other }
-
 // KindOf returns the kind of a field name in any case.
 func KindOf(name string) Kind {
 	if name == "" {
 		return Other
 	}
 	kind := candidates[len(name)%32][name[0]%32]
-	if kind != Other && (name == kindNames[kind] || EqualFold(name, kindNames[kind])) {
+	if kind != Other && kind.names(name) {
 		return kind
 	}
 	return Other
 }
+
+// names reports whether name is that of k, in any case.
+func (k Kind) names(name string) bool { return name == kindNames[k] || EqualFold(name, kindNames[k]) }

@@ -8,6 +8,9 @@ import (
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
+// framingKinds are the fields that readFraming looks at.
+const framingKinds fields.Kinds = 1<<fields.Connection | 1<<fields.ContentLength | 1<<fields.TransferEncoding
+
 // readFraming sets h.Length and h.Close from the fields (RFC 9112, 6.3 and 9.3).
 // Whatever leaves the end of the message in doubt is an error.
 func readFraming(h *fields.Header, response bool) error {

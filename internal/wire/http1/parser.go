@@ -26,11 +26,37 @@ type Parser struct {
 	Lenient bool
 	// Unvetted leaves a request's target, Host and Content-Type to the caller. A second Host is still refused.
 	Unvetted bool
+
+	host  knownHost
+	lines plainLines // scratch space
 }
 
+// Reset forgets a head that is incomplete.
+func (p *Parser) Reset() { p.searched, p.started = 0, false }
+
 // Request parses a request head of at most limit bytes into h, which must be clear.
-func (p *Parser) Request(h *fields.RequestHeader, in []byte, limit int) (int, error) {
-	s := scanner{lenient: p.Lenient, unvetted: p.Unvetted}
+func (p *Parser) Request(h *fields.RequestHeader, in []byte, limit int) (n int, err error) {
+	if n = p.plainRequest(h, p.plainPart(in, limit)); n == 0 {
+		if n, err = p.scanRequest(h, in, limit); n == 0 {
+			return 0, err
+		}
+	}
+	if list := &h.Fields; h.Target[0] != '/' || list.Repeated()&singletons != 0 || !p.host.is(list.First(fields.Host)) {
+		err = p.vet(h)
+	}
+	if h.Fields.Kinds()&framingKinds == 0 {
+		h.Close, h.Unframed = h.HTTP10, true
+	} else if err == nil {
+		err = readFraming(&h.Header, false)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return n, nil
+}
+
+func (p *Parser) scanRequest(h *fields.RequestHeader, in []byte, limit int) (int, error) {
+	s := scanner{lenient: p.Lenient}
 	for ; p.prepare(&s, &h.Header, in, limit); h.Clear() {
 		if err := s.request(h); err != errIncomplete {
 			return p.finish(&s, err)
@@ -40,7 +66,22 @@ func (p *Parser) Request(h *fields.RequestHeader, in []byte, limit int) (int, er
 }
 
 // Response parses a response head of at most limit bytes into h, which must be clear.
-func (p *Parser) Response(h *fields.ResponseHeader, in []byte, limit int) (int, error) {
+func (p *Parser) Response(h *fields.ResponseHeader, in []byte, limit int) (n int, err error) {
+	if n = p.plainResponse(h, p.plainPart(in, limit)); n == 0 {
+		if n, err = p.scanResponse(h, in, limit); n == 0 {
+			return 0, err
+		}
+	}
+	if err := readFraming(&h.Header, true); err != nil {
+		return 0, err
+	}
+	if h.Length == fields.UntilClose && !h.Bodiless() {
+		h.Close = true
+	}
+	return n, nil
+}
+
+func (p *Parser) scanResponse(h *fields.ResponseHeader, in []byte, limit int) (int, error) {
 	s := scanner{lenient: p.Lenient}
 	for ; p.prepare(&s, &h.Header, in, limit); h.Clear() {
 		if err := s.response(h); err != errIncomplete {
@@ -113,7 +154,7 @@ func cutLineEnd(b []byte) ([]byte, bool) {
 }
 
 func (p *Parser) finish(s *scanner, err error) (int, error) {
-	p.searched, p.started = 0, false
+	p.Reset()
 	if err != nil {
 		return 0, err
 	}
@@ -124,6 +165,6 @@ func (p *Parser) starved(in []byte, limit int) (int, error) {
 	if len(in) < limit {
 		return 0, nil
 	}
-	p.searched, p.started = 0, false
+	p.Reset()
 	return 0, errs.HeaderTooLarge(limit)
 }

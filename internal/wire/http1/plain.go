@@ -1,38 +1,79 @@
 package http1
 
 import (
+	"math"
+
 	"github.com/brisk/brisk/internal/mem"
 	"github.com/brisk/brisk/internal/wire/fields"
 )
 
-// A plainLine is "Name: value" in ASCII, with no other space around the value, and a CRLF
-// after it that no folded line follows. Nearly every field is one, so they have a scan of
-// their own, which BenchmarkParseBrowserRequest pays for.
-type plainLine struct{ colon, end int }
+// Nearly every head is plain: it arrives whole, says HTTP/1.1, and each field is "Name: value" in ASCII,
+// with no other space around the value, and a CRLF after it. Such a head is parsed here, which the pipeline16
+// and browser benchmarks pay for. Any other is left untouched for the scanner, which alone reports errors.
 
-type plainLines [8]plainLine
+type plainLines [48]fields.Line
 
-// plainFields takes fields for as long as they are plain lines. It may stop short of that.
-func (s *scanner) plainFields(list *fields.List) {
-	var lines plainLines
-	for n := len(lines); n == len(lines); {
-		n = findPlainLines(s.in, s.pos, &lines)
-		if n == 0 {
-			return
-		}
-		start, added := s.pos, list.Extend(n)
-		for i := range added {
-			f, colon, end := &added[i], lines[i].colon, lines[i].end
-			f.Name, f.Value = s.cut(start, colon), s.cut(colon+2, end)
-			f.Kind, f.Spelled, f.Local = fields.Other, false, false
-			if fields.MayHaveKind(colon-start, s.in[start]) {
-				list.SetKind(f, fields.KindOf(mem.String(s.in[start:colon])))
-			}
-			start = end + 2
-		}
-		s.pos = start
+// plainPart returns the part of in where a plain head may be.
+func (p *Parser) plainPart(in []byte, limit int) []byte {
+	if p.searched > 0 || limit < 0 {
+		return nil
 	}
+	return in[:min(len(in), limit, math.MaxUint16)]
 }
+
+// plainRequest returns the size of the head, or zero if that is not plain.
+func (p *Parser) plainRequest(h *fields.RequestHeader, in []byte) int {
+	const tail = " HTTP/1.1\r\n"
+	space := len("GET")
+	if len(in) < 4 || string(in[:4]) != "GET " {
+		if space = fields.Token.Skip(in, 0); space == 0 || space == len(in) || in[space] != ' ' {
+			return 0
+		}
+	}
+	end := skipASCII(in, space+1, ' '+1)
+	if end == space+1 || len(in)-end < len(tail) || string(in[end:][:len(tail)]) != tail {
+		return 0
+	}
+	head := p.plainSection(&h.Header, in, end+len(tail))
+	if head != nil {
+		h.Method, h.Target = head[:space:space], head[space+1:end:end]
+	}
+	return len(head)
+}
+
+// plainResponse returns the size of the head, or zero if that is not plain.
+func (p *Parser) plainResponse(h *fields.ResponseHeader, in []byte) int {
+	const reason = len("HTTP/1.1 200 ")
+	if len(in) < reason || string(in[:9]) != "HTTP/1.1 " || in[9]-'1' > 8 || in[10]-'0' > 9 || in[11]-'0' > 9 || in[12] != ' ' {
+		return 0
+	}
+	end := skipASCII(in, reason, ' ')
+	if !endsLine(in, end) {
+		return 0
+	}
+	head := p.plainSection(&h.Header, in, end+2)
+	if head != nil {
+		h.Status, h.Reason = int(in[9]-'0')*100+int(in[10]-'0')*10+int(in[11]-'0'), head[reason:end:end]
+	}
+	return len(head)
+}
+
+// plainSection gives h the fields that begin at start, and returns its copy of the whole head. If they are not plain it returns nil.
+func (p *Parser) plainSection(h *fields.Header, in []byte, start int) []byte {
+	lines, end := p.lines[:findPlainLines(in, start, &p.lines)], start
+	if len(lines) > 0 {
+		end = int(lines[len(lines)-1].End) + 2
+	}
+	if !endsLine(in, end) {
+		return nil
+	}
+	head := mem.Copy(&h.Arena, in[:end+2])
+	h.Raw = head[start:]
+	h.Fields.AppendLines(head, start, lines)
+	return head
+}
+
+func endsLine(in []byte, i int) bool { return i+1 < len(in) && string(in[i:i+2]) == "\r\n" }
 
 // findPlainLinesPortably fills lines with the plain lines that start at pos, and returns how many there are.
 func findPlainLinesPortably(in []byte, pos int, lines *plainLines) int {
@@ -42,10 +83,10 @@ func findPlainLinesPortably(in []byte, pos int, lines *plainLines) int {
 			return i
 		}
 		end := skipASCII(in, colon+2, ' ')
-		if end+3 > len(in) || string(in[end:end+2]) != "\r\n" || in[end-1] == ' ' || fields.IsSpace(in[end+2]) {
+		if end+3 > len(in) || !endsLine(in, end) || in[end-1] == ' ' {
 			return i
 		}
-		lines[i], pos = plainLine{colon, end}, end+2
+		lines[i], pos = fields.Line{Colon: uint16(colon), End: uint16(end)}, end+2
 	}
 	return len(lines)
 }

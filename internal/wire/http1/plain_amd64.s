@@ -25,7 +25,7 @@ TEXT ·findPlainLines(SB), NOSPLIT, $0-48
 	MOVQ lines+32(FP), DI
 	XORL BX, BX            // lines found
 	SUBQ $3, R8            // the last offset at which a value may end
-	SUBQ $16, R9
+	SUBQ $17, R9           // sixteen bytes, and one more if a colon is the last of them
 	CMPQ R9, R8
 	CMOVQGT R8, R9         // the last offset at which a load may start
 
@@ -55,13 +55,13 @@ name:
 	JEQ  name
 
 	ADDQ DX, CX
+	CMPW (SI)(CX*1), $0x203a // ": "
+	JNE  digit
 	CMPQ CX, AX
 	JEQ  done              // no name
 	LEAQ 2(CX), AX
 	CMPQ AX, R8
 	JGT  done
-	CMPW (SI)(CX*1), $0x203a // ": "
-	JNE  done
 	CMPB (SI)(AX*1), $0x20
 	JEQ  done
 	SUBQ $16, AX
@@ -85,18 +85,22 @@ value:
 	JNE  done
 	CMPB -1(SI)(AX*1), $0x20
 	JEQ  done
-	CMPB 2(SI)(AX*1), $0x20
-	JEQ  done
-	CMPB 2(SI)(AX*1), $0x09
-	JEQ  done
 
-	MOVQ CX, 0(DI)
-	MOVQ AX, 8(DI)
-	ADDQ $16, DI
+	MOVW CX, 0(DI)(BX*4)
+	MOVW AX, 2(DI)(BX*4)
 	ADDQ $2, AX
 	INCL BX
-	CMPL BX, $8
+	CMPL BX, $48
 	JLT  line
+
+	JMP  done
+
+digit:                     // rare in a name, so it is passed over here, one at a time
+	MOVBLZX (SI)(CX*1), DX
+	SUBQ $15, CX
+	SUBL $0x30, DX
+	CMPL DX, $9
+	JLS  name
 
 done:
 	MOVQ BX, ret+40(FP)

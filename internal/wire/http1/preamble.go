@@ -23,7 +23,11 @@ func (w *ResponseWriter) AppendHead(dst []byte, h *fields.ResponseHeader, date [
 		end := len(w.text) - len("\r\n")
 		w.status, w.server, w.date, w.contentType = h.Status, h.DefaultServer, date, w.text[end-len(contentType):end]
 	}
-	return appendAfterPreamble(append(dst, w.text...), h, !h.Bodiless())
+	dst = append(dst, w.text...)
+	if h.Fields.Kinds()&^(1<<fields.ContentType) == 0 && h.Length >= 0 && !h.Close && !h.Bodiless() && !h.HasTrailers() {
+		return append(appendLength(dst, h.Length), "\r\n"...)
+	}
+	return appendAfterPreamble(dst, h, !h.Bodiless())
 }
 
 func sameSlice(a, b []byte) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }

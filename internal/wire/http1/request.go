@@ -12,30 +12,12 @@ func (s *scanner) request(h *fields.RequestHeader) error {
 	if err := s.requestLine(h); err != nil {
 		return err
 	}
-	start := s.pos
 	s.folding = s.lenient
-	if err := s.fields(&h.Fields); err != nil {
-		return err
-	}
-	s.keep(&h.Arena)
-	h.Raw = s.cut(start, s.pos)
-	if s.folded {
-		unfold(&h.Fields, &h.Arena)
-	}
-	if h.Target[0] != '/' && !s.unvetted && !validOtherTarget(h) {
-		return malformed("invalid request target", h.Target)
-	}
-	if err := s.checkSingletons(h); err != nil {
-		return err
-	}
-	return readFraming(&h.Header, false)
+	return s.section(&h.Header)
 }
 
 // requestLine scans "method target version" (RFC 9112, 3).
 func (s *scanner) requestLine(h *fields.RequestHeader) error {
-	if s.plainRequestLine(h) {
-		return nil
-	}
 	in := s.in
 	s.bareLF = true
 	s.skipEmptyLines()
@@ -77,24 +59,6 @@ func (s *scanner) requestLine(h *fields.RequestHeader) error {
 	return nil
 }
 
-// plainRequestLine takes the line that nearly every request has, or leaves all to requestLine.
-// BenchmarkParseMinimalRequest pays for it.
-func (s *scanner) plainRequestLine(h *fields.RequestHeader) bool {
-	const tail = " HTTP/1.1\r\n"
-	in := s.in
-	space := len("GET")
-	if len(in) < 4 || string(in[:4]) != "GET " {
-		space = fields.Token.Skip(in, 0)
-	}
-	end := skipASCII(in, space+1, ' '+1)
-	if space == 0 || end == space+1 || end+len(tail) > len(in) || in[space] != ' ' || string(in[end:end+len(tail)]) != tail {
-		return false
-	}
-	h.Method, h.Target = s.cut(0, space), s.cut(space+1, end)
-	s.pos, s.bareLF = end+len(tail), false
-	return true
-}
-
 // validOtherTarget accepts the authority, asterisk and absolute forms (RFC 9112, 3.2).
 func validOtherTarget(h *fields.RequestHeader) bool {
 	if string(h.Method) == "CONNECT" && ValidHost(h.Target) {
@@ -112,21 +76,44 @@ func validOtherTarget(h *fields.RequestHeader) bool {
 	return absolute && colon > 0 && len(host) > 0 && ValidHost(host)
 }
 
-// checkSingletons wants one valid Host, which only HTTP/1.0 may leave out (RFC 9112, 3.2),
+// singletons are the fields that a request may not repeat freely.
+const singletons fields.Kinds = 1<<fields.Host | 1<<fields.ContentType
+
+// vet wants a valid target; one valid Host, which only HTTP/1.0 may leave out (RFC 9112, 3.2),
 // and one Content-Type at most, lest a filter in front vet the body as another type than we read.
-func (s *scanner) checkSingletons(h *fields.RequestHeader) error {
+func (p *Parser) vet(h *fields.RequestHeader) error {
 	switch list := &h.Fields; {
+	case h.Target[0] != '/' && !p.Unvetted && !validOtherTarget(h):
+		return malformed("invalid request target", h.Target)
 	case list.Repeats(fields.Host):
 		return malformed("more than one Host header", list.Last(fields.Host))
-	case s.unvetted:
+	case p.Unvetted:
 	case list.Repeats(fields.ContentType) && list.Differs(fields.ContentType):
 		return malformed("conflicting Content-Type headers", list.Last(fields.ContentType))
 	case !list.Has(fields.Host) && !h.HTTP10:
 		return malformed("missing Host header", nil)
-	case !s.lenient && !ValidHost(list.First(fields.Host)):
+	case ValidHost(list.First(fields.Host)):
+		p.host.set(list.First(fields.Host))
+	case !p.Lenient:
 		return malformed("invalid Host header", list.First(fields.Host))
 	}
 	return nil
+}
+
+// A knownHost is the last Host that was found valid. Most requests repeat it, and comparing costs less than checking.
+type knownHost struct {
+	size uint8
+	text [63]byte
+}
+
+func (k *knownHost) is(host []byte) bool {
+	return len(host) > 0 && string(host) == string(k.text[:k.size%64])
+}
+
+func (k *knownHost) set(host []byte) {
+	if len(host) <= len(k.text) {
+		k.size = uint8(copy(k.text[:], host))
+	}
 }
 
 var (

@@ -13,32 +13,12 @@ func (s *scanner) response(h *fields.ResponseHeader) error {
 	if err := s.statusLine(h); err != nil {
 		return err
 	}
-	start := s.pos
-	if err := s.fields(&h.Fields); err != nil {
-		return err
-	}
-	s.keep(&h.Arena)
-	h.Raw = s.cut(start, s.pos)
-	if s.folded {
-		unfold(&h.Fields, &h.Arena)
-	}
-	if err := readFraming(&h.Header, true); err != nil {
-		return err
-	}
-	if h.Length == fields.UntilClose && !h.Bodiless() {
-		h.Close = true
-	}
-	return nil
+	return s.section(&h.Header)
 }
 
 // statusLine scans "version status reason", of which the reason may be missing (RFC 9112, 4).
 func (s *scanner) statusLine(h *fields.ResponseHeader) error {
-	const usual = "HTTP/1.1 200 OK\r\n" // the client's BenchmarkCannedCall pays for this case
 	in := s.in
-	if len(in) >= len(usual) && string(in[:16]) == usual[:16] && in[16] == '\n' {
-		h.Status, h.Reason, s.pos = 200, s.cut(13, 15), len(usual)
-		return nil
-	}
 	s.skipEmptyLines()
 	if len(in)-s.pos == 1 && in[s.pos] == '\r' {
 		return errIncomplete

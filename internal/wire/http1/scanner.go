@@ -11,7 +11,7 @@ import (
 
 var errIncomplete = errors.New("incomplete")
 
-// A scanner makes one validating pass over a head.
+// A scanner makes one validating pass over a head, in any form that is allowed.
 //
 // It reads in, but the slices that it hands out point to the same offsets in own. They are filled
 // by one copy when the end of the head is known: until keep is called they must not be read.
@@ -23,7 +23,7 @@ type scanner struct {
 	folded  bool // one did
 	spaced  bool // a field name may have spaces in it or after it
 
-	lenient, unvetted bool // see Parser
+	lenient bool // see Parser
 }
 
 // cut returns what will be the header's copy of in[from:to].
@@ -57,10 +57,23 @@ func (s *scanner) skipEmptyLines() {
 	}
 }
 
+// section scans the fields that follow the first line, and gives h its copy of the head.
+func (s *scanner) section(h *fields.Header) error {
+	start := s.pos
+	if err := s.fields(&h.Fields); err != nil {
+		return err
+	}
+	s.keep(&h.Arena)
+	h.Raw = s.cut(start, s.pos)
+	if s.folded {
+		unfold(&h.Fields, &h.Arena)
+	}
+	return nil
+}
+
 // fields scans field lines and the empty line after them (RFC 9112, 5).
 func (s *scanner) fields(list *fields.List) error {
 	for {
-		s.plainFields(list)
 		if n := s.lineEnd(s.pos); n > 0 {
 			s.pos += n
 			return nil

@@ -29,7 +29,16 @@ func appendSlot(dst []byte, list *fields.List, kind fields.Kind) []byte {
 }
 
 func appendLength(dst []byte, length int) []byte {
-	return append(strconv.AppendInt(append(dst, "Content-Length: "...), int64(length), 10), "\r\n"...)
+	dst = append(dst, "Content-Length: "...)
+	switch n := uint(length); { // most lengths are short, and strconv costs a tenth of a response
+	case n < 10:
+		return append(dst, '0'+byte(n), '\r', '\n')
+	case n < 100:
+		return append(dst, '0'+byte(n/10), '0'+byte(n%10), '\r', '\n')
+	case n < 1000:
+		return append(dst, '0'+byte(n/100), '0'+byte(n/10%10), '0'+byte(n%10), '\r', '\n')
+	}
+	return append(strconv.AppendInt(dst, int64(length), 10), "\r\n"...)
 }
 
 // appendListed appends the fields that have no place of their own, the chunked coding and the Trailer field.
