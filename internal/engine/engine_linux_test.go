@@ -155,7 +155,7 @@ func TestEventForAnEarlierSocketOfASlotIsDropped(t *testing.T) {
 	l.add(old)
 	l.remove(old)
 	l.add(current)
-	l.dispatch(new(poller), []unix.EpollEvent{{Events: unix.EPOLLHUP, Fd: old.slot, Pad: old.generation}})
+	l.dispatch(new(poller), []unix.EpollEvent{{Events: unix.EPOLLHUP, Fd: old.slot, Pad: old.generation}}, now())
 	if old.slot != current.slot || current.state.Load() != 0 {
 		t.Errorf("slots %d and %d, state %b", old.slot, current.slot, current.state.Load())
 	}

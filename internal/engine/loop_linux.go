@@ -58,8 +58,10 @@ func (l *loop) takeEvents(p *poller) bool {
 	for more := true; more; p.waited = true {
 		events := readyEvents(l.epoll.fd, p.events[:])
 		more = len(events) == len(p.events)
+		at := now()
+		l.group.alarm.nudge(at)
 		l.mu.Lock()
-		l.dispatch(p, events)
+		l.dispatch(p, events, at)
 		// Without a wait in between, a peer that never pauses would keep Go's own poller from running.
 		if p.waited && !more {
 			p.lone = l.takeLone(p)
@@ -76,8 +78,7 @@ func (l *loop) takeEvents(p *poller) bool {
 }
 
 // dispatch queues the parked sockets among events. It needs l.mu.
-func (l *loop) dispatch(p *poller, events []unix.EpollEvent) {
-	at := now()
+func (l *loop) dispatch(p *poller, events []unix.EpollEvent, at int64) {
 	for _, event := range events {
 		s := l.sockets[event.Fd]
 		if s == nil || s.generation != event.Pad {

@@ -6,17 +6,24 @@ import (
 	"time"
 )
 
-// alarmPeriod is the most that preemption can be late. It is the scheduler's own time slice.
-const alarmPeriod = 10 * time.Millisecond
+const (
+	// alarmPeriod is the most that preemption can be late. It is the scheduler's own time slice.
+	alarmPeriod = 10 * time.Millisecond
+	// nudgePeriod is less than the time that the monitor takes to start slowing down.
+	nudgePeriod = 2 * time.Millisecond
+)
 
-// A monitorAlarm keeps a session that computes from holding its processor for good.
+// A monitorAlarm keeps a session that computes, or blocks in a system call, from holding up its processor.
 //
-// The runtime's monitor, which preempts goroutines, sleeps once all processors are idle: until the
-// next timer, or until a system call that is not raw. The engine makes only raw ones, and waking the
-// monitor for each batch would cost more than the batch. So while there is work a timer is always near.
+// The runtime's monitor takes the processor from such a goroutine. It sleeps once all processors are idle, until
+// the next timer or a system call that is not raw. Unless such a call wakes it now and then, it also slows
+// down, from a look every 20 µs to one every 10 ms. The engine makes only raw calls, and waking the monitor for
+// each batch would cost more than the batch. So while there is work a timer is always near, and the monitor
+// is woken every nudgePeriod. The tail-syscall benchmark pays for that.
 type monitorAlarm struct {
 	pending atomic.Bool
 	timer   *time.Timer
+	nudged  atomic.Int64 // when, on the clock of now
 }
 
 func (a *monitorAlarm) init() {
@@ -27,6 +34,16 @@ func (a *monitorAlarm) init() {
 func (a *monitorAlarm) set() {
 	if !a.pending.Load() && !a.pending.Swap(true) {
 		a.timer.Reset(alarmPeriod)
-		_, _, _ = syscall.Syscall(syscall.SYS_GETPID, 0, 0, 0) // in case it sleeps already, knowing nothing of the timer
+		wakeMonitor() // in case it sleeps already, knowing nothing of the timer
 	}
 }
+
+// nudge is called with the time whenever there are events.
+func (a *monitorAlarm) nudge(at int64) {
+	if at-a.nudged.Load() > int64(nudgePeriod) {
+		a.nudged.Store(at)
+		wakeMonitor()
+	}
+}
+
+func wakeMonitor() { _, _, _ = syscall.Syscall(syscall.SYS_GETPID, 0, 0, 0) }
