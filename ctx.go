@@ -41,7 +41,8 @@ func (ctx *RequestCtx) live() *exchange.Exchange {
 // ID returns a number for the request: ConnID in the high 32 bits, and ConnRequestNum in the low.
 func (ctx *RequestCtx) ID() uint64 { return ctx.ConnID()<<32 | ctx.ConnRequestNum()&(1<<32-1) }
 
-// Time returns when the handler was called. See also Server.LazyRequestTime.
+// Time returns when the handler was called. See also Server.LazyRequestTime. If the very first call
+// on a server is for a pipelined request, it returns when the first request of that batch was handled.
 func (ctx *RequestCtx) Time() time.Time { return ctx.live().Time() }
 
 // Context returns a standard context for the request, which is safe to keep. It is cancelled when

@@ -112,9 +112,13 @@ func (req *Request) URI() *URI {
 }
 
 func (req *Request) parseURI() {
-	state := req.state()
+	state, head := req.state(), req.head()
+	host := head.Fields.Last(fields.Host)
+	if head.Verbatim {
+		host = req.Header.Host()
+	}
 	req.uriParsed = true
-	state.URIError = req.uri.parse(req.Header.Host(), req.Header.RequestURI(), state.TLS)
+	state.URIError = req.uri.parse(host, req.Header.RequestURI(), state.TLS)
 }
 
 // SetURI makes the request's URI a copy of newURI. With nil it is again the one in the header.

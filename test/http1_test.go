@@ -189,6 +189,21 @@ func TestLazyRequestTimeIsThatOfTheFirstCall(t *testing.T) {
 	})
 }
 
+func TestPipelinedRequestsHaveTheirOwnTimes(t *testing.T) {
+	inBubbles(t, portableHTTP1, func(t *testing.T, tr transport) {
+		start := time.Now()
+		p := tr.peerInBubble(t, &brisk.Server{Handler: func(ctx *brisk.RequestCtx) {
+			if time.Sleep(time.Millisecond); string(ctx.Path()) == "/time" {
+				fmt.Fprint(ctx, ctx.Time().Sub(start))
+			}
+		}})
+		p.send(get("/time") + get("/") + get("/time"))
+		p.reply().is(200, "0s")
+		p.reply().is(200, "")
+		p.reply().is(200, "2ms")
+	})
+}
+
 func TestServerEndsAConnectionWhenToldTo(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
 		for served, server := range map[int]*brisk.Server{

@@ -145,8 +145,12 @@ func (x *Exchange) Number() uint64 { return x.number }
 
 // Time returns when the handler was called or, if that was not noted, when Time was first called.
 func (x *Exchange) Time() time.Time {
+	lifetime := x.lifetime.Load()
+	if lifetime != nil && !lifetime.timeAsked.Load() {
+		lifetime.timeAsked.Store(true)
+	}
 	if x.tick == nil {
-		if x.lifetime.Load() == nil {
+		if lifetime == nil {
 			return x.connTime // no server has called a handler
 		}
 		x.tick, x.started = &Tick{At: time.Now()}, 0

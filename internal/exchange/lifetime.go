@@ -22,6 +22,7 @@ type Lifetime struct {
 	announced chan struct{}
 	draining  atomic.Bool
 	late      atomic.Bool // streamGrace is over
+	timeAsked atomic.Bool // Exchange.Time has been called
 
 	mu       sync.Mutex // guards what follows
 	since    time.Time  // of the announcement; zero before

@@ -36,6 +36,9 @@ type Runner struct {
 	config    *Config
 	request
 
+	tick    *Tick // with started, the last reading of the clock, as in Exchange
+	started time.Duration
+
 	mu              sync.Mutex              // guards the fields up to cause
 	cancel          context.CancelCauseFunc // of the request's context, if it has one
 	ignoresShutdown *atomic.Bool            // of the exchange that has that context
@@ -60,6 +63,8 @@ type request struct {
 	Refused bool
 	// EndPending is set by the driver if the end of the request is still to come, though its Length may be zero.
 	EndPending bool
+	// Pipelined is set by the driver if the request was read together with the one before.
+	Pipelined bool
 	// Waited is set by the driver, if the server has a MaxQueueWait: the time since the request arrived.
 	Waited time.Duration
 	// Content says whether the response's body is sent.
@@ -114,10 +119,12 @@ func (r *Runner) Serve(fault error) error {
 	}
 	r.conn.Requests.Add(1)
 	if !cfg.LazyTime {
-		if x.tick = cfg.Clock.Load(); x.tick == nil { // Clock.Now, which the compiler does not inline
-			x.tick = cfg.Clock.Now()
+		// The clock costs a pipelined request a twentieth of its time, so it is read only for programs that ask.
+		if !r.Pipelined || r.tick == nil || r.conn.Lifetime.timeAsked.Load() {
+			r.tick = cfg.Clock.Now()
+			r.started = time.Since(r.tick.At)
 		}
-		x.started = time.Since(x.tick.At)
+		x.tick, x.started = r.tick, r.started
 	}
 	cfg.Handle(x)
 	return r.finish(r.conclude())

@@ -67,11 +67,11 @@ func (c *Conn) Serve() error {
 			waited := c.Waited()
 			w.arrived, w.waitedForBody = time.Now().Add(-waited), false
 		}
-		for more := true; more; {
-			if err := c.serveRequest(w); err != nil {
+		for more, pipelined := true, false; more; pipelined = true {
+			if err := c.serveRequest(w, pipelined && !c.afterBody); err != nil {
 				return err
 			}
-			more = len(w.buffered()) > 0
+			more = w.consumed < len(w.in)
 			var err error
 			if out := w.out; !more && len(out) <= exchange.FreeSize { // Flush, with one call less above the system call
 				w.out, err = out[:0], c.Write(out, &w.Writes)
@@ -141,8 +141,9 @@ func (c *Conn) awaitRequest() error {
 
 // serveRequest reads one request, of which at least a byte is buffered, and puts its response in the output.
 // It returns nil if the connection can go on.
-func (c *Conn) serveRequest(w *workspace) error {
+func (c *Conn) serveRequest(w *workspace, pipelined bool) error {
 	w.begin()
+	w.Pipelined = pipelined
 	if c.Config.MaxQueueWait > 0 {
 		if w.waitedForBody {
 			w.arrived, w.waitedForBody = time.Now(), false

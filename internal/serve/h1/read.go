@@ -30,6 +30,7 @@ func (w *workspace) readHead() error {
 		w.body.Start(&h.Header, h.Length, c.Config.MaxHeaderBytes)
 		w.chunked, w.bodyFailed, c.afterBody = h.Length == fields.Chunked, false, true
 		w.uploading.Store(true)
+		w.Pipelined = false // the body may take any time
 		if c.Config.StreamBodies {
 			return w.Flush()
 		}
@@ -43,6 +44,7 @@ func (w *workspace) awaitHead(h *fields.RequestHeader) (n int, err error) {
 	if err := w.Flush(); err != nil {
 		return 0, err
 	}
+	w.Pipelined = false
 	start := c.Since
 	if c.reused {
 		start = time.Now()

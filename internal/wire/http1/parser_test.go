@@ -29,7 +29,7 @@ func read(text string, response bool, step int) (o outcome) {
 	var p Parser
 	var req fields.RequestHeader
 	var resp fields.ResponseHeader
-	in, h := []byte(text), &req.Header
+	in, h := append(make([]byte, 0, len(text)+32), text...), &req.Header // with room to spare, as the scan of plain heads likes
 	for end := 0; o.size == 0; {
 		if end == len(in) {
 			return outcome{err: io.ErrUnexpectedEOF}
@@ -265,6 +265,29 @@ func TestDrippedHeadIsScannedOnlyAFewTimes(t *testing.T) {
 		}
 		if scans > 3 {
 			t.Errorf("%.20q: %d scans", text, scans)
+		}
+	}
+}
+
+func TestKnownHostExcusesNoOtherFault(t *testing.T) {
+	var p Parser
+	for _, c := range []struct {
+		text  string
+		valid bool
+	}{
+		{"GET / HTTP/1.1|Host: a.test||", true},
+		{"GET / HTTP/1.1|Host: a.test/||", false},
+		{"GET / HTTP/1.1|Host: a.test/||", false},
+		{"GET / HTTP/1.1|Host: a.test|Host: a.test||", false},
+		{"GET / HTTP/1.1|Host: a.test|Content-Type: a/b|Content-Type: c/d||", false},
+		{"GET x HTTP/1.1|Host: a.test||", false},
+		{"GET / HTTP/1.1|Host: a.test|Content-Length: x||", false},
+		{"GET / HTTP/1.1|X-B3-Id: 1||", false},
+		{"GET / HTTP/1.1|X-B3-Id: 1|host: a.test||", true},
+	} {
+		var h fields.RequestHeader
+		if _, err := p.Request(&h, append(make([]byte, 0, 256), crlf(c.text)...), testLimit); (err == nil) != c.valid {
+			t.Errorf("%q: %v", c.text, err)
 		}
 	}
 }

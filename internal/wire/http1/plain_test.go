@@ -19,10 +19,10 @@ func agreeOnPlainLines(t *testing.T, text, beyond []byte) int {
 	return n
 }
 
-const plainSample = "Host: example.com\r\nA-Name-Of-More-Than-Sixteen: and a value of more than that~\r\nz: !\r\n\r\n"
+const plainSample = "Host: example.com\r\nA-Name-Of-More-Than-16-Bytes: and a value of more than that~\r\nz: !\r\n\r\n"
 
 func TestPlainScansAgreeOnEveryChangeOfOneByte(t *testing.T) {
-	beyond := []byte(strings.Repeat("\r\n", 8))
+	beyond := []byte(strings.Repeat("\r\n", 9))
 	if n := agreeOnPlainLines(t, []byte(plainSample), beyond); n != 3 {
 		t.Fatalf("found %d lines, want 3", n)
 	}
@@ -37,7 +37,7 @@ func TestPlainScansAgreeOnEveryChangeOfOneByte(t *testing.T) {
 }
 
 func TestPlainScansAgreeOnRandomLines(t *testing.T) {
-	pieces := []string{"a", "Z-", "abcdefghijklmno", ": ", ": ", ":", " ", "\t", "\r\n", "\r\n", "\n", "\x7f", "\xff", "k: v\r\n"}
+	pieces := []string{"a", "Z-", "7", "abcdefghijklmno", ": ", ": ", ":", " ", "\t", "\r\n", "\r\n", "\n", "\x7f", "\xff", "k: v\r\n"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20000 {
 		var text []byte
