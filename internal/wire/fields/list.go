@@ -42,6 +42,23 @@ func (l *List) Append(kind Kind, name, value []byte) {
 	f.Name, f.Value, f.Kind, f.Spelled, f.Local = name, value, kind, false, false
 }
 
+// Extend adds n fields for the caller to fill in place, each with kind Other or by SetKind.
+func (l *List) Extend(n int) []Field {
+	have := len(l.All)
+	l.kinds |= 1 << Other
+	if cap(l.All)-have < n {
+		l.All = append(l.All, make([]Field, n)...)
+	}
+	l.All = l.All[:have+n]
+	return l.All[have:]
+}
+
+// SetKind gives a field from Extend its kind.
+func (l *List) SetKind(f *Field, kind Kind) {
+	f.Kind = kind
+	l.note(kind)
+}
+
 // next makes room for a field, and leaves all of it to be filled in place. BenchmarkParseBrowserRequest pays for that.
 func (l *List) next() *Field {
 	n := len(l.All)
