@@ -20,6 +20,9 @@ const (
 	fasthttpVersion = "v1.81.0"
 )
 
+// command is the program of a row in which brisk is cmd/brisk. The row's work starts it.
+const command = "command"
+
 // sourceFolders names each server's folder within a program's. brisk and fasthttp share their source.
 var sourceFolders = map[string]string{brisk: "fast", fasthttp: "fast", nethttp: "std", hertz: "../hertz", floor: "floor", fastws: "fastws", coder: "coder", gws: "gws", nbio: "nbio", fastrouter: "fastrouter", fiber: "fiber", bare: "../hello/fast",
 	quicgo: "quicgo", briskH2: "fast", generator: "load"}
@@ -32,7 +35,10 @@ func (env *environment) build(ctx context.Context, program, server string) error
 	}
 	log.Printf("building %s on %s", program, server)
 	binary := env.binary(program, server)
-	args := []string{"build", "-o", binary}
+	if program == command && server == brisk {
+		return goBuild(ctx, "-C", env.checkout, "-o", binary, "./cmd/brisk")
+	}
+	args := []string{"-o", binary}
 	if server == hertz {
 		args = append(args, "-tags", "hertz")
 	}
@@ -47,12 +53,19 @@ func (env *environment) build(ctx context.Context, program, server string) error
 		}
 		args = append(args, "-mod=mod", "-modfile", modfile)
 	}
-	cmd := exec.CommandContext(ctx, "go", append(args, "./"+folder+"/"+sourceFolders[server])...)
+	if err := goBuild(ctx, append(args, "./"+folder+"/"+sourceFolders[server])...); err != nil {
+		return err
+	}
+	return checkLibrary(binary, server)
+}
+
+func goBuild(ctx context.Context, args ...string) error {
+	cmd := exec.CommandContext(ctx, "go", append([]string{"build"}, args...)...)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, output)
 	}
-	return checkLibrary(binary, server)
+	return nil
 }
 
 // writeBriskModfile writes this module's go.mod with fasthttp replaced by compat. It replaces brisk itself already.

@@ -19,7 +19,7 @@ type publication struct {
 
 var docs = publication{
 	rows: allRows(), records: recordsFile, full: "RESULTS.md", chart: "../docs/performance.svg",
-	pages: []string{"../docs/performance.md"},
+	pages: []string{"../docs/performance.md", "../README.md"},
 }
 
 // update stores fresh results in place of their rows' earlier ones, and rewrites the other files.

@@ -44,7 +44,7 @@ func runRow(ctx context.Context, env *environment, r row) (result, error) {
 		}
 	}
 	for _, server := range r.servers {
-		if *profile && inGo(server) {
+		if *profile && inGo(server) && r.program != command {
 			if err := env.writeTop(ctx, r, server); err != nil {
 				return res, fmt.Errorf("%s on %s: %w", r.name, server, err)
 			}

@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 )
@@ -20,22 +19,22 @@ import (
 var fileRows = []row{
 	{
 		name: "serve4k", title: "a 4 KB file from brisk serve, 512 connections",
-		program: "content", servers: []string{brisk, nginx}, sizesDiffer: true,
-		work:    siteLoad{command: true, load: load{exchange: exchange{path: "/4k.bin", want: staticFiles["4k.bin"]}, connections: 512}},
+		program: command, servers: []string{brisk, nginx}, sizesDiffer: true,
+		work:    siteLoad{load: load{exchange: exchange{path: "/4k.bin", want: staticFiles["4k.bin"]}, connections: 512}},
 		targets: []target{atLeast(perCPUSecond, 1, nginx)},
 	},
 	{
 		name: "file404", title: "another missing file each time from brisk serve, 512 connections",
-		program: "content", servers: []string{brisk, nginx}, sizesDiffer: true,
+		program: command, servers: []string{brisk, nginx}, sizesDiffer: true,
 		work: siteLoad{
-			command: true, missing: true, nginx: "log_not_found off; open_file_cache off; tcp_nopush off;",
+			missing: true, nginx: "log_not_found off; open_file_cache off; tcp_nopush off;",
 			load: load{exchange: exchange{path: "/missing-" + serialNumber}, connections: 512},
 		},
 		targets: []target{atLeast(perCPUSecond, 1, nginx)},
 	},
 	{
-		name: "listing", title: "a folder of 50,000 files listed anew; brisk adds sizes and times",
-		program: "content", servers: []string{brisk, nethttp}, sizesDiffer: true, maxRounds: 5,
+		name: "listing", title: "a folder of 50,000 files listed anew; net/http gives no sizes or times",
+		program: "content", servers: libraries, sizesDiffer: true,
 		work:    listing{files: 50_000},
 		targets: []target{atLeast(perCPUSecond, 0.5, nethttp)},
 	},
@@ -48,7 +47,6 @@ const serialNumber = "NNNNNNNNNNNN"
 type siteLoad struct {
 	load
 	nginx   string // directives for its server block
-	command bool   // brisk is the command brisk serve, in place of the row's program
 	missing bool   // every answer is a 404
 }
 
@@ -60,16 +58,10 @@ func (l siteLoad) start(t *trial, cores, files string) (*process, error) {
 	if t.server == nginx {
 		return t.startNginx(cores, fmt.Sprintf("; root %q; %s", files, l.nginx))
 	}
-	if t.server != brisk || !l.command {
+	if t.server != brisk || t.row.program != command {
 		return t.startProgram(cores, "-addr", t.addr, "-dir", files)
 	}
-	binary := t.binary("serve", brisk)
-	build := exec.CommandContext(t.ctx, "go", "build", "-C", t.checkout, "-o", binary, "./cmd/brisk")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
-	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("building the command: %w\n%s", err, output)
-	}
-	return t.start(cores, nil, binary, "serve", "-addr", t.addr, files)
+	return t.start(cores, nil, t.binary(command, brisk), "serve", "-addr", t.addr, files)
 }
 
 func (l siteLoad) measure(t *trial) (s sample, err error) {
