@@ -42,7 +42,7 @@ func (ctx *RequestCtx) live() *exchange.Exchange {
 func (ctx *RequestCtx) ID() uint64 { return ctx.ConnID()<<32 | ctx.ConnRequestNum()&(1<<32-1) }
 
 // Time returns when the handler was called. See also Server.LazyRequestTime. If the very first call
-// on a server is for a pipelined request, it returns when the first request of that batch was handled.
+// on a server is for a request that arrived in one batch with others, it may return the time of the first of those.
 func (ctx *RequestCtx) Time() time.Time { return ctx.live().Time() }
 
 // Context returns a standard context for the request, which is safe to keep. It is cancelled when

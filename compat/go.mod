@@ -11,6 +11,7 @@ go 1.26.0
 
 require (
 	github.com/klauspost/compress v1.20.5 // indirect
+	github.com/maypok86/otter/v2 v2.4.0 // indirect
 	github.com/molecule-man/go-brrr v1.3.1 // indirect
 	github.com/brisk/brisk v0.0.0
 	golang.org/x/crypto v0.59.0 // indirect

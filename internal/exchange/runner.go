@@ -63,7 +63,7 @@ type request struct {
 	Refused bool
 	// EndPending is set by the driver if the end of the request is still to come, though its Length may be zero.
 	EndPending bool
-	// Pipelined is set by the driver if the request was read together with the one before.
+	// Pipelined is set by the driver if the request was read together with one that this Runner has served.
 	Pipelined bool
 	// Waited is set by the driver, if the server has a MaxQueueWait: the time since the request arrived.
 	Waited time.Duration

@@ -2,6 +2,7 @@ package static
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/brisk/brisk/internal/codec"
@@ -86,10 +87,10 @@ func describeContent(header *message.ResponseHeader, f *file) {
 func (h *Handler) describe(header *message.ResponseHeader, f *file) {
 	describeContent(header, f)
 	if h.config.Ranges && f.coding == codec.Identity { // a range is of the plain file, so it cannot resume any other
-		setField(header, message.HeaderAcceptRanges, "bytes")
+		msgstate.ResponseHeadOf(header).SetNormal(acceptRanges, "bytes")
 	}
 	if f.lastModified != "" {
-		setField(header, message.HeaderLastModified, f.lastModified)
+		msgstate.ResponseHeadOf(header).SetNormal(lastModified, f.lastModified)
 	}
 	identify(header, f, f.etag)
 }
@@ -104,9 +105,11 @@ func identify(header *message.ResponseHeader, f *file, etag string) {
 	}
 }
 
-func setField(header *message.ResponseHeader, canonicalName, value string) {
-	header.SetCanonical(mem.Bytes(canonicalName), mem.Bytes(value))
-}
+// The names of the fields that most files have. All responses share them.
+var (
+	acceptRanges = slices.Clip([]byte(message.HeaderAcceptRanges))
+	lastModified = slices.Clip([]byte(message.HeaderLastModified))
+)
 
 func answerUnchanged(resp *message.Response, f *file, etag string) {
 	kept := append(mem.Get(len(etag)), etag...) // it may be a part of resp

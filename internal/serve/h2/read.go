@@ -55,6 +55,7 @@ func (c *Conn) serveInput() (isReader bool, err error) {
 	if c.health != nil {
 		c.health.heard = time.Now()
 	}
+	var previous *stream
 	for n := 1; n > 0 && err == nil; {
 		n, err = c.wire.Receive(c.in[c.consumed:], &c.event)
 		c.consumed += n
@@ -63,6 +64,7 @@ func (c *Conn) serveInput() (isReader bool, err error) {
 		}
 		if s := c.dispatch(&c.event); s != nil {
 			c.mu.Unlock()
+			s.Pipelined, previous = s == previous, s // the pool mostly returns the stream that was retired last
 			if !s.run(c.enter()) {
 				return false, nil
 			}

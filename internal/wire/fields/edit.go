@@ -163,6 +163,15 @@ func (h *Header) Set(list *List, kind Kind, name, value string) {
 	}
 }
 
+// SetNormal is Set for a field of kind Other whose name is in normal form and never changes, and so is neither checked nor copied.
+func (h *Header) SetNormal(name []byte, value string) {
+	if list := &h.Fields; list.Has(Other) && h.Find(list, 0, Other, mem.String(name)) >= 0 {
+		h.Set(list, Other, mem.String(name), value)
+	} else {
+		list.appendLocal(Other, name, h.Clean(value))
+	}
+}
+
 func (h *Header) replaceAll(list *List, first int, kind Kind, name, value string) {
 	h.Replace(&list.All[first].Value, value)
 	list.All[first].Local = true

@@ -47,6 +47,8 @@ func (d *decoder) decode(block []byte, arena *mem.Arena, list *fields.List, out 
 		var v class
 		if out.qpack {
 			text, block, nameSize, v = qpackField(text, block)
+		} else if known, e := d.lookUp(int(block[0]) - indexed); e != nil && block[0] != 0xff { // most fields are this one byte
+			text, block, nameSize, v = append(text, known...), block[1:], int(e.nameSize), e.class
 		} else {
 			text, block, nameSize, v = d.field(text, block)
 		}
@@ -64,13 +66,8 @@ func (d *decoder) decode(block []byte, arena *mem.Arena, list *fields.List, out 
 		}
 		nameEnd, end := start+nameSize, len(text)-len("\r\n")
 		value := text[nameEnd+len(": ") : end : end]
-		if v.badValue && v.role == roleRegular { // 8.2.1 forbids spaces around a value, but grpc-go and net/http send them
-			trimmed := slices.Clip(bytes.Trim(value, " \t"))
-			if v.badValue = !validValue(v.role, trimmed); !out.unvetted {
-				value = trimmed
-			}
-		} else if v.badValue && v.role == roleAuthority && out.unvetted { // gRPC clients send the path of a Unix socket
-			v.badValue = !isText(value, ' '+1) || bytes.IndexByte(value, '@') >= 0
+		if v.badValue {
+			value, v.badValue = out.excuse(v.role, value)
 		}
 		switch {
 		case v.badValue || v.role > roleTE:
@@ -96,6 +93,21 @@ func (d *decoder) decode(block []byte, arena *mem.Arena, list *fields.List, out 
 		return errs.HeaderTooLarge(limit)
 	}
 	return nil
+}
+
+// excuse accepts the invalid values that real peers send.
+func (s *section) excuse(r role, value []byte) (accepted []byte, bad bool) {
+	switch {
+	case r == roleRegular: // 8.2.1 forbids spaces around a value, but grpc-go and net/http send them
+		trimmed := slices.Clip(bytes.Trim(value, " \t"))
+		if !s.unvetted {
+			value = trimmed
+		}
+		return value, !validValue(r, trimmed)
+	case r == roleAuthority && s.unvetted: // gRPC clients send the path of a Unix socket
+		return value, !isText(value, ' '+1) || bytes.IndexByte(value, '@') >= 0
+	}
+	return value, true
 }
 
 func (v class) fault() string {

@@ -88,7 +88,7 @@ func checkHost(list *fields.List, authority []byte, unvetted bool) error {
 		return malformed("more than one host")
 	case authority == nil && !unvetted && !validAuthority(host):
 		return malformed("missing or invalid host")
-	case authority != nil && !fields.EqualFold(mem.String(host), mem.String(authority)):
+	case authority != nil && string(host) != string(authority) && !fields.EqualFold(mem.String(host), mem.String(authority)):
 		return malformed("host differs from :authority")
 	}
 	return nil
