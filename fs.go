@@ -213,7 +213,7 @@ type fileServer struct {
 	notFound RequestHandler
 	relative bool
 
-	logSecond, logged atomic.Int64 // the latest second in which a file was missing, and how many were
+	logSecond, logged atomic.Int64 // the latest second with a refusal to log, and how many it had
 }
 
 func (s *fileServer) serve(ctx *RequestCtx) {
@@ -252,13 +252,14 @@ func (s *fileServer) redirectToDirectory(ctx *RequestCtx, asked *URI) {
 // refuse answers with the texts that fasthttp's users, and their tests, know.
 func (s *fileServer) refuse(ctx *RequestCtx, path []byte, err error) {
 	missing := errors.Is(err, fs.ErrNotExist)
-	if !missing {
+	ourFault := errors.Is(err, static.ErrDotDot) || errors.Is(err, static.ErrUnreadable)
+	if ourFault || !missing && s.mayLog() {
 		logRefusal(ctx, path, err)
 	}
 	switch {
 	case errors.Is(err, static.ErrNUL):
 		ctx.refuse("Bad Request", StatusBadRequest, err)
-	case errors.Is(err, static.ErrDotDot), errors.Is(err, static.ErrUnreadable):
+	case ourFault:
 		ctx.refuse("Internal Server Error", StatusInternalServerError, err)
 	case errors.Is(err, static.ErrNoIndex):
 		ctx.refuse("Directory index is forbidden", StatusForbidden, err)
@@ -267,7 +268,7 @@ func (s *fileServer) refuse(ctx *RequestCtx, path []byte, err error) {
 		ctx.SetStatusCode(StatusNotFound)
 		s.notFound(ctx)
 	default:
-		if missing && s.mayLogMissing() {
+		if missing && s.mayLog() {
 			logRefusal(ctx, path, err)
 		}
 		ctx.refuse("Cannot open requested path", StatusNotFound, err)
@@ -278,8 +279,8 @@ func logRefusal(ctx *RequestCtx, path []byte, err error) {
 	ctx.Logger().Printf("brisk: cannot serve %.256q: %.512q", path, err.Error())
 }
 
-// mayLogMissing keeps peers from filling the log, a line of which costs more than the answer.
-func (s *fileServer) mayLogMissing() bool {
+// mayLog keeps peers from filling the log, a line of which costs more than the answer.
+func (s *fileServer) mayLog() bool {
 	const linesPerSecond = 100
 	if now := time.Now().Unix(); s.logSecond.Swap(now) != now {
 		s.logged.Store(0)

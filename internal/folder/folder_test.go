@@ -97,3 +97,19 @@ func TestSecretsAreNeitherServedNorListed(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAppAnswersMissingPagesInPlaceOfThe404Page(t *testing.T) {
+	h := start(t, Config{Dir: tree(t, "index.html", "the app", "404.html", "gone", "about.html", "about us"), SPA: true})
+	want(t, brisktest.Get(t, h, "/users/7"), 200, "the app")
+	want(t, brisktest.Get(t, h, "/about"), 200, "about us")
+	want(t, brisktest.Get(t, h, "/gone.js"), 404, "Not Found")
+}
+
+func TestASecretIsNotServedAsAPageOrACopy(t *testing.T) {
+	dir := tree(t, "app.js", "public", "app.js.gz", "s", "404.html", "s", "about.html", "s")
+	h := start(t, Config{Dir: dir, Compress: true, Hidden: []string{
+		filepath.Join(dir, "app.js.gz"), filepath.Join(dir, "404.html"), filepath.Join(dir, "about.html"),
+	}})
+	want(t, brisktest.Get(t, h, "/app.js", "Accept-Encoding: gzip"), 200, "public")
+	want(t, brisktest.Get(t, h, "/about"), 404, "404 Not Found\n")
+}

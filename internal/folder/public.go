@@ -43,7 +43,15 @@ func (p *publicFS) Open(name string) (fs.File, error) {
 		return nil, err
 	}
 	defer root.Close()
-	return root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe would wait for a writer
+	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe would wait for a writer
+	if err != nil {
+		return nil, err
+	}
+	info, err := f.Stat()
+	if err == nil && !info.IsDir() {
+		return f, nil
+	}
+	return &publicDir{f, p, name, info, p.findSecrets()}, nil
 }
 
 func (p *publicFS) Stat(name string) (fs.FileInfo, error) {
@@ -67,23 +75,31 @@ func (p *publicFS) Stat(name string) (fs.FileInfo, error) {
 	return info, err
 }
 
-// ReadDir lists only what can be fetched.
-func (p *publicFS) ReadDir(name string) ([]fs.DirEntry, error) {
-	dir, err := p.Stat(name)
-	if err != nil {
-		return nil, err
-	}
-	secrets, top := p.findSecrets(), name == "."
-	entries, err := fs.ReadDir(struct{ fs.FS }{p}, name) // by way of Open
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		info, err := e.Info()
-		if err == nil && (info.Mode().IsRegular() || info.IsDir() && !p.needsIndex) {
-			// The way here is public, so only the entry itself is in question.
-			return isHiddenPart(e.Name(), top) || secrets.include(dir, e.Name(), info)
+// A publicDir is an open folder that lists only what can be fetched.
+type publicDir struct {
+	fs.ReadDirFile
+	tree    *publicFS
+	name    string
+	info    fs.FileInfo
+	secrets secrets
+}
+
+func (d *publicDir) ReadDir(n int) ([]fs.DirEntry, error) {
+	for {
+		entries, err := d.ReadDirFile.ReadDir(n)
+		if entries = slices.DeleteFunc(entries, d.hides); len(entries) > 0 || err != nil || n <= 0 {
+			return entries, err
 		}
-		_, err = p.Stat(path.Join(name, e.Name()))
-		return err != nil
-	}), err
+	}
+}
+
+func (d *publicDir) hides(e fs.DirEntry) bool {
+	if info, err := e.Info(); err == nil && (info.Mode().IsRegular() || info.IsDir() && !d.tree.needsIndex) {
+		// The way here is public, so only the entry itself is in question.
+		return isHiddenPart(e.Name(), d.name == ".") || d.secrets.include(d.info, e.Name(), info)
+	}
+	_, err := d.tree.Stat(path.Join(d.name, e.Name()))
+	return err != nil
 }
 
 // concealsTarget reports whether name, once its links are followed, is hidden, or is a secret or inside one.

@@ -31,6 +31,7 @@ const (
 )
 
 // A View is a file system that holds some of the files under a directory on disk, by their own names, and no others.
+// What it opens is an fs.ReadDirFile.
 type View interface {
 	fs.FS
 	ViewOf() Directory

@@ -1,6 +1,7 @@
 package static
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -105,4 +106,18 @@ func TestANotFoundPageThatAppearsIsUsedWithinASecond(t *testing.T) {
 			t.Errorf("got %s", &resp)
 		}
 	})
+}
+
+func TestAListingIsSortedAndGivesSizesAndTimes(t *testing.T) {
+	site, want := files{}, ""
+	for i := range 300 { // more than one batch
+		name := fmt.Sprintf("f%03d", i)
+		site[name] = "12"
+		want += fmt.Sprintf(`<tr><td><a href="/%s" class="file">%[1]s</a></td><td>2</td><td>2020-01-02 03:04:05</td></tr>`+"\n", name)
+	}
+	for _, config := range []Config{{Root: site.onDisk(t), Listings: true}, {FS: site.inMemory(), Listings: true}} {
+		if a := get(t, start(t, config), "/"); !strings.Contains(a.body, "</th></tr>\n"+want+"</table>") {
+			t.Errorf("got %.600s, %v", a.body, a.err)
+		}
+	}
 }
