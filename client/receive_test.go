@@ -109,7 +109,7 @@ var badResponses = map[string]string{
 	"bad chunk":          chunkedHead + "secret\r\n",
 	"two lengths":        "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab",
 	"negative length":    "HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n",
-	"unknown coding":     "HTTP/1.1 200 OK\r\nTransfer-Encoding: secret\r\n\r\n",
+	"unknown coding":     "HTTP/1.1 200 OK\r\nTransfer-Encoding: secret\r\nContent-Length: 0\r\n\r\n",
 	"no HTTP":            "secret\r\n\r\n",
 	"header over 256 KB": "HTTP/1.1 200 OK\r\nX: " + strings.Repeat("x", 256<<10) + "\r\n\r\n",
 }

@@ -2,6 +2,7 @@ package http1
 
 import (
 	"math"
+	"strings"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/mem"
@@ -41,7 +42,8 @@ func readFraming(h *fields.Header, response bool) error {
 			sized, h.Sized, h.Length = true, true, n
 		case fields.TransferEncoding:
 			// Old servers, fasthttp among them, mark a body that runs until the close as "identity".
-			identity := response && fields.EqualFold(mem.String(f.Value), "identity")
+			identity := response && (fields.EqualFold(mem.String(f.Value), "identity") ||
+				!list.Has(fields.ContentLength) && isMislabel(mem.String(f.Value)))
 			chunked = fields.EqualFold(mem.String(f.Value), "chunked")
 			if coded || !chunked && !identity {
 				return unsupportedCoding(f.Value, coded)
@@ -61,6 +63,13 @@ func readFraming(h *fields.Header, response bool) error {
 		h.Length = fields.Chunked
 	}
 	return nil
+}
+
+// isMislabel reports whether a Transfer-Encoding is one word that names no coding, such as "binary" or "8bit" from
+// a server that takes the field for MIME's. Such a response ends with its connection (RFC 9112, 6.3).
+func isMislabel(value string) bool {
+	return fields.IsToken(value) && !strings.Contains(strings.ToLower(value), "chunk") &&
+		!fields.HasToken("gzip,x-gzip,deflate,compress,x-compress,br,zstd", value)
 }
 
 func asksToClose(h *fields.Header) bool {

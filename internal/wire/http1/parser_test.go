@@ -185,6 +185,9 @@ var refusedResponses = []refusedCase{
 	{"HTTP/1.1 200 OK|Content-Length : 1||x", 400, nil},
 	{"HTTP/1.0 200 OK|Content-Length: 1|Transfer-Encoding: chunked||", 400, nil},
 	{"HTTP/1.1 200 OK|Transfer-Encoding: gzip||", 501, errs.UnsupportedEncoding},
+	{"HTTP/1.1 200 OK|Transfer-Encoding: xchunked||", 501, errs.UnsupportedEncoding},
+	{"HTTP/1.1 200 OK|Transfer-Encoding: binary, chunked||", 501, errs.UnsupportedEncoding},
+	{"HTTP/1.1 200 OK|Transfer-Encoding: binary|Content-Length: 1||x", 501, errs.UnsupportedEncoding},
 }
 
 var steps = []int{1, 2, 3, 7, 64, 1 << 20}
@@ -220,7 +223,7 @@ func TestInvalidMessagesAreRefusedHoweverSplit(t *testing.T) {
 }
 
 func TestResponseWithNoFramingRunsUntilTheClose(t *testing.T) {
-	for _, field := range []string{"", "Transfer-Encoding: identity|"} {
+	for _, field := range []string{"", "Transfer-Encoding: identity|", "Transfer-Encoding: binary|"} {
 		if got := read(crlf("HTTP/1.1 200 OK|"+field+"|all of it"), true, 3); got.body != "all of it" || !got.close {
 			t.Errorf("%q: got %+v", field, got)
 		}
