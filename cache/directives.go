@@ -86,27 +86,43 @@ func (d *directives) parse(line string) {
 	for line != "" {
 		var element string
 		element, line = fields.CutUnquoted(line, ',')
-		name, text, hasArgument := strings.Cut(fields.TrimSpace(element), "=")
-		if end := fields.Token.Skip(mem.Bytes(name), 0); end < len(name) { // as in "private; max-age=60"
-			name, text = name[:end], ""
+		if hasOpenQuote(element) {
+			d.present |= noStore // since it hides whatever follows
 		}
-		found := directiveNamed(name)
-		if strings.Count(element, `"`)%2 == 1 && !strings.Contains(element, `\`) {
-			found = noStore // the open quote hides whatever follows
-		}
-		if found == 0 || d.has(found) {
-			continue
-		}
-		d.present |= found
-		if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
-			text = text[1 : len(text)-1]
-		}
-		if found == maxStale && !hasArgument {
-			d.maxStale = forever
-		} else if argument := d.argument(found); argument != nil {
-			*argument, _ = parseSeconds(text)
+		for element != "" { // people write "max-age=60; private" too
+			var part string
+			part, element = fields.CutUnquoted(element, ';')
+			d.add(fields.TrimSpace(part))
 		}
 	}
+}
+
+func (d *directives) add(element string) {
+	end := fields.Token.Skip(mem.Bytes(element), 0)
+	found, text := directiveNamed(element[:end]), strings.TrimPrefix(element[end:], "=")
+	if found == 0 || d.has(found) {
+		return
+	}
+	d.present |= found
+	if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
+		text = text[1 : len(text)-1]
+	}
+	if found == maxStale && end == len(element) {
+		d.maxStale = forever
+	} else if argument := d.argument(found); argument != nil {
+		*argument, _ = parseSeconds(text)
+	}
+}
+
+func hasOpenQuote(s string) (open bool) {
+	for i := 0; i < len(s); i++ {
+		if s[i] == '"' {
+			open = !open
+		} else if s[i] == '\\' && open {
+			i++
+		}
+	}
+	return open
 }
 
 // parseSeconds reads delta-seconds (RFC 9111, 1.2.2).

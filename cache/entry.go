@@ -52,12 +52,8 @@ func (f *fetch) newEntry(ctx *brisk.RequestCtx) *entry {
 	if !ok || !p.suits(&f.request) {
 		return nil
 	}
-	vary := joined(h.Fields.All, brisk.HeaderVary)
-	if h.Fields.Has(fields.ContentEncoding) {
-		vary += ",Accept-Encoding" // in case the handler forgot
-	}
 	e := &entry{policy: p, owner: f.id, status: status, reason: bytes.Clone(h.Reason), noContentType: h.NoContentType}
-	if e.vary, ok = parseVary(vary); !ok {
+	if e.vary, ok = parseVary(varyOf(h)); !ok {
 		return nil
 	}
 	if !h.Fields.Has(fields.Date) { // RFC 9110, 6.6.1
@@ -123,7 +119,7 @@ var (
 // serve answers with a complete entry.
 func (e *entry) serve(ctx *brisk.RequestCtx, r *request, now time.Duration) {
 	e.writeHead(ctx, now)
-	ctx.Response.SetBodyRaw(e.body.data)
+	ctx.Response.SetBodyRaw(slices.Clip(e.body.data))
 	if r.conditional || r.ranged {
 		e.narrow(ctx)
 	}

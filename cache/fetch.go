@@ -3,6 +3,7 @@ package cache
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -112,7 +113,7 @@ func (f *fetch) call(ctx *brisk.RequestCtx, rewrites bool) (confirmed, ok bool) 
 	if validates && resp.Status == brisk.StatusNotModified {
 		if confirmed = f.stale.confirms(resp); confirmed {
 			f.stale.complete(resp)
-			ctx.Response.SetBodyRaw(f.stale.body.data)
+			ctx.Response.SetBodyRaw(slices.Clip(f.stale.body.data))
 			ctx.Response.SkipBody = false
 			f.stale.body.holdFor(exchange.Of(ctx))
 		} else if resetResponse(ctx); f.pass(ctx, missed) == nil {

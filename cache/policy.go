@@ -65,8 +65,7 @@ func readPolicy(list []fields.Field, status int, now, took time.Duration) (p pol
 	case hasModified:
 		p.lifetime = min(max(date.Sub(modified)/10, 0), maxHeuristic)
 	}
-	return p, hasModified || hasField(list, brisk.HeaderETag) ||
-		p.lifetime+max(p.staleWhileRevalidate, p.staleIfError) > now-p.born || p.lifetime > 0
+	return p, hasModified || hasField(list, brisk.HeaderETag) || p.lifetime+p.staleWhileRevalidate+p.staleIfError > 0
 }
 
 func (p *policy) allowsStatus(status int) bool {

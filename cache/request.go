@@ -20,7 +20,7 @@ type request struct {
 	cookies     bool
 	conditional bool // it has If-None-Match or If-Modified-Since
 	ranged      bool
-	rerouted    bool // it has one of routingNames
+	rerouted    bool // it has one of routingNames, or an unusual spelling of its host
 	bypass      bool // it is for the handler alone
 }
 
@@ -34,6 +34,8 @@ func (r *request) read(h *fields.RequestHeader) {
 		case f.Kind == fields.Connection: // a proxy drops the fields that it names, though they may be in the key
 			value := mem.String(f.Value)
 			r.bypass = r.bypass || !fields.EqualFold(value, "keep-alive") && !namesNoField(value)
+		case f.Kind == fields.Host:
+			r.rerouted = r.rerouted || isRespelled(mem.String(f.Value))
 		case f.Kind == fields.Other && len(f.Name) > 0:
 			r.note(f)
 		}
@@ -94,6 +96,17 @@ func appendKey(dst []byte, secure bool, host, target string) (key []byte, ok boo
 		}
 	}
 	return append(dst, target...), hostBytes.HasAll(mem.Bytes(host)) && strings.HasPrefix(target, "/")
+}
+
+// isRespelled reports whether appendKey may change host. A handler may copy it into links, or fail to know it,
+// so the response is purged with the others for the URL but not shared with them.
+func isRespelled(host string) bool {
+	for i := range len(host) {
+		if host[i]-'A' < 26 {
+			return true
+		}
+	}
+	return strings.HasSuffix(host, ":80") || strings.HasSuffix(host, ":443")
 }
 
 // keyOf returns the key of a request, in memory that lasts as long as its header.

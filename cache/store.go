@@ -12,6 +12,8 @@ import (
 const (
 	// maxVariants is how many responses are kept for one URL.
 	maxVariants = 32
+	// variantSlack is room for a request whose values are longer than those of the entry that it is compared with.
+	variantSlack = 128
 	// resourceOverhead is about what a URL takes in the store, besides its text and its entries.
 	resourceOverhead = 256
 	// useInterval is how often the store hears that a URL is in use. Telling it of every hit would
@@ -56,7 +58,7 @@ func (e *entry) matches(r *request) bool {
 	if len(e.vary) == 0 && !r.rerouted {
 		return e.variant == ""
 	}
-	return e.variant == mem.String(appendVariant(r.head.Arena.Room(len(e.variant)), r.head, e.vary))
+	return e.variant == mem.String(appendVariant(r.head.Arena.Room(len(e.variant)+variantSlack), r.head, e.vary))
 }
 
 // replace stores e, which may be nil, in place of old and of any entry of the same variant.

@@ -13,6 +13,18 @@ import (
 // maxVary is how many fields a stored response may vary by.
 const maxVary = 32
 
+// varyOf returns the Vary field of a response, with the names that handlers often forget.
+func varyOf(h *fields.ResponseHeader) string {
+	vary := joined(h.Fields.All, brisk.HeaderVary)
+	if h.Fields.Has(fields.ContentEncoding) {
+		vary += "," + brisk.HeaderAcceptEncoding
+	}
+	if origin, lines := field(h.Fields.All, brisk.HeaderAccessControlAllowOrigin); lines > 0 && origin != "*" {
+		vary += "," + brisk.HeaderOrigin
+	}
+	return vary
+}
+
 // parseVary returns the names in a Vary field, sorted and in lower case.
 // It reports false if no request could be known to match (RFC 9111, 4.1).
 func parseVary(value string) (names []string, ok bool) {
@@ -91,7 +103,7 @@ func appendVariant(dst []byte, h *fields.RequestHeader, names []string) []byte {
 		dst = append(dst, "\r\n"[min(lines, 1)]) // which no value holds; an empty field differs from none
 	}
 	for i := range all {
-		if f := &all[i]; f.Kind == fields.Other && isRouting(f) {
+		if f := &all[i]; f.Kind == fields.Other && isRouting(f) || f.Kind == fields.Host && isRespelled(mem.String(f.Value)) {
 			dst = append(appendRouting(append(append(dst, f.Name...), ':'), f), '\n')
 		}
 	}
