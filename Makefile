@@ -38,6 +38,7 @@ conformance: thirdparty thirdparty-nethttp
 	$(MAKE) http3-behaviour
 	go run -C conformance ./autobahn
 	go run -C conformance ./openapi
+	go run -C conformance ./cachetests
 
 # The tests of test/, built in the module that has QUIC, with an overlay that makes HTTP/3 their only transport.
 http3-behaviour:
