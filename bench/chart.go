@@ -77,8 +77,8 @@ func (c *canvas) panels(results []result, y int) int {
 // panel draws a row's servers on a scale of its own, from zero. The others are placed by their ratio to brisk
 // within a round: their own medians may come from rounds in which the machine was slower.
 func (c *canvas) panel(r result, x float64, y int) int {
-	const labelWidth, longestBar = 86, 250
-	c.text("strong", x, y, r.row.title)
+	const labelWidth, longestBar = 92, 245
+	c.text("strong", x, y, headlineOf(r.row))
 	y += lineHeight + 2
 	speeds, fastest := map[string]float64{}, 0.0
 	for _, server := range r.row.servers {
@@ -114,9 +114,13 @@ func (c *canvas) leads(results []result, y int) int {
 	const labelWidth, barsWidth = 160, 140
 	var leads []lead
 	low, high := -0.25, 1.0 // powers of two
-	for _, r := range results {
-		if peer, ratio := r.best(r.row.servers, r.mainMetric()); peer != "" && headlineOf(r.row) != "" {
-			leads = append(leads, lead{headlineOf(r.row), peer, ratio})
+	for _, h := range headlines {
+		i := slices.IndexFunc(results, func(r result) bool { return r.row.name == h.row })
+		if i < 0 {
+			continue
+		}
+		if peer, ratio := results[i].best(results[i].row.servers, results[i].mainMetric()); peer != "" {
+			leads = append(leads, lead{h.label, peer, ratio})
 			low, high = min(low, math.Log2(ratio)), max(high, math.Log2(ratio))
 		}
 	}

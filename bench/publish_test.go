@@ -164,7 +164,7 @@ func TestTheChartIsToScaleAndShowsLosses(t *testing.T) {
 	if err := xml.Unmarshal(drawChart([]result{win, loss}), &chart); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{winningRow.title, "4,000", "2.0× fasthttp", "0.50× nginx"} {
+	for _, want := range []string{"keep-alive", "4,000", "2.0× fasthttp", "0.50× nginx"} {
 		if !slices.Contains(chart.Texts, want) {
 			t.Errorf("no text is %q: %q", want, chart.Texts)
 		}
