@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/bodylimit"
 	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/internal/nocopy"
 )
@@ -112,7 +113,7 @@ func answered(ctx *brisk.RequestCtx) {
 
 func (r *Router) add(kind purpose, rt route) {
 	if kind == forRoutes && rt.bodyLimit == 0 && r.bodyLimit > 0 {
-		rt.handler, rt.bodyLimit = limitBody(rt.handler, r.bodyLimit), r.bodyLimit
+		rt.handler, rt.bodyLimit = bodylimit.Wrap(rt.handler, r.bodyLimit), r.bodyLimit
 	}
 	rt.handler, rt.preflight = r.wrap(rt.handler), r.wrap(rt.preflight)
 	r.tables[kind].add(&rt)

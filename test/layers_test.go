@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"internal/metrics"},
 	{"cache", "middleware", "hub", "proxy"},
 	{"internal/autotls"},
-	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "nethttp", "brisktest", "internal/folder", "expvarhandler", "pprofhandler", "proxydial"},
+	{"router", "sse", "jsonbody", "websocket", "prefork", "shared", "adaptor", "nethttp", "brisktest", "internal/folder", "expvarhandler", "pprofhandler", "proxydial", "internal/bodylimit"},
 	{".", "internal/stdhttp", "internal/preforkipc"},
 	{"client", "internal/serve", "internal/exchange", "internal/live", "internal/static"},
 	{"message", "internal/location", "internal/engine"},
@@ -33,9 +33,9 @@ var layers = [][]string{
 	{"internal/wire/http1", "internal/wire/http2"},
 	{"compress", "reuseport", "memconn"},
 	{"internal/codec"},
-	{"internal/wire/fields"},
+	{"internal/wire/fields", "internal/urlpath"},
 	{"internal/bytesconv", "internal/shm"},
-	{"hook", "internal/balance", "internal/certs", "internal/errs", "internal/httpmethod", "internal/jsoncodec", "internal/mem", "internal/nocopy", "internal/positive"},
+	{"hook", "internal/balance", "internal/certs", "internal/errs", "internal/hostname", "internal/httpmethod", "internal/jsoncodec", "internal/mem", "internal/nocopy", "internal/positive"},
 }
 
 // keptApart holds what the order of the layers doesn't: the engine knows no HTTP, and the wire formats no sockets.
