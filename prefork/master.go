@@ -27,35 +27,42 @@ type master struct {
 	sockets  *sockets
 	path     string
 	binaries map[int]*binary // by generation
+	service  *serviceMaster  // nil unless it runs a Service, which has sockets of its own
+}
+
+func catchSignals() chan os.Signal {
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	return signals
+}
+
+func (p *Prefork) size() int {
+	if p.Workers == 0 {
+		return defaultWorkers()
+	}
+	return p.Workers
 }
 
 func (p *Prefork) runMaster(addr string) error {
-	signals := make(chan os.Signal, 16)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	signals, size := catchSignals(), p.size()
 	defer signal.Stop(signals)
 
-	size := p.Workers
-	if size == 0 {
-		size = defaultWorkers()
-	}
 	sockets, err := p.openSockets(addr, size)
 	if err != nil {
 		return err
 	}
 	defer sockets.close()
-	defer reapOrphans(p.intervals().heartbeat)()
+	m := &master{Prefork: p, address: p.address(addr), sockets: sockets}
+	return m.supervise(size, system{route: m.router(sockets.route), stopListening: sockets.close, signals: signals})
+}
 
-	m := &master{Prefork: p, address: p.address(addr), sockets: sockets, binaries: map[int]*binary{}}
+// supervise completes sys, of which the caller sets what has to do with sockets and signals.
+func (m *master) supervise(size int, sys system) error {
+	defer reapOrphans(m.intervals().heartbeat)()
+	m.binaries = map[int]*binary{}
 	defer m.closeBinaries(0)
-	return newSupervisor(p, size, system{
-		start:         m.start,
-		prepare:       m.prepare,
-		keepOnly:      m.keepOnly,
-		route:         m.route,
-		notify:        m.notify,
-		stopListening: sockets.close,
-		signals:       signals,
-	}).run()
+	sys.start, sys.prepare, sys.keepOnly, sys.notify = m.start, m.prepare, m.keepOnly, m.notify
+	return newSupervisor(m.Prefork, size, sys).run()
 }
 
 func (m *master) prepare(generation int) (err error) {
@@ -85,9 +92,11 @@ func (m *master) closeBinaries(except int) {
 	}
 }
 
-func (m *master) route(indexes []int) {
-	if err := m.sockets.route(indexes); err != nil {
-		m.logf("some new connections will wait for a worker that is being replaced: %v", err)
+func (m *master) router(route func(indexes []int) error) func([]int) {
+	return func(indexes []int) {
+		if err := route(indexes); err != nil {
+			m.logf("some new connections will wait for a worker that is being replaced: %v", err)
+		}
 	}
 }
 
@@ -109,9 +118,13 @@ func (m *master) start(w *worker) (process, error) {
 		Memory:        func(spec shm.Spec) (*os.File, error) { return m.memory(spec, w.generation) },
 	}
 	var files []*os.File
-	if m.Reuseport {
+	switch {
+	case m.service != nil:
+		config.Setup.Inherited, config.Settings = false, m.service.settings
+		config.Socket = func(address string) syscall.Conn { return m.service.socket(address, w.index) }
+	case m.Reuseport:
 		config.Listener = func() syscall.Conn { return m.sockets.of(w.index) }
-	} else {
+	default:
 		file, err := inheritable(m.sockets.of(w.index))
 		if err != nil {
 			return nil, fmt.Errorf("brisk: prefork cannot pass on its listener: %w", err)
@@ -122,6 +135,9 @@ func (m *master) start(w *worker) (process, error) {
 	ipc, err := preforkipc.Listen(config)
 	if err != nil {
 		return nil, err
+	}
+	if m.service != nil {
+		m.service.add(ipc)
 	}
 	var cmd *exec.Cmd
 	if m.CommandProducer != nil {

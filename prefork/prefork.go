@@ -168,16 +168,26 @@ func (p *Prefork) run(addr string, serve func(net.Listener) error) error {
 		return fmt.Errorf("brisk: prefork's Network must be tcp, tcp4 or tcp6: %w", net.UnknownNetworkError(network))
 	case runtime.GOOS == "windows" && !p.Reuseport:
 		return ErrOnlyReuseportOnWindows
+	}
+	if err := p.check(); err != nil {
+		return err
+	}
+	if IsChild() {
+		return p.runWorker(addr, serve)
+	}
+	return p.runMaster(addr)
+}
+
+func (p *Prefork) check() error {
+	switch {
 	case p.PinWorkers && runtime.GOOS != "linux":
 		return fmt.Errorf("brisk: prefork's PinWorkers needs Linux: %w", errors.ErrUnsupported)
 	case p.Workers < 0:
 		return fmt.Errorf("brisk: prefork's Workers is negative: %d", p.Workers)
 	case p.ReloadGracePeriod < 0:
 		return fmt.Errorf("brisk: prefork's ReloadGracePeriod is negative: %v", p.ReloadGracePeriod)
-	case IsChild():
-		return p.runWorker(addr, serve)
 	}
-	return p.runMaster(addr)
+	return nil
 }
 
 func (p *Prefork) network() string { return cmp.Or(p.Network, defaultNetwork) }

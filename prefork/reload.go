@@ -15,6 +15,7 @@ type reload struct {
 	candidate int  // the generation being tried, or zero
 	last      int  // the highest generation so far
 	deadline  *time.Timer
+	inPlace   bool   // system.reloadInPlace is running
 	failure   string // why the last one failed, if it did
 }
 
@@ -27,9 +28,34 @@ func (s *supervisor) updateReload() {
 		s.endReload()
 		s.settings.logf("reloaded: the old workers are draining")
 	}
-	if s.reload.wanted && s.reload.candidate == 0 {
+	switch {
+	case !s.reload.wanted || s.reload.underWay():
+	case s.system.reloadInPlace != nil:
+		s.beginReloadInPlace()
+	default:
 		s.beginReload()
 	}
+}
+
+func (r *reload) underWay() bool { return r.candidate != 0 || r.inPlace }
+
+func (s *supervisor) beginReloadInPlace() {
+	s.reload = reload{inPlace: true}
+	s.notify(serviceReloading)
+	go func() {
+		err := s.system.reloadInPlace()
+		s.post(func() {
+			if s.reload.inPlace = false; err != nil {
+				s.reload.failure = err.Error()
+				s.settings.logf("reload failed, and the old settings go on serving: %v", err)
+			} else {
+				s.settings.logf("reloaded")
+			}
+			if s.up && !s.stopping {
+				s.notify(serviceReady)
+			}
+		})
+	}()
 }
 
 // worseCertificate returns why a new worker's certificate is worse than an old worker's, if it is.

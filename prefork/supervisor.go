@@ -26,6 +26,8 @@ type system struct {
 	notify func(...serviceState)
 	// stopListening closes the master's sockets.
 	stopListening func()
+	// reloadInPlace, if set, answers SIGHUP in place of new workers. It runs on a goroutine of its own.
+	reloadInPlace func() error
 	signals       <-chan os.Signal
 }
 

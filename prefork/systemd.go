@@ -27,7 +27,7 @@ func (s *supervisor) currentStatus() serviceState {
 	switch {
 	case s.stopping:
 		text = "Stopping"
-	case s.reload.candidate != 0:
+	case s.reload.underWay():
 		text = "Reloading"
 	case s.failedStarts > s.settings.RecoverThreshold:
 		text = "Serving with too few workers: replacements fail to start, and the log says why"

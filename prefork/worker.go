@@ -93,14 +93,18 @@ func (p *Prefork) runWorker(addr string, serveFunc func(net.Listener) error) err
 		go func() { s.returned <- serveFunc(ln) }()
 	}
 	err = s.serveUntilStopped()
+	s.noteMasterDeath()
+	return err
+}
+
+func (s *workerRun) noteMasterDeath() {
 	select {
 	case <-s.orphaned:
-		if p.OnMasterDeath != nil {
-			p.OnMasterDeath()
+		if s.OnMasterDeath != nil {
+			s.OnMasterDeath()
 		}
 	default:
 	}
-	return err
 }
 
 func (s *workerRun) watchParent() (stop func()) {

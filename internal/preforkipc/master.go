@@ -38,6 +38,8 @@ type Master struct {
 	// DrainRequested is closed when the master asks for a drain. Read DrainLimits only after that.
 	DrainRequested chan struct{}
 	DrainLimits    Limits
+	// NewSettings gets a value when the master has settings that the worker may not have fetched.
+	NewSettings chan struct{}
 	// Gone is closed when the master has died.
 	Gone chan struct{}
 
@@ -88,7 +90,7 @@ func dial(endpoint string) (*Master, error) {
 	socket.SetDeadline(time.Time{})
 	m := &Master{
 		Setup: *first.Setup, Listener: first.file, conn: c,
-		DrainRequested: make(chan struct{}), Gone: make(chan struct{}),
+		DrainRequested: make(chan struct{}), NewSettings: make(chan struct{}, 1), Gone: make(chan struct{}),
 		calling: make(chan struct{}, 1), answers: make(chan message, 1),
 	}
 	certs.Track()
@@ -108,6 +110,8 @@ func (m *Master) receiveAll() {
 		case received.Drain != nil && !draining:
 			m.DrainLimits, draining = *received.Drain, true
 			close(m.DrainRequested)
+		case received.NewSettings:
+			signal(m.NewSettings)
 		case received.WantFigures:
 			m.report(message{WantFigures: true})
 		case received.Call != 0:

@@ -72,12 +72,16 @@ type message struct {
 	WantSum      bool        `json:",omitempty"`
 	Certificates *certs.Flaw `json:",omitempty"` // the worst of those being served
 	WantListener *int        `json:",omitempty"`
+	WantSettings bool        `json:",omitempty"`
+	WantSocket   string      `json:",omitempty"`
+	Applied      *Applied    `json:",omitempty"`
 
 	// From the master.
 	Setup       *Setup  `json:"Welcome,omitempty"`
 	Drain       *Limits `json:",omitempty"`
 	WantFigures bool    `json:",omitempty"` // repeated in the answer
 	Error       string  `json:",omitempty"`
+	NewSettings bool    `json:",omitempty"`
 
 	// Call pairs a worker's request with its answer.
 	Call    int  `json:",omitempty"`

@@ -24,6 +24,9 @@ type WorkerConfig struct {
 	// OnMessage is called for each message from the worker. It must not block.
 	OnMessage func(State)
 	Memory    func(shm.Spec) (*os.File, error)
+	// Settings and Socket are set by the master of a service that reloads in place. Socket may return nil.
+	Settings func() Settings
+	Socket   func(address string) syscall.Conn
 }
 
 // A Worker is the master's end of a connection. Any goroutine may call its methods.
@@ -32,6 +35,8 @@ type Worker struct {
 	config   WorkerConfig
 	conn     atomic.Pointer[conn] // nil until Setup has been sent
 	flaw     atomic.Pointer[certs.Flaw]
+	applied  atomic.Pointer[Applied]
+	reported chan struct{} // gets a value when applied changes
 	closed   chan struct{}
 }
 
@@ -41,7 +46,7 @@ func Listen(config WorkerConfig) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Worker{endpoint: endpoint, config: config, closed: make(chan struct{})}
+	w := &Worker{endpoint: endpoint, config: config, reported: make(chan struct{}, 1), closed: make(chan struct{})}
 	workers.isMaster.Store(true)
 	go w.run()
 	return w, nil
@@ -97,6 +102,10 @@ func (w *Worker) run() {
 		if m.Certificates != nil {
 			w.flaw.Store(m.Certificates)
 		}
+		if m.Applied != nil {
+			w.applied.Store(m.Applied)
+			signal(w.reported)
+		}
 		w.config.OnMessage(m.State)
 		w.answer(c, m)
 	}
@@ -117,6 +126,14 @@ func (w *Worker) answer(c *conn, request message) {
 		sendFile(w.config.Memory(*request.Memory))
 	case request.WantListener != nil:
 		sendFile(w.config.ExtraListener(*request.WantListener), nil)
+	case (request.WantSettings || request.WantSocket != "") && w.config.Settings == nil:
+		sendFile(nil, errNoService)
+	case request.WantSettings:
+		pipe, err := pipeOf(w.config.Settings())
+		sendFile(pipe, err)
+		pipe.Close()
+	case request.WantSocket != "":
+		sendFile(w.config.Socket(request.WantSocket), nil)
 	case request.WantSum:
 		go func() { // the sum needs this worker's figures too
 			sum := Sum()
