@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/cmd/brisk/internal/input"
 	"github.com/brisk/brisk/internal/autotls"
 )
 
@@ -56,9 +57,11 @@ func (a *acmeFlags) check() (err error) {
 func (a *acmeFlags) apply(s *brisk.Server) (err error) {
 	config := autotls.Config{Directory: a.server, Email: a.email, Cache: a.cache, Logger: s.Logger}
 	if a.ca != "" {
-		if config.Roots, err = readRoots("-acme-ca", a.ca); err != nil {
+		roots, err := input.ReadRoots("-acme-ca", a.ca)
+		if err != nil {
 			return err
 		}
+		config.Roots = input.Pool(roots)
 	}
 	if a.manager, err = autotls.New(config); err != nil {
 		return fmt.Errorf("%w: choose a folder with -acme-cache DIR", err)

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/term"
 
+	"github.com/brisk/brisk/cmd/brisk/internal/input"
 	"github.com/brisk/brisk/cmd/brisk/internal/load"
 	"github.com/brisk/brisk/cmd/brisk/internal/parse"
 	"github.com/brisk/brisk/internal/positive"
@@ -170,11 +171,11 @@ func (b *benchCommand) completeBody(stdin io.Reader) (err error) {
 	case "":
 		p.Body = []byte(b.body)
 	case "-":
-		if p.Body, err = readAtMost(stdin, maxBodySize); err != nil {
+		if p.Body, err = input.ReadAtMost(stdin, maxBodySize); err != nil {
 			err = fmt.Errorf("cannot read the body from standard input: %w", err)
 		}
 	default:
-		p.Body, err = readFile(flag, b.bodyFile, maxBodySize)
+		p.Body, err = input.ReadFile(flag, b.bodyFile, maxBodySize)
 	}
 	method := "GET"
 	if b.body != "" || b.bodyFile != "" {

@@ -36,7 +36,7 @@ type command interface {
 }
 
 func commands() []command {
-	return []command{new(serveCommand), new(proxyCommand), new(benchCommand)}
+	return []command{new(serveCommand), new(proxyCommand), new(runCommand), new(checkCommand), new(benchCommand)}
 }
 
 // A usageError is a fault in the command line itself.
@@ -67,7 +67,7 @@ func run(ctx context.Context, args []string, c console) int {
 			return conclude(execute(ctx, cmd, args, c), "brisk help "+name, c)
 		}
 	}
-	return conclude(usagef("%q is not a command: start with serve, proxy or bench", name), "brisk help", c)
+	return conclude(usagef("%q is not a command: start with serve, proxy, run, check or bench", name), "brisk help", c)
 }
 
 func execute(ctx context.Context, cmd command, args []string, c console) error {

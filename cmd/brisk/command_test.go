@@ -51,7 +51,7 @@ func TestAWrongCommandLineExitsWith2AndSaysWhatToDo(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
 		"":                                          "Usage:",
-		"sevre":                                     "start with serve, proxy or bench",
+		"sevre":                                     "start with serve, proxy, run, check or bench",
 		"serve -port 1":                             "no flag -port\nRun 'brisk help serve'",
 		"serve a b":                                 "one folder",
 		"serve -addr 99999":                         "from 1 to 65535",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/cmd/brisk/internal/accesslog"
+	"github.com/brisk/brisk/cmd/brisk/internal/input"
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/middleware"
 )
@@ -52,7 +53,7 @@ func (l *logFlags) apply(s *brisk.Server, c console) (done func(), err error) {
 	}
 	output, err := accesslog.Open(l.file, format, c.out, s.Logger)
 	if err != nil {
-		return nil, fmt.Errorf("cannot write -log-file %s: %w", l.file, withoutPath(err))
+		return nil, fmt.Errorf("cannot write -log-file %s: %w", l.file, input.WithoutPath(err))
 	}
 	requests := new(accesslog.Log)
 	requests.Use(output)

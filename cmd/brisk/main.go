@@ -1,7 +1,9 @@
-// Brisk serves a folder, proxies to backends, and measures HTTP servers.
+// Brisk serves a folder, proxies to backends, runs a gateway from a file, and measures HTTP servers.
 //
 //	brisk serve [flags] [DIR]
 //	brisk proxy [flags] -to URL[,URL...]
+//	brisk run [flags] FILE
+//	brisk check FILE
 //	brisk bench [flags] URL
 //
 // Run "brisk help" for the flags and examples. The command may import any package of the module.

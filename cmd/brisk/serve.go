@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/cmd/brisk/internal/input"
 	publish "github.com/brisk/brisk/internal/folder"
 )
 
@@ -86,7 +87,7 @@ func findFolder(name string) (string, error) {
 	}
 	f, err := os.Open(dir)
 	if err != nil {
-		return "", fmt.Errorf("cannot read the folder %s: %w", dir, withoutPath(err))
+		return "", fmt.Errorf("cannot read the folder %s: %w", dir, input.WithoutPath(err))
 	}
 	return dir, f.Close()
 }

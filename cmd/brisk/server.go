@@ -12,12 +12,11 @@ import (
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/cmd/brisk/internal/config"
 	"github.com/brisk/brisk/prefork"
 )
 
 const (
-	maxWorkers = 1024
-
 	// drainSlack is how much sooner than -drain, by the master's clock, a worker may run out of time: it may
 	// get a signal to their group first, and it cuts its connections just before it would be killed.
 	drainSlack = 150 * time.Millisecond
@@ -48,13 +47,17 @@ func (h *host) defineAddress(f *flagSet) {
 	f.text(&h.addr, "addr HOST:PORT", "where to listen (default localhost:8080): 3000 is for\nthis machine only, :3000 for all, and 0 any free port")
 }
 
-func (h *host) define(f *flagSet) {
+func (h *host) defineDrain(f *flagSet) {
 	h.drain = 30 * time.Second
+	f.duration(&h.drain, "drain TIME", "how long Ctrl-C waits for open requests (default 30s)")
+}
+
+func (h *host) define(f *flagSet) {
 	h.log.define(f)
 	h.tls.define(f)
 	f.toggle(&h.prefork, "prefork", "serve from one process per core")
-	f.count(&h.workers, maxWorkers, "workers N", "serve from N processes")
-	f.duration(&h.drain, "drain TIME", "how long Ctrl-C waits for open requests (default 30s)")
+	f.count(&h.workers, config.MaxWorkers, "workers N", "serve from N processes")
+	h.defineDrain(f)
 	f.duration(&h.reloadDrain, "reload-drain TIME", "with prefork, how long open requests and WebSockets\nrun on after SIGHUP (default 5m)")
 	f.size(&h.buffer, "max-buffered SIZE", "the memory that all clients together can make a process hold\n(default half of GOMEMLIMIT, or 1GB)")
 	f.duration(&h.queueWait, "max-queue-wait TIME", "under overload, answer 503 to requests that have waited longer")
@@ -131,17 +134,17 @@ func (h *host) serve(ctx context.Context, s *brisk.Server, headline string, c co
 	case err := <-stopped:
 		return err
 	case <-ctx.Done():
-		return h.shutDown(s, c)
+		return h.shutDown(s.Stats().ActiveConns > 0, s.ShutdownWithContext, c)
 	}
 }
 
-func (h *host) shutDown(s *brisk.Server, c console) error {
-	if s.Stats().ActiveConns > 0 {
+func (h *host) shutDown(busy bool, shutdown func(context.Context) error, c console) error {
+	if busy {
 		h.announceDrain(c)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), h.drain)
 	defer cancel()
-	return h.endDrain(s.ShutdownWithContext(ctx), c)
+	return h.endDrain(shutdown(ctx), c)
 }
 
 func (h *host) announceDrain(c console) {

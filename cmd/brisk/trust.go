@@ -2,12 +2,8 @@ package main
 
 import (
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
-	"fmt"
-	"slices"
 
-	"github.com/brisk/brisk/internal/certs"
+	"github.com/brisk/brisk/cmd/brisk/internal/input"
 )
 
 // trustFlags say which servers a client believes.
@@ -30,29 +26,9 @@ func (t *trustFlags) config(usesTLS bool) (*tls.Config, error) {
 	case t.ca == "":
 		return &tls.Config{InsecureSkipVerify: t.insecure}, nil
 	}
-	roots, err := readRoots("-ca", t.ca)
+	roots, err := input.ReadRoots("-ca", t.ca)
 	if err != nil {
 		return nil, err
 	}
-	return &tls.Config{RootCAs: roots}, nil
-}
-
-// readRoots reads the certificates in the file that the named flag gives.
-func readRoots(flag, file string) (*x509.CertPool, error) {
-	data, err := readFile(flag, file, maxPEMSize)
-	if err != nil {
-		return nil, err
-	}
-	blocks, err := certs.Blocks(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s is cut off or damaged: copy or export it again", file)
-	}
-	if slices.ContainsFunc(blocks, func(b *pem.Block) bool { return b.Type == certs.TrustedLabel }) { // its settings may forbid trusting it
-		return nil, fmt.Errorf("%s holds a TRUSTED CERTIFICATE block, whose trust settings cannot be applied: convert it with openssl x509 -in %[1]s -out plain.pem", file)
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(certs.Tidy(data)) {
-		return nil, fmt.Errorf("%s holds no intact PEM certificate: give %s a file with a BEGIN CERTIFICATE block", file, flag)
-	}
-	return roots, nil
+	return &tls.Config{RootCAs: input.Pool(roots)}, nil
 }
