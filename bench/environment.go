@@ -22,6 +22,7 @@ type environment struct {
 	cache                string // binaries and profiles
 	wrk, nginx, taskset  string
 	h2load, h2o, caddy   string
+	varnish              string
 	rust                 map[string]string // binaries, by server
 	serverCore, loadCore string
 }
@@ -112,7 +113,7 @@ func usesWrk(w work) bool {
 		w = wrapped.work
 	}
 	switch w.(type) {
-	case load, siteLoad, counted, onEngine, techEmpower, crowd:
+	case load, siteLoad, cacheHits, counted, onEngine, techEmpower, crowd:
 		return true
 	}
 	return false

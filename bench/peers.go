@@ -24,6 +24,7 @@ func (env *environment) findPeers(ctx context.Context, rows []row) {
 	}
 	env.nginx = find(nginx, func() (string, error) { return findTool("nginx", "nginx-light") })
 	env.h2o = find(h2o, func() (string, error) { return findTool("h2o", "h2o") })
+	env.varnish = find(varnish, func() (string, error) { return findTool("varnishd", "varnish") })
 	env.caddy = find(caddy, func() (string, error) { return env.installCaddy(ctx) })
 	env.rust = map[string]string{}
 	for _, server := range []string{actix, may, hyper} {

@@ -29,6 +29,7 @@ const (
 
 	quicgo  = "quicgo" // the http3.Server of github.com/quic-go/quic-go
 	caddy   = "caddy"
+	varnish = "varnish"
 	briskH2 = "brisk-h2" // the program of an HTTP/3 row, called over HTTP/2
 
 	lean  = "fasthttp-lean" // fasthttp with ReduceMemoryUsage
@@ -41,7 +42,7 @@ const (
 const bestPeer = "the best peer"
 
 var (
-	allServers = []string{brisk, fasthttp, lean, nethttp, hertz, actix, may, hyper, floor, nginx, h2o, fastws, coder, gws, nbio, fastrouter, fiber, bare, quicgo, caddy, briskH2}
+	allServers = []string{brisk, fasthttp, lean, nethttp, hertz, actix, may, hyper, floor, nginx, h2o, fastws, coder, gws, nbio, fastrouter, fiber, bare, quicgo, caddy, varnish, briskH2}
 	libraries  = []string{brisk, fasthttp, nethttp}
 	withFloor  = []string{brisk, fasthttp, nethttp, floor}
 	withLean   = []string{brisk, fasthttp, lean, nethttp}
@@ -51,7 +52,7 @@ var (
 var serverTitles = map[string]string{
 	nethttp: "net/http", hertz: "Hertz", fiber: "Fiber", floor: "the floor", bare: "the bare handler",
 	fastws: "fasthttp/websocket", coder: "coder/websocket", fastrouter: "fasthttp/router",
-	quicgo: "quic-go", caddy: "Caddy", briskH2: "brisk over HTTP/2",
+	quicgo: "quic-go", caddy: "Caddy", varnish: "Varnish", briskH2: "brisk over HTTP/2",
 	lean: "lean fasthttp", actix: "actix-web", may: "may_minihttp",
 }
 
@@ -59,13 +60,15 @@ var serverTitles = map[string]string{
 func serverTitle(server string) string { return cmp.Or(serverTitles[server], server) }
 
 // isInstalled reports whether a server comes with the system, and is not built here.
-func isInstalled(server string) bool { return server == nginx || server == h2o || server == caddy }
+func isInstalled(server string) bool {
+	return server == nginx || server == h2o || server == caddy || server == varnish
+}
 
 // inGo reports whether a server is one of the Go programs here.
 func inGo(server string) bool { return !isInstalled(server) && !isRust(server) }
 
 func allRows() []row {
-	return slices.Concat(socketRows, techEmpowerRows, ordersRows, fiberRows, standardRows, transportRows, http2Rows, http3Rows, contentRows, fileRows, websocketRows, liveRows, routerRows, apiRows, memoryRows(), clientRows(), proxyRows, preforkRows(), overloadRows, scaleRows())
+	return slices.Concat(socketRows, techEmpowerRows, ordersRows, fiberRows, standardRows, transportRows, http2Rows, http3Rows, contentRows, fileRows, websocketRows, liveRows, routerRows, apiRows, memoryRows(), clientRows(), proxyRows, cacheRows, preforkRows(), overloadRows, scaleRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.

@@ -60,14 +60,18 @@ var standardRows = []row{
 type counted struct{ load }
 
 func (l counted) measure(t *trial) (sample, error) {
-	const requests = 2000
 	s, err := l.load.measure(t)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		s[allocations], err = l.countAllocations(t, 2000)
 	}
+	return s, err
+}
+
+// countAllocations returns the mean over so many requests, in which asking for the count is included.
+func (l load) countAllocations(t *trial, requests int) (float64, error) {
 	c, err := net.DialTimeout("tcp4", t.addr, patience)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	defer c.Close()
 	before, err := allocationsOf(t.addr)
@@ -75,8 +79,7 @@ func (l counted) measure(t *trial) (sample, error) {
 		_, err = l.on(c)
 	}
 	after, countErr := allocationsOf(t.addr)
-	s[allocations] = (after - before) / requests
-	return s, errors.Join(err, countErr)
+	return (after - before) / float64(requests), errors.Join(err, countErr)
 }
 
 func allocationsOf(addr string) (float64, error) {

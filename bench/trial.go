@@ -59,6 +59,11 @@ func (t *trial) startProgram(cores string, args ...string) (*process, error) {
 	return t.start(cores, nil, t.binary(t.row.program, t.server), append(args, t.row.args...)...)
 }
 
+// A starter is work that starts its servers itself.
+type starter interface {
+	start(t *trial, cores, files string) (*process, error)
+}
+
 // serve starts the server on a free loopback port, and waits until it listens.
 func (t *trial) serve(cores string) (server *process, err error) {
 	files, err := t.writeFiles()
@@ -73,7 +78,7 @@ func (t *trial) serve(cores string) (server *process, err error) {
 	ln.Close()
 	if streams, ok := t.row.work.(streamLoad); ok && !inGo(t.server) {
 		server, err = streams.startPeer(t, cores, files)
-	} else if site, ok := t.row.work.(siteLoad); ok {
+	} else if site, ok := t.row.work.(starter); ok {
 		server, err = site.start(t, cores, files)
 	} else if isRust(t.server) {
 		server, err = t.start(cores, nil, t.rust[t.server], t.addr)
