@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/brisktest"
@@ -112,4 +114,31 @@ func TestASecretIsNotServedAsAPageOrACopy(t *testing.T) {
 	}})
 	want(t, brisktest.Get(t, h, "/app.js", "Accept-Encoding: gzip"), 200, "public")
 	want(t, brisktest.Get(t, h, "/about"), 404, "404 Not Found\n")
+}
+
+func TestCloseFreesTheCachedDescriptors(t *testing.T) {
+	descriptors := func() int {
+		open, err := os.ReadDir("/proc/self/fd")
+		if err != nil {
+			t.Skip("descriptors cannot be counted here")
+		}
+		return len(open)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		f, err := New(Config{Dir: tree(t, IndexName, strings.Repeat("large ", 20_000)), SPA: true})
+		must(t, err)
+		before := descriptors()
+		for _, path := range []string{"/", "/route"} {
+			var ctx brisk.RequestCtx
+			ctx.Request.SetRequestURI(path)
+			f.Handle(&ctx)
+			ctx.Response.Reset()
+		}
+		cached := descriptors() - before
+		f.Close()
+		time.Sleep(time.Second)
+		if synctest.Wait(); cached != 2 || descriptors() != before {
+			t.Errorf("%d were cached, and %d are left", cached, descriptors()-before)
+		}
+	})
 }
