@@ -65,8 +65,10 @@ func ParseDirectory(text string) (*url.URL, error) {
 
 // ParseHost returns a host name as it stands in a certificate: in lower case and ASCII, with no final dot.
 func ParseHost(text string) (string, error) {
-	name, err := idna.Lookup.ToASCII(strings.TrimSuffix(text, "."))
-	if err != nil || !isHostName(name) || !strings.Contains(name, ".") || net.ParseIP(name) != nil {
+	name, err := idna.Lookup.ToASCII(text)
+	name = strings.TrimSuffix(name, ".")
+	labels := strings.Split(name, ".")
+	if err != nil || !isHostName(name) || len(labels) < 2 || slices.Contains(labels, "") || net.ParseIP(name) != nil {
 		return "", errors.New("give a public name such as example.com, with no port or wildcard")
 	}
 	return name, nil
