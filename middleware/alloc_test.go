@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/internal/exchange"
 	"github.com/brisk/brisk/memconn"
 	"github.com/brisk/brisk/middleware"
 )
@@ -23,6 +24,18 @@ func allocations(t *testing.T, h brisk.RequestHandler) float64 {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestAnAccessLogWithAnOutputDoesNotAllocate(t *testing.T) {
+	for _, format := range []middleware.LogFormat{middleware.LogText, middleware.LogJSON, middleware.LogCombined} {
+		config := middleware.AccessLogConfig{Output: io.Discard, Format: format, Query: true}
+		write, outcome := middleware.AccessLogFunc(config), fullOutcome("é \"\xff")
+		equal(t, "allocations of a line", testing.AllocsPerRun(100, func() { write(outcome) }), 0)
+		equal(t, "allocations of a request", allocations(t, middleware.AccessLog(config)(func(ctx *brisk.RequestCtx) {
+			exchange.Of(ctx).NoteBackend("b", 1)
+			exchange.Of(ctx).NoteCache("miss")
+		})), 0)
+	}
 }
 
 func TestTheUsualMiddlewareAndOnEndDoNotAllocate(t *testing.T) {

@@ -1,6 +1,8 @@
 package middleware_test
 
 import (
+	"io"
+	"log/slog"
 	"strings"
 	"testing"
 
@@ -35,8 +37,13 @@ func TestABadConfigIsExplainedAtConstruction(t *testing.T) {
 		"Domain is":      {sessions(m.SessionsConfig{Domain: "https://a.test"})},
 		"TrustedProxies": {func() { m.ProxyListener(nil, m.ProxyListenerConfig{}) }},
 		"two paths":      {func() { m.Health(m.HealthConfig{LivePath: "live"}) }, func() { m.Health(m.HealthConfig{LivePath: "/readyz"}) }},
-		"MaxBytes":       {func() { m.NewMemoryStore(m.MemoryStoreConfig{MaxBytes: 100}) }},
-		"did not pass":   {func() { m.SessionOf(new(brisk.RequestCtx)) }},
+		"Output": {
+			func() { m.AccessLog(m.AccessLogConfig{Format: m.LogJSON}) },
+			func() { m.AccessLog(m.AccessLogConfig{Output: io.Discard, Logger: slog.Default()}) },
+		},
+		"is unknown":   {func() { m.AccessLogFunc(m.AccessLogConfig{Output: io.Discard, Format: -1}) }},
+		"MaxBytes":     {func() { m.NewMemoryStore(m.MemoryStoreConfig{MaxBytes: 100}) }},
+		"did not pass": {func() { m.SessionOf(new(brisk.RequestCtx)) }},
 	} {
 		for i, construct := range constructions {
 			if got := panicOf(construct); !strings.HasPrefix(got, "brisk: middleware.") || !strings.Contains(got, want) {
