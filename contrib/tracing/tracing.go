@@ -1,5 +1,5 @@
 // Package tracing makes OpenTelemetry spans for served and sent requests, named and described as
-// its conventions for HTTP ask. It imports brisk's public packages and the OpenTelemetry API.
+// its conventions for HTTP ask. It imports brisk and the OpenTelemetry API.
 package tracing
 
 import (
