@@ -188,7 +188,7 @@ func readRedirect(t table, r *Route) *Redirect {
 		switch {
 		case !redirectForm.MatchString(text) || strings.HasSuffix(text, "//{uri}"):
 			return "", errors.New(`give a URL or a path in ASCII, which may hold {host} and end in {uri}, as in "https://www.{host}{uri}"`)
-		case !r.StripPrefix && strings.HasPrefix(text, r.Prefix+"/") && strings.HasSuffix(text, "{uri}") && r.Prefix != "", !r.StripPrefix && text == "{uri}":
+		case !r.StripPrefix && strings.HasPrefix(text, r.Prefix+"/") && strings.HasSuffix(text, "{uri}"), !r.StripPrefix && text == "{uri}":
 			return "", errors.New("that leads back to this route: redirect to another path or host")
 		}
 		return text, nil

@@ -36,8 +36,10 @@ func (b *builder) site(site *config.Site) (brisk.RequestHandler, error) {
 		t.routes = append(t.routes, route{r.Prefix, r.Guarded(), b.counted(site.Hosts[0]+r.Prefix+"/", handler)})
 	}
 	slices.SortStableFunc(t.routes, func(a, b route) int { return strings.Count(b.prefix, "/") - strings.Count(a.prefix, "/") })
-	return middleware.CleanPath()(t.handle), nil
+	return t.handler(), nil
 }
+
+func (t *routeTable) handler() brisk.RequestHandler { return middleware.CleanPath()(t.handle) }
 
 // handle refuses a path that a backend or a file system might take for that of a guarded
 // route, such as /ADMIN or /admin;x, since a shorter route would pass it on unguarded.
