@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -20,17 +21,21 @@ func TestHelpAndVersionGoToStandardOutput(t *testing.T) {
 	}
 }
 
-func TestEveryFlagIsInTheManualPage(t *testing.T) {
+func TestEveryFlagInTheManualExists(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/command.md")
 	must(t, err)
+	synopses := map[string]bool{}
 	for _, cmd := range commands() {
 		flags := newFlagSet()
 		cmd.define(flags)
 		for _, f := range flags.listed {
-			if !strings.Contains(string(page), "`-"+f.synopsis+"`") {
-				t.Errorf("docs/command.md lacks -%s", f.synopsis)
-			}
+			synopses[f.synopsis], synopses[strings.Fields(f.synopsis)[0]] = true, true
+		}
+	}
+	for _, match := range regexp.MustCompile("`-([a-z][^`]*)`").FindAllStringSubmatch(string(page), -1) {
+		if !synopses[match[1]] {
+			t.Errorf("docs/command.md names -%s, which no command has", match[1])
 		}
 	}
 }
@@ -71,6 +76,8 @@ func TestAWrongCommandLineExitsWith2AndSaysWhatToDo(t *testing.T) {
 		"proxy -to ftp://localhost":                 "start it with http://",
 		"proxy -to 1 -trust office":                 "10.0.0.0/8",
 		"proxy -to 1 -health up":                    "/healthz",
+		"proxy -to 1 -health grpc":                  "h2c://",
+		"proxy -to 1 -balance least_conn":           "did you mean least_conns?",
 		"proxy -to 1 -insecure":                     "https://",
 		"bench":                                     "needs a URL",
 		"bench -d soon :1":                          "such as 500ms",

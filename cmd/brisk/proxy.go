@@ -8,6 +8,7 @@ import (
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/cache"
+	"github.com/brisk/brisk/cmd/brisk/internal/config"
 	"github.com/brisk/brisk/cmd/brisk/internal/parse"
 	"github.com/brisk/brisk/proxy"
 )
@@ -15,6 +16,8 @@ import (
 type proxyCommand struct {
 	host
 	to, trusted []string
+	health      string
+	pool        config.Proxy
 	trust       trustFlags
 	config      proxy.Config
 	cacheBytes  int
@@ -36,8 +39,9 @@ func (*proxyCommand) manual() manual {
 func (p *proxyCommand) define(f *flagSet) {
 	f.list(&p.to, "to URL,...", "the backends: http://, https://, or h2c:// for HTTP/2\nwithout TLS; 3000 means http://localhost:3000;\nunix:PATH or h2c://unix:PATH is a Unix socket")
 	p.defineAddress(f)
-	f.text(&p.config.HealthPath, "health PATH", "check each backend at this path every 5s")
-	f.duration(&p.config.Timeout, "timeout TIME", "how long a backend has to start its answer (default 1m)")
+	f.value("balance HOW", "round_robin, least_conns, or to keep a client on one\nbackend ip, cookie:NAME or header:NAME", p.pool.SetBalance)
+	f.text(&p.health, "health PATH", "check each backend at this path every 5s; grpc or\ngrpc:SERVICE checks by gRPC's health protocol")
+	f.duration(&p.pool.Timeout, "timeout TIME", "how long a backend has to start its answer (default 1m)")
 	f.size(&p.cacheBytes, "cache SIZE", "keep cacheable responses in this much memory, such as 256MB")
 	f.text(&p.config.Via, "via NAME", "add this name to the Via field of what is forwarded")
 	f.toggle(&p.config.UseBackendHost, "backend-host", "send the backend's name as Host, not the visitor's")
@@ -53,13 +57,14 @@ func (p *proxyCommand) run(ctx context.Context, args []string, c console) error 
 	case len(p.to) == 0:
 		return usagef("proxy needs a backend, as in brisk proxy -to localhost:3000")
 	}
-	for _, step := range []func() error{p.check, p.chooseBackends, p.chooseTrusted} {
+	for _, step := range []func() error{p.check, p.chooseBackends, p.chooseHealth, p.chooseTrusted} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
 	c, done := c.forServing()
 	defer done()
+	p.pool.Fill(&p.config)
 	p.config.Logger = newLogger(c.err)
 	gateway, err := proxy.New(p.config)
 	if err != nil {
@@ -76,13 +81,13 @@ func (p *proxyCommand) run(ctx context.Context, args []string, c console) error 
 		server.Handler = responses.Wrap(server.Handler)
 	}
 	server.Handler = withClientAddr(server.Handler, p.config.TrustedProxies)
-	return p.serve(ctx, server, "Proxying to "+strings.Join(p.config.Backends, ", "), c)
+	return p.serve(ctx, server, "Proxying to "+strings.Join(p.pool.Backends, ", "), c)
 }
 
 func (p *proxyCommand) chooseBackends() (err error) {
 	for _, text := range p.to {
 		if _, _, isSocket := parse.Socket(text); isSocket {
-			p.config.Backends = append(p.config.Backends, text)
+			p.pool.Backends = append(p.pool.Backends, text)
 			continue
 		}
 		u, err := parse.URL(text)
@@ -95,11 +100,21 @@ func (p *proxyCommand) chooseBackends() (err error) {
 		if p.listensAt(addressOf(u)) {
 			return usagef("-to %s is where the proxy itself would listen: choose another port with -addr", text)
 		}
-		p.config.Backends = append(p.config.Backends, u.Scheme+"://"+u.Host)
+		p.pool.Backends = append(p.pool.Backends, u.Scheme+"://"+u.Host)
 	}
-	usesTLS := slices.ContainsFunc(p.config.Backends, func(b string) bool { return strings.HasPrefix(b, "https:") })
+	usesTLS := slices.ContainsFunc(p.pool.Backends, func(b string) bool { return strings.HasPrefix(b, "https:") })
 	p.config.TLSConfig, err = p.trust.config(usesTLS)
 	return err
+}
+
+func (p *proxyCommand) chooseHealth() error {
+	if p.health == "" {
+		return nil
+	}
+	if err := p.pool.SetHealth(p.health); err != nil {
+		return usagef("-health %q: %w", p.health, err)
+	}
+	return nil
 }
 
 func (p *proxyCommand) listensAt(backend address) bool {

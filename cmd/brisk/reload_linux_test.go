@@ -164,11 +164,16 @@ func TestABadFileOrPortLeavesTheOldFileServing(t *testing.T) {
 	eachProcessModel(t, func(t *testing.T, g *runningGateway) {
 		g.start(g.site("0", "headers.X-File = 'old'"))
 		spare := spareAddress(t)
+		taken, err := net.Listen("tcp", spareAddress(t))
+		must(t, err)
+		defer taken.Close()
+		must(t, os.Symlink("gone/log", g.file+".log")) // which only the process that opens it finds out
 		for text, want := range map[string]string{
-			g.site("0", "cach = '1MB'"): "did you mean cache?",
-			g.site(fmt.Sprintf("%q, %q", spare, strings.TrimPrefix(g.backend, "http://")), ""): "is in use",
+			g.site("0", "cach = '1MB'"):                                              "did you mean cache?",
+			g.site(fmt.Sprintf("%q, %q", spare, taken.Addr()), ""):                   "is in use",
+			"access_log = 'brisk.toml.log'\n" + g.site(fmt.Sprintf("%q", spare), ""): "brisk.toml.log: no such file",
 		} {
-			contains(t, g.reload(text), "reload failed", "brisk.toml:", want)
+			contains(t, g.reload(text), "reload failed", "brisk.toml", want)
 		}
 		g.top = "workers = 3\n"
 		contains(t, g.reload(g.site("0", "")), "workers cannot change")

@@ -18,7 +18,7 @@ func (r *runCommand) prefork(c console) *prefork.Prefork {
 
 func (r *runCommand) runMaster(ctx context.Context, first *config.Config, c console) error {
 	p := r.prefork(c)
-	p.Workers, p.RecoverThreshold = first.Workers, max(1, first.Workers/2)
+	p.Workers, p.RecoverThreshold = first.Workers, 2*first.Workers
 	p.OnMasterReady = func(pids []int) error {
 		r.announce(first, fmt.Sprintf(" (workers: %d)", len(pids)), c)
 		return nil

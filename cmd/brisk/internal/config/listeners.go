@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/brisk/brisk/cmd/brisk/internal/parse"
 	"github.com/brisk/brisk/internal/hostname"
@@ -131,7 +132,7 @@ func (s *listenerSet) checkBackends(site *Site, t table) {
 			continue
 		}
 		for _, backend := range route.Proxy.Backends {
-			to, _, err := parseAddress(backend, site.TLS())
+			to, _, err := parseAddress(backend, strings.HasPrefix(backend, "https:"))
 			if err == nil && slices.ContainsFunc(site.Listen, func(own Address) bool { return own == to || isLoopback(to) && overlap(own, to) }) {
 				t.report(route.Proxy.line, "proxy %s is where this site itself listens: change one of the two ports", backend)
 			}

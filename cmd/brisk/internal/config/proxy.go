@@ -1,13 +1,15 @@
 package config
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/cache"
+	"github.com/brisk/brisk/cmd/brisk/internal/input"
 	"github.com/brisk/brisk/cmd/brisk/internal/parse"
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/wire/fields"
@@ -24,8 +26,8 @@ func readProxy(t table, r *Route) {
 	r.CacheBytes, _ = parsed(t.get("cache"), parseCacheSize)
 	p.Timeout, _ = parsed(t.get("timeout"), parse.Duration)
 	p.StallTimeout, _ = parsed(t.get("stall_timeout"), parse.Duration)
-	parsed(t.get("balance"), p.setBalance)
-	parsed(t.get("health"), p.setHealth)
+	t.get("balance").set(p.SetBalance)
+	t.get("health").set(p.SetHealth)
 
 	weights := t.get("weights")
 	for _, item := range weights.items() {
@@ -41,12 +43,10 @@ func readProxy(t table, r *Route) {
 	}
 }
 
-var socketForm = regexp.MustCompile(`^(?i)(h2c://|http://)?unix:(?://)?(.*\D.*)$`)
-
 // parseBackend returns the form that package proxy takes.
 func (d *document) parseBackend(text string) (backend string, err error) {
-	if parts := socketForm.FindStringSubmatch(text); parts != nil {
-		backend = strings.ToLower(parts[1]) + "unix:" + d.resolve(parts[2])
+	if prefix, path, isSocket := parse.Socket(text); isSocket {
+		backend = strings.ToLower(prefix) + d.resolve(path)
 	} else {
 		u, err := parse.URL(text)
 		if err != nil {
@@ -83,7 +83,8 @@ func parseCacheSize(text string) (int, error) {
 	return size, nil
 }
 
-func (p *Proxy) setBalance(text string) (*Proxy, error) {
+// SetBalance takes the value of the key balance.
+func (p *Proxy) SetBalance(text string) error {
 	way, name, hasName := strings.Cut(text, ":")
 	ways := []string{"round_robin", "least_conns", "ip", "cookie", "header"}
 	way, name = strings.ToLower(way), strings.TrimSpace(name)
@@ -98,25 +99,42 @@ func (p *Proxy) setBalance(text string) (*Proxy, error) {
 	case way == "header" && named:
 		p.Balance, p.HashHeader = proxy.Hash, name
 	case !slices.Contains(ways, way) && closest(way, ways) != "":
-		return nil, fmt.Errorf("did you mean %s?", closest(way, ways)) //nolint:staticcheck // it is a question
+		return fmt.Errorf("did you mean %s?", closest(way, ways))
 	default:
-		return nil, errors.New(`use "round_robin" or "least_conns", or "ip", "cookie:NAME" or "header:NAME" to keep a client on one backend`)
+		return errors.New(`use "round_robin" or "least_conns", or "ip", "cookie:NAME" or "header:NAME" to keep a client on one backend`)
 	}
-	return p, nil
+	return nil
 }
 
-func (p *Proxy) setHealth(text string) (*Proxy, error) {
+// SetHealth takes the value of the key health. Backends must be set.
+func (p *Proxy) SetHealth(text string) error {
 	kind, service, _ := strings.Cut(text, ":")
 	switch {
 	case strings.EqualFold(kind, "grpc"):
 		p.GRPCHealth, p.GRPCHealthService = true, service
 		if slices.ContainsFunc(p.Backends, func(b string) bool { return !strings.HasPrefix(b, "h2c:") && !strings.HasPrefix(b, "https:") }) {
-			return nil, errors.New("gRPC needs HTTP/2: start each backend with h2c:// or https://")
+			return errors.New("gRPC needs HTTP/2: start each backend with h2c:// or https://")
 		}
-	case text[0] == '/' && http1.IsOneWord([]byte(text)):
+	case strings.HasPrefix(text, "/") && http1.IsOneWord([]byte(text)):
 		p.HealthPath = text
 	default:
-		return nil, errors.New(`give a path such as "/healthz", or "grpc" or "grpc:SERVICE"`)
+		return errors.New(`give a path such as "/healthz", or "grpc" or "grpc:SERVICE"`)
 	}
-	return p, nil
+	return nil
+}
+
+// Fill sets the fields of c that p has.
+func (p *Proxy) Fill(c *proxy.Config) {
+	c.Backends, c.Weights, c.Balance = p.Backends, p.Weights, p.Balance
+	c.Timeout, c.StallTimeout = p.Timeout, p.StallTimeout
+	c.HealthPath, c.GRPCHealth, c.GRPCHealthService = p.HealthPath, p.GRPCHealth, p.GRPCHealthService
+	if p.CA != nil {
+		c.TLSConfig = &tls.Config{RootCAs: input.Pool(p.CA)}
+	}
+	switch {
+	case p.HashCookie != "":
+		c.HashKey = func(ctx *brisk.RequestCtx) []byte { return ctx.Request.Header.Cookie(p.HashCookie) }
+	case p.HashHeader != "":
+		c.HashKey = func(ctx *brisk.RequestCtx) []byte { return ctx.Request.Header.Peek(p.HashHeader) }
+	}
 }

@@ -150,7 +150,7 @@ func readFiles(t table, r *Route) *Files {
 	default:
 		opened.Close()
 		if beneath := filepath.Join(files.Dir, r.Prefix); !r.StripPrefix && !files.SPA && !exists(beneath) && !exists(beneath+".html") {
-			v.fail("%s/a would be the file %s, whose folder is missing: add strip_prefix = true to serve %s",
+			v.fail("%s/a would be the file %s, whose folder is missing: make that, or add strip_prefix = true to serve %s",
 				r.Prefix, filepath.Join(beneath, "a"), filepath.Join(files.Dir, "a"))
 		}
 	}

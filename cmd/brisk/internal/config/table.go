@@ -108,6 +108,11 @@ func parsed[T any](v value, parse func(string) (T, error)) (result T, ok bool) {
 	return got, true
 }
 
+// set is parsed for a function that keeps its own result.
+func (v value) set(take func(string) error) {
+	parsed(v, func(text string) (struct{}, error) { return struct{}{}, take(text) })
+}
+
 var errJoined = errors.New(`give each item quotes of its own, as in ["a", "b"]`)
 
 // parsedList is parsed for each item. It leaves out those that are wrong.

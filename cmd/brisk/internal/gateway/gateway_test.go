@@ -229,6 +229,21 @@ func TestTheCacheIsInsideTheGuardsAndCanBePurged(t *testing.T) {
 	r.send("2", "GET /readyz").is(200)
 }
 
+func TestACookieOrAHeaderKeepsAClientOnOneBackend(t *testing.T) {
+	other := httptest.NewServer(http.NotFoundHandler())
+	defer other.Close()
+	for balance, line := range map[string]string{"cookie:id": "Cookie: id=", "header:X-Id": "X-Id: "} {
+		r, seen := newRig(t).apply(site(fmt.Sprintf(`path="/", proxy=[APP, %q], balance=%q`, other.URL, balance))), map[int]bool{}
+		for id := range 30 {
+			first := r.get("/", fmt.Sprint(line, id)).StatusCode
+			seen[r.get("/", fmt.Sprint(line, id)).is(first).StatusCode] = true
+		}
+		if len(seen) != 2 {
+			t.Errorf("%s: only one backend was used", balance)
+		}
+	}
+}
+
 func TestAnUntrustedPeerCannotChooseItsAddress(t *testing.T) {
 	newRig(t).apply(site(`path="/", proxy=APP, allow="10.0.0.1"`)).get("/", "X-Forwarded-For: 10.0.0.1").is(403)
 }

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"crypto/sha256"
-	"crypto/tls"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/cmd/brisk/internal/config"
 	"github.com/brisk/brisk/cmd/brisk/internal/htpasswd"
-	"github.com/brisk/brisk/cmd/brisk/internal/input"
 	"github.com/brisk/brisk/internal/folder"
 	"github.com/brisk/brisk/internal/urlpath"
 	"github.com/brisk/brisk/middleware"
@@ -86,29 +84,15 @@ func (b *builder) guards(name string, r *config.Route) (guards []middleware.Midd
 }
 
 func (b *builder) proxy(r *config.Route) (brisk.RequestHandler, error) {
-	c := r.Proxy
 	p, err := keep(b, func() (*proxy.Proxy, error) {
-		return proxy.New(proxy.Config{
-			Backends: c.Backends, Weights: c.Weights, Balance: c.Balance, HashKey: hashKey(c),
-			Timeout: c.Timeout, StallTimeout: c.StallTimeout, TLSConfig: &tls.Config{RootCAs: input.Pool(c.CA)},
-			HealthPath: c.HealthPath, GRPCHealth: c.GRPCHealth, GRPCHealthService: c.GRPCHealthService,
-			TrustedProxies: b.config.Trusted, ModifyRequest: setRequestHeaders(r.RequestHeaders), Logger: b.logger,
-		})
-	}, c, b.config.Trusted, r.RequestHeaders)
+		c := proxy.Config{TrustedProxies: b.config.Trusted, ModifyRequest: setRequestHeaders(r.RequestHeaders), Logger: b.logger}
+		r.Proxy.Fill(&c)
+		return proxy.New(c)
+	}, r.Proxy, b.config.Trusted, r.RequestHeaders)
 	if err != nil {
 		return nil, err
 	}
 	return p.Handle, nil
-}
-
-func hashKey(c *config.Proxy) func(*brisk.RequestCtx) []byte {
-	switch {
-	case c.HashCookie != "":
-		return func(ctx *brisk.RequestCtx) []byte { return ctx.Request.Header.Cookie(c.HashCookie) }
-	case c.HashHeader != "":
-		return func(ctx *brisk.RequestCtx) []byte { return ctx.Request.Header.Peek(c.HashHeader) }
-	}
-	return nil
 }
 
 // setRequestHeaders runs inside the proxy, where a client's Connection field can no longer drop what it sets.

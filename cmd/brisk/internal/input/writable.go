@@ -21,6 +21,8 @@ func CanAppend(name string) error {
 		return WithoutPath(err)
 	case info.IsDir():
 		return errors.New("it is a folder, so add a file's name")
+	case info.Mode()&fs.ModeSocket != 0:
+		return errors.New("it is a socket, so give a file")
 	}
 	return mayWrite(name)
 }
