@@ -113,7 +113,7 @@ func usesWrk(w work) bool {
 		w = wrapped.work
 	}
 	switch w.(type) {
-	case load, siteLoad, cacheHits, counted, onEngine, techEmpower, crowd:
+	case load, siteLoad, cacheHits, gatewayLoad, counted, onEngine, techEmpower, crowd:
 		return true
 	}
 	return false

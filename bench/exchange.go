@@ -21,6 +21,7 @@ const patience = 20 * time.Second
 // An exchange is a request and the body that must come back.
 type exchange struct {
 	path     string
+	host     string // by default the server's address
 	headers  string // lines besides Host
 	body     []byte // makes it a POST
 	method   string // in place of that POST
@@ -45,7 +46,7 @@ func (e exchange) batch(addr string) []byte {
 	if e.coding != "" {
 		headers += "Accept-Encoding: " + e.coding + "\r\n"
 	}
-	return bytes.Repeat(fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: %s\r\n%s\r\n%s", method, e.path, addr, headers, e.body), e.depth())
+	return bytes.Repeat(fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: %s\r\n%s\r\n%s", method, e.path, cmp.Or(e.host, addr), headers, e.body), e.depth())
 }
 
 // on makes the exchange on c, checks the response, and returns its size.

@@ -68,7 +68,7 @@ func isInstalled(server string) bool {
 func inGo(server string) bool { return !isInstalled(server) && !isRust(server) }
 
 func allRows() []row {
-	return slices.Concat(socketRows, techEmpowerRows, ordersRows, fiberRows, standardRows, transportRows, http2Rows, http3Rows, contentRows, fileRows, websocketRows, liveRows, routerRows, apiRows, memoryRows(), clientRows(), proxyRows, cacheRows, preforkRows(), overloadRows, scaleRows())
+	return slices.Concat(socketRows, techEmpowerRows, ordersRows, fiberRows, standardRows, transportRows, http2Rows, http3Rows, contentRows, fileRows, websocketRows, liveRows, routerRows, apiRows, memoryRows(), clientRows(), proxyRows, gatewayRows, cacheRows, preforkRows(), overloadRows, scaleRows())
 }
 
 // A row is one kind of work, and what brisk must show at it.
