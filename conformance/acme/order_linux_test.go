@@ -40,10 +40,13 @@ func (w *world) serial(host string) string {
 func (w *world) awaitCertificate(host string) (serial string) {
 	w.t.Helper()
 	until(w.t, "a certificate for "+host, func() bool {
-		_, err := w.get("https://" + host + "/")
-		return err == nil
+		a, err := w.get("https://" + host + "/")
+		if err == nil && a.body == "secure" {
+			serial = a.TLS.PeerCertificates[0].SerialNumber.String()
+		}
+		return serial != ""
 	})
-	return w.serial(host)
+	return serial
 }
 
 // expectOrderAndRenewal visits a.test, which must never fail, until every process has the second certificate.
