@@ -61,6 +61,12 @@ func TestTheBestPeerIsTheOneThatBriskLeadsLeast(t *testing.T) {
 	}
 }
 
+func TestEveryHeadlineIsARow(t *testing.T) {
+	if rows, err := choose(headlinePattern, "*"); err != nil || len(rows) != len(headlines) {
+		t.Errorf("%d of %d headlines are rows: %v", len(rows), len(headlines), err)
+	}
+}
+
 func TestAMissingPeerIsLeftOut(t *testing.T) {
 	rows, err := choose("file4k,client-h2c1-nginx", "brisk,nginx")
 	if err != nil {
