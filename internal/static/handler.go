@@ -130,7 +130,7 @@ func (h *Handler) find(q query) (*file, error) {
 	if f := h.cache.get(q); f != nil {
 		return f, nil
 	}
-	if h.names.lacks(q.path) {
+	if h.names.lacks(q.path, h.cache.now()) {
 		return nil, &fs.PathError{Op: "open", Path: strings.Clone(q.path), Err: syscall.ENOENT}
 	}
 	f, err := h.cache.refresh(q, h.load)

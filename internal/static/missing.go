@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unicode/utf8"
 )
 
@@ -30,6 +31,10 @@ const (
 	namesPerMiss       = 8  // and one more for so many of its names, which keeps reading the smaller cost
 )
 
+// trustViewFor is how long one stat of a View's directory holds. Only the command has Views. A program must see
+// a new file at once, since its PathNotFound may write the file and ask again.
+const trustViewFor = 10 * time.Millisecond
+
 // A View is a file system that holds some of the files under a directory on disk, by their own names, and no others.
 // What it opens is an fs.ReadDirFile.
 type View interface {
@@ -44,6 +49,7 @@ type Directory string
 type nameIndex struct {
 	root      string
 	cleanURLs bool
+	trustFor  time.Duration
 	seed      maphash.Seed
 
 	dirs   sync.Map     // a path under root, empty or with a final slash, to *nameSet
@@ -57,38 +63,52 @@ type nameIndex struct {
 type nameSet struct {
 	dir    stamp
 	hashes []uint32 // sorted
+
+	trustedUntil atomic.Int64 // by the cache's clock
 }
 
 // newNameIndex returns nil where a name that no directory lists might still be opened:
 // in a file system of unknown kind, and on Windows, where a file has several.
 func newNameIndex(config *Config) *nameIndex {
-	root := config.Root
+	root, trustFor := config.Root, time.Duration(0)
 	if view, ok := config.FS.(View); ok {
-		root = filepath.Join(string(view.ViewOf()), relative(root))
+		root, trustFor = filepath.Join(string(view.ViewOf()), relative(root)), trustViewFor
 	} else if config.FS != nil {
 		return nil
 	}
 	if root == "" || runtime.GOOS == "windows" {
 		return nil
 	}
-	return &nameIndex{root: root, cleanURLs: config.CleanURLs, seed: maphash.MakeSeed()}
+	return &nameIndex{root: root, cleanURLs: config.CleanURLs, trustFor: trustFor, seed: maphash.MakeSeed()}
 }
 
-// lacks reports whether there is certainly no file at path, nor a page that it is the clean URL of.
-func (x *nameIndex) lacks(path string) (lacks bool) {
+// lacks reports whether there is known to be no file at path, nor a page that it is the clean URL of.
+func (x *nameIndex) lacks(path string, now int64) (lacks bool) {
 	if x == nil {
 		return false
 	}
 	for dir, name := range steps(path) {
 		found, _ := x.dirs.Load(dir)
 		if set, ok := found.(*nameSet); ok && !x.mayHave(set, name) {
-			if lacks = set.dir.current(); !lacks {
+			if lacks = x.holds(set, now); !lacks {
 				x.replace(dir, nil)
 			}
 			break
 		}
 	}
 	return lacks
+}
+
+// holds reports whether set still describes its directory.
+func (x *nameIndex) holds(set *nameSet, now int64) bool {
+	if x.trustFor > 0 && now < set.trustedUntil.Load() {
+		return true
+	}
+	if !set.dir.current() {
+		return false
+	}
+	set.trustedUntil.Store(now + int64(x.trustFor))
+	return true
 }
 
 // steps yields each directory on the way to path, with the name that is looked up in it.
@@ -149,7 +169,7 @@ func (x *nameIndex) learn(path string) (namesRead int) {
 	hashes, complete := x.read(last.name)
 	if complete {
 		slices.Sort(hashes)
-		x.replace(key, &nameSet{last, slices.Clone(hashes)})
+		x.replace(key, &nameSet{dir: last, hashes: slices.Clone(hashes)})
 	}
 	return len(hashes)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -57,7 +58,7 @@ func TestEverNewMissingPathsAreNotLookedUp(t *testing.T) {
 	wantError(t, get(t, h, "/no/\x00"), ErrNUL)
 	wantError(t, get(t, h, "/no/../a"), ErrDotDot)
 	for _, path := range []string{"/A/about.HTML", "/e\u0301"} {
-		if h.names.lacks(path) {
+		if h.names.lacks(path, 0) {
 			t.Errorf("%s is taken for missing, though some file systems have it", path)
 		}
 	}
@@ -72,7 +73,7 @@ func TestAFileThatAppearsAmongMissesIsServedAtOnce(t *testing.T) {
 	} {
 		root := deployed(t, files{"a/old": ""})
 		h := start(t, Config{Root: root, CacheFor: time.Minute})
-		if askForMissing(t, h, "/a/"); !h.names.lacks("/a/new") {
+		if askForMissing(t, h, "/a/"); !h.names.lacks("/a/new", 0) {
 			t.Fatal(change, ": the directory was not read")
 		}
 		apply(root)
@@ -82,6 +83,17 @@ func TestAFileThatAppearsAmongMissesIsServedAtOnce(t *testing.T) {
 		write(t, root, "a/newer", "newer", longAgo) // perhaps within one step of the file system's clock
 		wantBody(t, get(t, h, "/a/newer"), "newer")
 	}
+}
+
+func TestAFileThatAppearsInAViewIsServedSoon(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tree := &countingView{root: deployed(t, nil)}
+		h := start(t, Config{FS: tree, CacheFor: time.Minute})
+		askForMissing(t, h, "/")
+		write(t, tree.root, "new", "new", longAgo)
+		time.Sleep(trustViewFor)
+		wantBody(t, get(t, h, "/new"), "new")
+	})
 }
 
 func TestAFileSystemOfUnknownKindIsAlwaysAsked(t *testing.T) {
