@@ -47,7 +47,7 @@ func TestAResponseIsFreshForItsLifetime(t *testing.T) {
 			s.get("/").is(200, "1").was(missedStored)
 			time.Sleep(seconds*time.Second - 1)
 			s.get("/").is(200, "1").was(hit)
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			s.get("/").is(200, "2")
 		})
 	}

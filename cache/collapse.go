@@ -71,6 +71,9 @@ func (f *fetch) end(o outcome) {
 	c.mu.Lock()
 	if !f.ended {
 		f.ended = true
+		if f.done != nil {
+			close(f.done)
+		}
 		if f.leads() {
 			delete(p.leaders, f.group)
 		}
@@ -151,14 +154,15 @@ func (f *fetch) outliveClient(ctx *brisk.RequestCtx) {
 	f.cancel = func(cause error) { cancel(cause); release() }
 	f.mu.Unlock()
 	ctx.SetContext(own)
-	context.AfterFunc(parent, func() { f.leave(context.Cause(parent)) })
+	context.AfterFunc(parent, func() { f.leave(context.Cause(parent), false) })
 }
 
-// leave says that the request which made the fetch no longer wants its response.
-func (f *fetch) leave(cause error) {
+// leave says that the context of the fetch's own request has ended, or with closed that its response has.
+// Until then its client may only have stopped sending, and still read.
+func (f *fetch) leave(cause error, closed bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.left = cmp.Or(f.left, cause)
+	f.left, f.closed = cmp.Or(f.left, cause), f.closed || closed
 	f.cancelIfUnwanted()
 }
 
@@ -171,7 +175,7 @@ func (f *fetch) cancelIfUnwanted() {
 	if f.cancel != nil {
 		f.cancel(f.left)
 	}
-	if f.download != nil {
+	if f.closed {
 		f.download.abandon(f.left)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"strconv"
 	"strings"
 	"sync"
@@ -248,4 +249,25 @@ func TestBodiesInFlightAreBounded(t *testing.T) {
 	a.is(200, text)
 	b.is(200, text)
 	s.get("/c").was(missedStored).is(200, text)
+}
+
+func TestABodyThatIsBeingSentCountsOnceUntilItsResponsesEnd(t *testing.T) {
+	const size = 128 << 10 // more than the server copies
+	synctest.Test(t, func(t *testing.T) {
+		s := newSite(t, Config{}, func(ctx *brisk.RequestCtx) {
+			sending(fresh)(ctx)
+			ctx.SetBody(make([]byte, size))
+		})
+		s.get("/")
+		defer synctest.Wait()
+		for range 2 {
+			client, server := net.Pipe()
+			defer client.Close()
+			go brisk.ServeConn(server, s.handler)
+			io.WriteString(client, "GET / HTTP/1.1\r\nHost: example.test\r\n\r\n")
+		}
+		synctest.Wait()
+		s.PurgeAll()
+		equal(t, "bytes in flight", s.inFlight.Load(), size)
+	})
 }

@@ -187,7 +187,7 @@ func (d *download) join() *reader {
 // finish waits for the download's end, and closes the source.
 func (d *download) finish(cause error) (err error) {
 	d.finished.Do(func() {
-		d.fetch.leave(cause)
+		d.fetch.leave(cause, true)
 		d.start()
 		d.mu.Lock()
 		for d.err == nil {

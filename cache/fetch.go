@@ -28,12 +28,14 @@ type fetch struct {
 	pending *pending
 	ended   bool          // Cache.mu guards it
 	ready   chan struct{} // closed once outcome is set; nil unless the fetch leads
+	done    chan struct{} // closed by end; nil unless the fetch runs in the background
 
 	mu        sync.Mutex // guards what follows
 	outcome   outcome
 	published bool
 	followers int
-	left      error // why the fetch's own request no longer wants the response
+	left      error // why the fetch's own request has ended
+	closed    bool  // it has closed its reader of download
 	cancel    context.CancelCauseFunc
 	download  *download
 }

@@ -3,7 +3,6 @@ package cache
 import (
 	"context"
 	"crypto/tls"
-	"io"
 	"log/slog"
 	"net"
 	"runtime/debug"
@@ -39,7 +38,7 @@ func (f *fetch) refresh(ctx *brisk.RequestCtx) bool {
 	}
 
 	copied := detach(ctx)
-	f.request = request{}
+	f.request, f.done = request{}, make(chan struct{})
 	f.request.read(msgstate.RequestHeadOf(&copied.Request.Header))
 	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx.Context()), refreshTimeout)
 	copied.SetContext(limited)
@@ -58,19 +57,15 @@ func (f *fetch) refresh(ctx *brisk.RequestCtx) bool {
 		}
 		defer copied.ResetUserValues()
 		defer copied.Response.ResetBody()
-		for d := f.download; d != nil && !d.hasOverflowed(); {
-			if _, err := io.CopyN(io.Discard, &d.own, smallBody); err != nil {
-				break
+		if f.download != nil {
+			f.download.start()
+			select {
+			case <-f.done:
+			case <-limited.Done():
 			}
 		}
 	}()
 	return true
-}
-
-func (d *download) hasOverflowed() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.overflowed
 }
 
 // detach returns a GET for the whole of what ctx asks for, which shares nothing with ctx.

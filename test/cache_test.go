@@ -1,6 +1,7 @@
 package test
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"fmt"
@@ -188,5 +189,77 @@ func TestCacheRefreshesWithTheSchemeAndAddressOfTheRequest(t *testing.T) {
 		s.ask(get("/a?b")).has("Call", "1")
 		s.ask(get("/a?b")).has("Call", "1").has("Cache-Status", "brisk; hit; detail=stale")
 		equal(t, "the background request", receive(t, asked), receive(t, asked))
+	})
+}
+
+func TestCacheSendsAThousandConcurrentMissesToTheBackendOnce(t *testing.T) {
+	const clients = 1000
+	var arrived, calls atomic.Int32
+	all := make(chan struct{})
+	p, err := proxy.New(proxy.Config{Backends: []string{stdBackend(t, func(w http.ResponseWriter, r *http.Request) {
+		calls.Add(1)
+		select {
+		case <-all:
+		case <-r.Context().Done():
+		}
+		w.Header().Set("Cache-Control", "max-age=600")
+		io.WriteString(w, "once")
+	})}})
+	must(t, err)
+	t.Cleanup(p.Close)
+	c, err := cache.New(cache.Config{MaxBytes: 1 << 20, MaxWait: patience})
+	must(t, err)
+	cached := c.Wrap(p.Handle)
+	s := engineTCP.handle(t, func(ctx *brisk.RequestCtx) {
+		if arrived.Add(1) == clients {
+			close(all)
+		}
+		cached(ctx)
+	})
+	var peers []*peer
+	for range clients {
+		peers = append(peers, s.dial().send(get("/")))
+	}
+	for _, p := range peers {
+		p.reply().is(200, "once")
+	}
+	equal(t, "calls", calls.Load(), 1)
+}
+
+func TestCacheTellsObserversWhatItDid(t *testing.T) {
+	results := make(chan string, 1)
+	cached := newCache(t).Wrap(func(ctx *brisk.RequestCtx) { ctx.Response.Header.Set("Cache-Control", "max-age=600") })
+	s := engineTCP.handle(t, func(ctx *brisk.RequestCtx) {
+		ctx.OnEnd(func(o *brisk.Outcome) { results <- o.Cache })
+		cached(ctx)
+	})
+	for _, step := range [][2]string{{get("/"), "miss"}, {get("/"), "hit"}, {post("/", "a"), "bypass"}} {
+		s.ask(step[0])
+		equal(t, "the result", receive(t, results), step[1])
+	}
+}
+
+func TestCacheStreamsAMissToAClientThatHasHalfClosed(t *testing.T) {
+	each(t, []transport{engineTCP, portableTCP}, func(t *testing.T, tr transport) {
+		s := tr.handle(t, newCache(t).Wrap(func(ctx *brisk.RequestCtx) {
+			left := ctx.Context().Done()
+			ctx.Response.Header.Set("Cache-Control", "max-age=60")
+			ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
+				w.WriteString("before")
+				w.Flush()
+				<-left
+				w.WriteString(" and after")
+			})
+		}))
+		for range 2 {
+			p := s.dial().send(get("/"))
+			resp := p.header("GET")
+			equal(t, "status", resp.Header.Get("Cache-Status"), "brisk; fwd=miss; stored") // a handler that was cancelled may have stopped early
+			readText(t, resp.Body, "before")
+			p.closeWrite()
+			rest, err := io.ReadAll(resp.Body)
+			must(t, err)
+			equal(t, "the rest", string(rest), " and after")
+		}
 	})
 }
