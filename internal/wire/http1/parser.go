@@ -59,6 +59,9 @@ func (p *Parser) scanRequest(h *fields.RequestHeader, in []byte, limit int) (int
 	s := scanner{lenient: p.Lenient}
 	for ; p.prepare(&s, &h.Header, in, limit); h.Clear() {
 		if err := s.request(h); err != errIncomplete {
+			if err != nil {
+				s.keepRefused(&h.Header)
+			}
 			return p.finish(&s, err)
 		}
 	}
@@ -85,6 +88,9 @@ func (p *Parser) scanResponse(h *fields.ResponseHeader, in []byte, limit int) (i
 	s := scanner{lenient: p.Lenient}
 	for ; p.prepare(&s, &h.Header, in, limit); h.Clear() {
 		if err := s.response(h); err != errIncomplete {
+			if err != nil {
+				s.keepRefused(&h.Header)
+			}
 			return p.finish(&s, err)
 		}
 	}

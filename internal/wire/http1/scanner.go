@@ -31,6 +31,15 @@ func (s *scanner) cut(from, to int) []byte { return s.own[from:to:to] }
 
 func (s *scanner) keep(arena *mem.Arena) { arena.Keep(append(s.own, s.in[:s.pos]...)) }
 
+// keepRefused is keep for a head with a fault. Logs and error hooks read what was scanned
+// before the fault, and would otherwise find the text of an earlier message there.
+func (s *scanner) keepRefused(h *fields.Header) {
+	h.Arena.Keep(append(s.own, s.in...))
+	if s.folded {
+		unfold(&h.Fields, &h.Arena)
+	}
+}
+
 // lineEnd returns the size of the line end at i, or zero if there is none.
 func (s *scanner) lineEnd(i int) int {
 	if i+1 < len(s.in) && s.in[i] == '\r' && s.in[i+1] == '\n' {
