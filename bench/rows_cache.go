@@ -53,7 +53,7 @@ func (l cacheHits) measure(t *trial) (sample, error) {
 		w.Header().Set("Age", "1000") // so that it keeps its number of digits
 		w.Header().Set("Etag", `"4k"`)
 		w.Header().Set("Content-Length", strconv.Itoa(len(l.want)))
-		w.Write(l.want)
+		_, _ = w.Write(l.want) // the probe reports what fails to arrive
 	}))
 	defer origin.Close()
 	t.backend = origin.Listener.Addr().String()
