@@ -3,6 +3,7 @@
 // The master starts the program again for each worker, so everything ahead of ListenAndServe runs in
 // all of them. SIGTERM and SIGINT drain the workers, and SIGHUP replaces them with the binary that is
 // then on disk. Workers that crash or freeze are replaced. Package shared gives them common state.
+// [Prefork.Run] serves many addresses instead, and at SIGHUP gives the same workers new settings.
 //
 // The package may import the root package and those below it.
 package prefork

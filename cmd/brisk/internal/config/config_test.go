@@ -199,7 +199,7 @@ func TestAMistakeGetsOneMessageWithItsLineAndCure(t *testing.T) {
 		{site + route + "proxy = 'http://ann:secret@a/x'", `5: proxy "a/x": .*strip_prefix`},
 		{site + route + "proxy = 'localhost:8080'", "5: .*where this site itself listens"},
 		{site + route + "redirect = 'https://$host$request_uri'", "5: .*{host}"},
-		{site + route + "redirect = '/a'\nstatus = 304", "6: .*is no redirect"},
+		{site + route + "redirect = 'http://a/'\nstatus = 304", "6: .*is no redirect"},
 		{site + route + "redirect = '/a{uri}'", "5: .*leads back"},
 		{site + "hosts = 'a.test:80'\n" + files, "3: .*no scheme, port or path"},
 		{toApp + toApp, "7: the site on line 1 takes every host"},
@@ -232,6 +232,12 @@ func TestAMistakeGetsOneMessageWithItsLineAndCure(t *testing.T) {
 			t.Errorf("%s\ngot %v\nwant %s", c.text, err, c.want)
 		}
 	}
+}
+
+func TestWhatOnlyLooksLikeALoopIsAccepted(t *testing.T) {
+	file := newFolder(t)
+	mustRead(t, file, site+route+"redirect = '/app{uri}'\n[[site.route]]\npath = '/app/'\nproxy = 1")
+	mustRead(t, file, "[[site]]\ncert = 'cert.pem'\nkey = 'key.pem'\n"+route+"proxy = 'http://localhost'")
 }
 
 func TestAllMistakesAreToldAtOnce(t *testing.T) {

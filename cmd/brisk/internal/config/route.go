@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/brisk/brisk/cmd/brisk/internal/parse"
 	"github.com/brisk/brisk/internal/bytesconv"
 	"github.com/brisk/brisk/internal/folder"
+	"github.com/brisk/brisk/internal/urlpath"
 )
 
 // readRoute also reports whether the route's path could be read.
@@ -185,11 +187,8 @@ func readRedirect(t table, r *Route) *Redirect {
 		status.fail("status %d is no redirect: use 301, 302, 303, 307 or 308", redirect.Status)
 	}
 	redirect.Target, _ = parsed(t.get("redirect"), func(text string) (string, error) {
-		switch {
-		case !redirectForm.MatchString(text) || strings.HasSuffix(text, "//{uri}"):
+		if !redirectForm.MatchString(text) || strings.HasSuffix(text, "//{uri}") {
 			return "", errors.New(`give a URL or a path in ASCII, which may hold {host} and end in {uri}, as in "https://www.{host}{uri}"`)
-		case !r.StripPrefix && strings.HasPrefix(text, r.Prefix+"/") && strings.HasSuffix(text, "{uri}"), !r.StripPrefix && text == "{uri}":
-			return "", errors.New("that leads back to this route: redirect to another path or host")
 		}
 		return text, nil
 	})
@@ -198,4 +197,21 @@ func readRedirect(t table, r *Route) *Redirect {
 		t.get("strip_prefix").refuse("unless redirect ends in {uri}")
 	}
 	return redirect
+}
+
+// redirectsToItself reports whether a request for r's own path is sent to a path for which r is the site's best route too.
+func redirectsToItself(r *Route, site *Site) bool {
+	if r.Redirect == nil || r.Redirect.Target == "" {
+		return false
+	}
+	target, keepsURI := strings.CutSuffix(r.Redirect.Target, "{uri}")
+	if keepsURI && !r.StripPrefix {
+		target = strings.TrimSuffix(target, "/") + r.Prefix
+	}
+	target, _, _ = strings.Cut(target, "?")
+	takes := func(route *Route) bool {
+		_, ok := urlpath.CutPrefix([]byte(target), route.Prefix)
+		return ok && !strings.HasPrefix(target, "//")
+	}
+	return takes(r) && !slices.ContainsFunc(site.Routes, func(other Route) bool { return len(other.Prefix) > len(r.Prefix) && takes(&other) })
 }

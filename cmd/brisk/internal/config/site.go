@@ -30,7 +30,8 @@ func readSite(t table) Site {
 		t.fail("the site has no route: add a [[site.route]] below it")
 	}
 	lines := map[string]int{}
-	for _, routeTable := range t.get("route").tables(routeSection, "[[site.route]]") {
+	routeTables := t.get("route").tables(routeSection, "[[site.route]]")
+	for _, routeTable := range routeTables {
 		route, hasPath := readRoute(routeTable)
 		path, key := routeTable.get("path"), strings.ToLower(route.Prefix)
 		if line, taken := lines[key]; taken && hasPath {
@@ -39,6 +40,11 @@ func readSite(t table) Site {
 			lines[key] = path.line
 		}
 		site.Routes = append(site.Routes, route)
+	}
+	for i, routeTable := range routeTables {
+		if redirectsToItself(&site.Routes[i], &site) {
+			routeTable.get("redirect").fail("the redirect leads back to this route: give the new path a route of its own, or name another host")
+		}
 	}
 	return site
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/cmd/brisk/internal/config"
 	"github.com/brisk/brisk/internal/autotls"
+	"github.com/brisk/brisk/internal/hostname"
 	"github.com/brisk/brisk/internal/metrics"
 	"github.com/brisk/brisk/middleware"
 )
@@ -57,7 +58,8 @@ func (b *builder) build() (fronts map[config.Address]*front, err error) {
 
 // dispatch returns a listener's handler, given that of each site.
 func (b *builder) dispatch(l config.Listener, sites []brisk.RequestHandler) brisk.RequestHandler {
-	byHost, challenged := map[string]brisk.RequestHandler{}, false
+	noSite := func(ctx *brisk.RequestCtx) { ctx.Error("No site has this host name\n", brisk.StatusMisdirectedRequest) }
+	byHost, challenged := map[string]brisk.RequestHandler{hostname.Any: b.counted("no site", noSite)}, false
 	for host, binding := range l.Hosts {
 		site := &b.config.Sites[binding.Site]
 		if byHost[host] = sites[binding.Site]; binding.Redirect {

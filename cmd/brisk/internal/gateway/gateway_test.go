@@ -328,6 +328,27 @@ func TestAReloadKeepsThePartsWhoseSettingsStay(t *testing.T) {
 	r.get("/miss").is(200, "call=3")
 }
 
+func TestAStreamOutlivesItsRouteAndItsListener(t *testing.T) {
+	reloaded := make(chan struct{})
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Cache-Control", "max-age=60")
+		fmt.Fprint(w, "before ")
+		w.(http.Flusher).Flush()
+		<-reloaded
+		fmt.Fprint(w, "after")
+	}))
+	defer backend.Close()
+	r := newRig(t).apply(site(`path="/", cache="1MB", proxy="` + backend.URL + `"`))
+	resp, err := backend.Client().Get("http://" + r.ports["1"])
+	r.must(err)
+	defer resp.Body.Close()
+	r.apply("[[site]]\nlisten = 2\nroute = [{path='/', proxy=APP}]")
+	close(reloaded)
+	if body, err := io.ReadAll(resp.Body); err != nil || string(body) != "before after" {
+		t.Errorf("got %q, %v", body, err)
+	}
+}
+
 func TestAReloadClosesTheConnectionsOfARemovedProxy(t *testing.T) {
 	closed := make(chan struct{})
 	backend := httptest.NewUnstartedServer(http.NotFoundHandler())
