@@ -201,7 +201,7 @@ func (f *flight) Watch(call msgstate.Aborter) func() bool {
 // AwaitTurn implements msgstate.Relay. It lets the requests that wait behind this one get as far, so that a busy proxy
 // does its parsing in a row and then its sending, each with warm caches. The proxy benchmark pays for it.
 func (f *flight) AwaitTurn() {
-	if f.exchange.OthersQueued() {
+	if f.exchange.JoinBatch() {
 		runtime.Gosched()
 	}
 }

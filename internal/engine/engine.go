@@ -70,8 +70,9 @@ type Conn interface {
 	Park() bool
 	// KeepPolling must be called before any goroutine but Run's own calls Park.
 	KeepPolling()
-	// OthersQueued reports whether other connections were waiting for a worker when Run was called.
-	OthersQueued() bool
+	// JoinBatch says that Run is about to wait for an answer from the network, so that not too many start to before
+	// one is read. It reports whether other connections were waiting for a worker when Run was called.
+	JoinBatch() (othersQueued bool)
 	// Waited returns how long the input has waited for Run, in the kernel or in the queue. It is for Run's goroutine.
 	Waited() time.Duration
 	// HasHungUp reports whether the peer has stopped sending. It asks the kernel if the loop may not know yet.

@@ -35,12 +35,11 @@ func newGroup(addr net.Addr, options Options) (*group, error) {
 	g.alarm.init()
 	g.clock.Store(now())
 	for range runtime.GOMAXPROCS(0) {
-		epoll, err := newEpoll()
+		l, err := newLoop(g)
 		if err != nil {
 			g.stop()
 			return nil, err
 		}
-		l := &loop{group: g, epoll: epoll}
 		g.loops = append(g.loops, l)
 		g.goroutines.Go(l.poll)
 	}

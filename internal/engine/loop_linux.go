@@ -26,9 +26,23 @@ type loop struct {
 	woken       bool      // a worker has been woken, and has not reached the queue yet
 	busy        int       // workers that serve the queue
 	loneBackoff int       // how many more runs are left to the workers before the poller may take one
+	batch       batch
 	stopped     bool
 
 	inSession atomic.Pointer[poller] // the poller, while it runs a session
+}
+
+func newLoop(g *group) (*loop, error) {
+	epoll, err := newEpoll()
+	if err != nil {
+		return nil, err
+	}
+	l := &loop{group: g, epoll: epoll}
+	if err := l.batch.open(epoll); err != nil {
+		epoll.file.Close()
+		return nil, err
+	}
+	return l, nil
 }
 
 // A poller is the goroutine that takes a loop's events.
@@ -61,6 +75,7 @@ func (l *loop) takeEvents(p *poller) bool {
 		at := now()
 		l.group.alarm.nudge(at)
 		l.mu.Lock()
+		l.batch.restart(at)
 		l.dispatch(p, events, at)
 		// Without a wait in between, a peer that never pauses would keep Go's own poller from running.
 		if p.waited && !more {
@@ -80,6 +95,9 @@ func (l *loop) takeEvents(p *poller) bool {
 // dispatch queues the parked sockets among events. It needs l.mu.
 func (l *loop) dispatch(p *poller, events []unix.EpollEvent, at int64) {
 	for _, event := range events {
+		if event.Fd == noSlot {
+			continue
+		}
 		s := l.sockets[event.Fd]
 		if s == nil || s.generation != event.Pad {
 			continue
@@ -153,6 +171,9 @@ func (l *loop) stop() {
 	l.epoll.file.Close()
 	l.mu.Lock()
 	l.stopped = true
+	unix.Close(l.batch.resume)
+	l.batch.restart(now()) // no poller is left to end a pause
+	l.wakeWorker()
 	l.mu.Unlock()
 	l.dismissWorkers(math.MaxInt64)
 }

@@ -87,8 +87,6 @@ func (s *socket) Start(session Session) {
 
 func (s *socket) SetPolling(on bool) { s.polling = on }
 
-func (s *socket) OthersQueued() bool { return s.othersQueued }
-
 func (s *socket) Park() bool {
 	if s.watch(readEvents) != nil {
 		return false

@@ -24,6 +24,13 @@ func send(fd int, p []byte) (int, syscall.Errno) {
 	return int(n), errno
 }
 
+// signalEvent adds one to an eventfd, and reports whether it could.
+func signalEvent(fd int) bool {
+	one := uint64(1)
+	_, _, errno := syscall.RawSyscall(unix.SYS_WRITE, uintptr(fd), uintptr(unsafe.Pointer(&one)), unsafe.Sizeof(one))
+	return errno == 0
+}
+
 // isReady reports whether one of the events, or an error, is there for fd now.
 func isReady(fd int, events int16) bool {
 	polled, noWait := unix.PollFd{Fd: int32(fd), Events: events}, unix.Timespec{}

@@ -38,10 +38,13 @@ func (l *loop) pop() *socket {
 	return s
 }
 
-// wakeWorker makes sure that, while sockets are queued, a worker that is not inside a session
-// is on its way to them. So a session that blocks or computes holds up no other. It needs l.mu.
+// hasWork reports whether sockets are queued, and the queue is not paused. It needs l.mu.
+func (l *loop) hasWork() bool { return l.first != nil && !l.batch.paused() }
+
+// wakeWorker makes sure that, while there is work, a worker that is not inside a session
+// is on its way to it. So a session that blocks or computes holds up no other. It needs l.mu.
 func (l *loop) wakeWorker() {
-	if l.woken || l.first == nil {
+	if l.woken || !l.hasWork() {
 		return
 	}
 	l.woken = true
@@ -72,10 +75,10 @@ func (l *loop) serveQueue(w *worker) bool {
 	}()
 	l.mu.Lock()
 	l.woken = false
-	if l.first != nil && l.busy > 0 {
+	if l.hasWork() && l.busy > 0 {
 		l.group.options.HandedOff()
 	}
-	for l.busy++; l.first != nil; {
+	for l.busy++; l.hasWork(); {
 		s := l.pop()
 		l.wakeWorker()
 		l.mu.Unlock()

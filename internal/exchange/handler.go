@@ -56,12 +56,13 @@ func (x *Exchange) HalfClosed() bool {
 	return socket != nil && socket.HalfClosed()
 }
 
-// OthersQueued reports whether other connections were waiting to be served when this request began.
-func (x *Exchange) OthersQueued() bool {
+// JoinBatch says that the handler is about to wait for an answer from the network.
+// It reports whether other connections were waiting to be served when this request began.
+func (x *Exchange) JoinBatch() (othersQueued bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	socket := x.socket()
-	return socket != nil && socket.OthersQueued()
+	return socket != nil && socket.JoinBatch()
 }
 
 // SetReadDeadline sets the read deadline for the rest of this request.

@@ -57,8 +57,9 @@ type SocketTransport interface {
 	LendConn() net.Conn
 	// HalfClosed reports, of a peer that has left, whether it may only have stopped sending.
 	HalfClosed() bool
-	// OthersQueued reports whether other connections were waiting to be served when this request began.
-	OthersQueued() bool
+	// JoinBatch says that the handler is about to wait for an answer from the network.
+	// It reports whether other connections were waiting to be served when this request began.
+	JoinBatch() (othersQueued bool)
 }
 
 // A Takeover says how a connection is hijacked.

@@ -98,8 +98,8 @@ func (w *workspace) DeadlineChanged(timer *exchange.Timer) error {
 // Abort implements exchange.Transport.
 func (w *workspace) Abort(error) { w.conn.Cut() }
 
-// OthersQueued implements exchange.SocketTransport.
-func (w *workspace) OthersQueued() bool { return w.conn.Engine != nil && w.conn.Engine.OthersQueued() }
+// JoinBatch implements exchange.SocketTransport.
+func (w *workspace) JoinBatch() bool { return w.conn.Engine != nil && w.conn.Engine.JoinBatch() }
 
 // LendConn implements exchange.SocketTransport. It lifts the default deadlines, and takes
 // a plain connection off the engine unless Hooks.StateChanged has made its handle known.
