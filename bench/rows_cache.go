@@ -19,7 +19,7 @@ var cacheRows = []row{{
 	targets: []target{atLeast(perCPUSecond, 1.3, bestPeer), noAllocations},
 }}
 
-// nginxCache keeps the cached file open. At this size one write from memory costs less than sendfile.
+// nginxCache reads the cached file, which nginxConfig keeps open, into one buffer. sendfile is no faster at this size.
 const (
 	nginxCacheZone = `proxy_cache_path cache keys_zone=bench:1m use_temp_path=off;`
 	nginxCache     = `; location / {

@@ -52,7 +52,10 @@ func (f *fetch) newEntry(ctx *brisk.RequestCtx) *entry {
 	if !ok || !p.suits(&f.request) {
 		return nil
 	}
-	e := &entry{policy: p, owner: f.id, status: status, reason: bytes.Clone(h.Reason), noContentType: h.NoContentType}
+	e := &entry{policy: p, owner: f.id, status: status, noContentType: h.NoContentType}
+	if string(h.Reason) != brisk.StatusMessage(status) { // the usual status line is ready-made
+		e.reason = bytes.Clone(h.Reason)
+	}
 	if e.vary, ok = parseVary(varyOf(h)); !ok {
 		return nil
 	}

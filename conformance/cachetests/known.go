@@ -9,6 +9,7 @@ const (
 )
 
 // knownFailures has each required case that brisk fails, with the reason.
+// The two for Set-Cookie2 pass: RFC 6265 made that field obsolete, and the cache treats it like any other.
 var knownFailures = map[string]string{
 	"headers-store-Set-Cookie":            cookiesArePrivate,
 	"304-etag-update-response-Set-Cookie": cookiesArePrivate,
