@@ -267,7 +267,7 @@ func TestCloseCancelsARefreshWhoseResponseIsThenNotStored(t *testing.T) {
 }
 
 func TestStaleIfErrorCoversAnOutage(t *testing.T) {
-	for directives, covers := range map[string]bool{", stale-if-error=30": true, "": false, ", stale-if-error=30, must-revalidate": false} {
+	for directives, covers := range map[string]bool{", stale-if-error=30": true, ", s-maxage=60, stale-if-error=30": true, "": false, ", stale-if-error=30, must-revalidate": false} {
 		inBubble(t, directives, func(t *testing.T) {
 			s := newSite(t, Config{}, func(ctx *brisk.RequestCtx) {
 				if sending(fresh + directives)(ctx); string(ctx.Response.Body()) != "1" {
