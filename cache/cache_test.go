@@ -84,6 +84,8 @@ func TestNothingPrivateIsShared(t *testing.T) {
 		{response: fresh + "|Trailer: Sum"},
 		{response: fresh + "|Content-Type: text/event-stream"},
 		{response: fresh + "|Age: old"},
+		{response: fresh + "|Age: 0|Age: 7200"},
+		{response: fresh + "|Age: 0, 7200", shared: true},
 		{response: fresh, first: "Cache-Control: no-store"},
 		{response: fresh, first: "Authorization: a"},
 		{response: fresh, second: "Authorization: a"},
@@ -198,6 +200,38 @@ func TestAStaleResponseIsRevalidated(t *testing.T) {
 		s.get("/")
 		time.Sleep(time.Minute)
 		s.get("/").is(200, "3").was(replaced)
+	})
+}
+
+func TestA304ForCredentialsChangesNothingForOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSite(t, Config{}, func(ctx *brisk.RequestCtx) {
+			ctx.Response.Header.Set("ETag", `"a"`)
+			if len(ctx.Request.Header.Peek("Authorization")) > 0 {
+				ctx.Response.Header.Set("X-User", "ann")
+				ctx.SetStatusCode(304)
+			} else {
+				ctx.Response.Header.Set("Cache-Control", "public, max-age=1")
+			}
+		})
+		s.get("/")
+		time.Sleep(2 * time.Second)
+		s.get("/", "Authorization: ann").is(200, "1").has("X-User", "ann")
+		s.get("/").has("X-User", "")
+	})
+}
+
+func TestAClientCannotMakeSMaxageLastThroughAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		status := 200
+		s := newSite(t, Config{}, func(ctx *brisk.RequestCtx) {
+			ctx.SetStatusCode(status)
+			ctx.Response.Header.Set("Cache-Control", "s-maxage=1")
+		})
+		s.get("/")
+		time.Sleep(time.Hour)
+		status = 503
+		s.get("/", "Cache-Control: stale-if-error=99999").is(503, "2")
 	})
 }
 

@@ -19,16 +19,17 @@ import (
 // Locks are taken in this order: Cache.mu, fetch.mu, download.mu.
 type fetch struct {
 	*handler
-	request request
-	group   group
-	stale   *entry // what is stored for the request, if anything
-	began   time.Duration
-	outer   []fields.Field  // what outer middleware had put in the response
-	context context.Context // the handler's; for a fetch that does not lead, nil until there is something to store
-	pending *pending
-	ended   bool          // Cache.mu guards it
-	ready   chan struct{} // closed once outcome is set; nil unless the fetch leads
-	done    chan struct{} // closed by end; nil unless the fetch runs in the background
+	request  request
+	group    group
+	stale    *entry // what is stored for the request, if anything
+	began    time.Duration
+	outer    []fields.Field  // what outer middleware had put in the response
+	context  context.Context // the handler's; for a fetch that does not lead, nil until there is something to store
+	pending  *pending
+	personal bool          // a 304 has answered credentials, and is public only by the stored fields that it takes on
+	ended    bool          // Cache.mu guards it
+	ready    chan struct{} // closed once outcome is set; nil unless the fetch leads
+	done     chan struct{} // closed by end; nil unless the fetch runs in the background
 
 	mu        sync.Mutex // guards what follows
 	outcome   outcome
@@ -114,6 +115,9 @@ func (f *fetch) call(ctx *brisk.RequestCtx, rewrites bool) (confirmed, ok bool) 
 	req.Fields.RemoveFunc(isValidation)
 	if validates && resp.Status == brisk.StatusNotModified {
 		if confirmed = f.stale.confirms(resp); confirmed {
+			var own directives
+			own.parse(joined(resp.Fields.All, brisk.HeaderCacheControl))
+			f.personal = f.request.authorized && !own.has(public|sharedMaxAge)
 			f.stale.complete(resp)
 			ctx.Response.SetBodyRaw(slices.Clip(f.stale.body.data))
 			ctx.Response.SkipBody = false
@@ -159,7 +163,7 @@ func (f *fetch) store(ctx *brisk.RequestCtx, confirmed bool) (outcome, *result) 
 		size = h.Length
 	}
 	var e *entry
-	if int64(size) <= f.config.MaxObjectBytes && content.Spool == nil {
+	if int64(size) <= f.config.MaxObjectBytes && content.Spool == nil && !f.personal {
 		e = f.newEntry(ctx)
 	}
 	if e != nil && f.context == nil {

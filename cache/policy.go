@@ -79,13 +79,12 @@ func (p *policy) allowsStatus(status int) bool {
 }
 
 // readAge returns the first member of Age, or zero if there is no such field (RFC 9111, 5.1). The age is unknown if
-// that is no number, or if several caches have each added a field, whether or not a later hop has joined the lines.
-// Storing is optional, and a wrong guess would keep a response beyond its time.
+// that is no number, or the field comes twice. Storing is optional, and a wrong guess would keep a response beyond its time.
 func readAge(list []fields.Field) (age time.Duration, known bool) {
-	value := joined(list, brisk.HeaderAge)
+	value, lines := field(list, brisk.HeaderAge)
 	first, _, _ := strings.Cut(value, ",")
 	age, known = parseSeconds(first)
-	return age, value == "" || known && !strings.Contains(value, ", ")
+	return age, lines == 0 || lines == 1 && known
 }
 
 func dateField(list []fields.Field, name string) (time.Time, bool) {
@@ -123,8 +122,10 @@ func (p *policy) answersWhileRevalidating(r *request, now time.Duration) bool {
 }
 
 // answersOnError applies stale-if-error (RFC 5861, 4).
+// After s-maxage only the response itself can allow it (RFC 9111, 5.2.2.10).
 func (p *policy) answersOnError(r *request, now time.Duration) bool {
-	return !p.has(noCache|mustRevalidate) && p.staleness(now) < max(p.staleIfError, r.staleIfError)
+	stale := p.staleness(now)
+	return !p.has(noCache|mustRevalidate) && (stale < p.staleIfError || stale < r.staleIfError && !p.has(sharedMaxAge))
 }
 
 // isOutage reports whether stale-if-error covers the status.

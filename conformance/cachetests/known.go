@@ -14,6 +14,7 @@ var knownFailures = map[string]string{
 	"headers-store-Set-Cookie":            cookiesArePrivate,
 	"304-etag-update-response-Set-Cookie": cookiesArePrivate,
 	"304-etag-update-response-ETag":       "its 304 has another strong ETag than the stored response, which it then must not refresh (RFC 9111, 4.3.4)",
+	"age-parse-dup-0":                     "it wants \"Age: 0, 0\" to make a response stale, where RFC 9111, 5.1 says to use the first member",
 	"stale-close-must-revalidate":         cannotBePassed,
 	"stale-close-proxy-revalidate":        cannotBePassed,
 	"stale-close-no-cache":                cannotBePassed,

@@ -9,11 +9,9 @@ import (
 	"slices"
 )
 
-// What brisk must pass. Of the results that the suite ships, the best has 59 optimal cases.
-const (
-	leastRequired = 150
-	leastOptimal  = 60
-)
+// leastOptimal is one more than the best of the results that the suite ships.
+// Of the required cases, all must pass that known.go does not list.
+const leastOptimal = 60
 
 // A result is one case. Its kind is "required", "optimal", or "check" for a question with no right answer.
 type result struct {
@@ -81,9 +79,6 @@ func (r report) check(known map[string]string) error {
 	}
 	if listed != len(known) {
 		faults = append(faults, errors.New("known.go lists something that is no required case"))
-	}
-	if passed, _ := r.count("required"); passed < leastRequired {
-		faults = append(faults, fmt.Errorf("%d required cases pass, and %d must", passed, leastRequired))
 	}
 	if passed, _ := r.count("optimal"); passed < leastOptimal {
 		faults = append(faults, fmt.Errorf("%d optimal cases pass, and %d must", passed, leastOptimal))
