@@ -432,7 +432,9 @@ func TestHTTP2ReadTimeoutHoldsAfterARefusedExpect(t *testing.T) {
 			f.expectStatus(3, "408")
 		})
 		f.expectReset(3, http2.ErrCodeNo)
-		refuse(5)
-		expectAfter(t, timeout, func() { next[*http2.GoAwayFrame](f) }) // and the body that never came is not waited for
+		expectAfter(t, timeout, func() { // and the body that never came is not waited for
+			refuse(5)
+			next[*http2.GoAwayFrame](f)
+		})
 	})
 }

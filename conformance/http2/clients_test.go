@@ -32,6 +32,16 @@ func TestCurl(t *testing.T) {
 	})
 }
 
+func TestCurlSeesTheRefusalOfAnUpload(t *testing.T) {
+	refuse := func(ctx *brisk.RequestCtx) { ctx.Error("who are you?", brisk.StatusUnauthorized) }
+	eachSite(t, true, refuse, func(t *testing.T, s site) {
+		if s.tls {
+			expectText(t, run(t, strings.Repeat("x", 2<<20), "curl", "--data-binary", "@-", "--silent", "--show-error",
+				"--insecure", "--noproxy", "*", "--include", "--http2", s.url("/")), "HTTP/2 401")
+		}
+	})
+}
+
 func TestNghttp(t *testing.T) {
 	eachSite(t, false, pages, func(t *testing.T, s site) {
 		expectText(t, run(t, "", "nghttp", "--verbose", "--continuation", "--padding=100", s.url("/a"), s.url("/stream")),

@@ -71,6 +71,7 @@ type Conn struct {
 	inHeader bool
 	wait     readWait
 	stage    stage
+	resetter *time.Timer // set while resets are owed
 	pong     *time.Timer // stands in for the answer to the ping that follows the first GOAWAY
 	health   *health     // nil unless the peer is pinged
 	failure  error       // why nothing more can be written

@@ -32,6 +32,7 @@ func (s *stream) WriteHead(data []byte, end bool) error {
 	if s.Content == exchange.ContentSkipped {
 		h.Length, h.Sized = 0, false // a length with no body would be malformed
 	}
+	s.declined = h.Status >= 300
 	s.trailing = h.Length < 0 && s.Content == exchange.ContentSent
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -3,6 +3,7 @@ package h2
 import (
 	"io"
 	"slices"
+	"time"
 
 	"github.com/brisk/brisk/internal/errs"
 	"github.com/brisk/brisk/internal/exchange"
@@ -19,6 +20,7 @@ type stream struct {
 	fault    error   // what is wrong with the header
 	unwanted bool    // the peer had given up on it before it started
 	trailing bool    // trailers may follow the response's body
+	declined bool    // the response has a status of 300 or more
 	started  bool    // the reader's
 	tunnel   *tunnel // set if the request asks for a WebSocket
 
@@ -133,8 +135,8 @@ func (s *stream) End(err error) error {
 
 // retire closes a stream that has been answered, and keeps it for another request. It needs c.mu.
 func (c *Conn) retire(s *stream) {
-	if s.tunnel == nil || !s.tunnel.counted {
-		c.wire.Reset(&s.wire, http2.NoError) // the rest of the request is not wanted (RFC 9113, 8.1)
+	if !s.wire.Closed() && (s.tunnel == nil || !s.tunnel.counted) {
+		c.stopUpload(s)
 	}
 	c.active--
 	c.retired = c.config.Clock.Load().At.Unix()
@@ -142,6 +144,26 @@ func (c *Conn) retire(s *stream) {
 		s.conn, s.fault, s.failure = nil, nil, nil
 		s.Detach()
 		c.pool.streams.Put(s)
+	}
+}
+
+// resetDelay is how long a client has to read an error response before its upload is reset.
+const resetDelay = 200 * time.Millisecond
+
+// stopUpload says that the rest of a request is not wanted (RFC 9113, 8.1). curl 7.88 loses a response
+// that arrives along with the reset, but after an error status it stops by itself. It needs c.mu.
+func (c *Conn) stopUpload(s *stream) {
+	if !s.declined || s.wire.Sending() || c.stage != accepting || !c.wire.ResetLater(&s.wire) {
+		c.wire.Reset(&s.wire, http2.NoError)
+	} else if c.resetter == nil {
+		c.resetter = time.AfterFunc(resetDelay, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if c.resetter = nil; c.stage != closing {
+				c.wire.SendOwedResets()
+				c.flushAsync()
+			}
+		})
 	}
 }
 

@@ -27,6 +27,7 @@ type Conn struct {
 
 	streams    []*Stream
 	resetIDs   []uint32 // streams that we have reset
+	owedResets []uint32 // those of them whose RST_STREAM is yet to be sent
 	lastID     uint32   // of the latest stream that the client opened
 	lastServed uint32   // the highest ID that our GOAWAY allows
 	sendWindow window

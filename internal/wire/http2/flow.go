@@ -87,6 +87,9 @@ func (c *Conn) onData(f *frame, ev *Event) error {
 	}
 	switch {
 	case s == nil:
+		if end {
+			c.cancelOwedReset(f.stream)
+		}
 		return c.onClosedStreamData(f.stream, len(f.payload))
 	case !s.receiving: // 5.1
 		return &StreamError{Code: StreamClosed, Reason: "data after the end of the stream"}

@@ -113,9 +113,36 @@ func (c *Conn) Reset(s *Stream, code Code) {
 
 func (c *Conn) sendReset(id uint32, code Code) {
 	c.Out = appendNumberFrame(c.Out, frameReset, id, uint32(code))
-	if c.client {
-		return
+	if !c.client {
+		c.remember(id)
 	}
+}
+
+// ResetLater closes s at a server, and leaves its RST_STREAM with NoError to SendOwedResets. If the peer ends or
+// resets the stream before that, none is sent. It reports false, and does nothing, if too many are owed.
+func (c *Conn) ResetLater(s *Stream) bool {
+	if len(c.owedResets) >= maxRemembered/2 {
+		return false
+	}
+	c.owedResets = append(c.owedResets, s.ID)
+	c.remember(s.ID)
+	c.Forget(s)
+	return true
+}
+
+// SendOwedResets sends what ResetLater has held back.
+func (c *Conn) SendOwedResets() {
+	for _, id := range c.owedResets {
+		c.Out = appendNumberFrame(c.Out, frameReset, id, uint32(NoError))
+	}
+	c.owedResets = nil
+}
+
+func (c *Conn) cancelOwedReset(id uint32) {
+	c.owedResets = slices.DeleteFunc(c.owedResets, func(owed uint32) bool { return owed == id })
+}
+
+func (c *Conn) remember(id uint32) {
 	if len(c.resetIDs) == maxRemembered {
 		c.resetIDs = slices.Delete(c.resetIDs, 0, maxRemembered/2)
 	}
@@ -158,6 +185,7 @@ func (c *Conn) onReset(f *frame, ev *Event) error {
 	}
 	s := c.find(f.stream)
 	if s == nil {
+		c.cancelOwedReset(f.stream)
 		return c.checkNotIdle(f.stream)
 	}
 	c.Forget(s)
