@@ -32,13 +32,13 @@ bench:
 growth:
 	go test ./test -run '^$$' -bench Growth -benchtime 200ms $(ARGS)
 
-conformance: thirdparty thirdparty-nethttp
-	go test -C conformance -timeout 15m $(ARGS) ./...
+# The suites that fit in CI's time.
+conformance:
+	go test -C conformance -skip Chromium $(ARGS) ./acme ./apicheck ./differential ./gateway ./http2
+	go test -C conformance -run 'TestCompat|TestNoWrapper' $(ARGS) ./dropin
 	go test -C contrib -tags conformance $(ARGS) ./redisstore ./redishub
-	$(MAKE) http3-behaviour
-	go run -C conformance ./autobahn
-	go run -C conformance ./openapi
 	go run -C conformance ./cachetests
+	$(MAKE) http3-behaviour
 
 # The tests of test/, built in the module that has QUIC, with an overlay that makes HTTP/3 their only transport.
 http3-behaviour:
@@ -56,8 +56,10 @@ thirdparty:
 thirdparty-nethttp:
 	go run -C conformance ./thirdparty -nethttp $(SUITES)
 
-# The suites that are too slow for CI.
-conformance-full:
+# All the other suites. `bash .ci/run full` installs what they need.
+conformance-full: thirdparty
+	go test -C conformance -timeout 15m $(ARGS) $$(go list -C conformance ./... | grep -vE '/(acme|apicheck|differential|gateway)$$')
+	go run -C conformance ./autobahn
 	go run -C conformance ./openapi -schemathesis
 	go run -C conformance ./thirdparty -nethttp -full
 	go run -C conformance ./thirdparty -nethttp -full -portable

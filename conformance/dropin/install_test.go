@@ -75,17 +75,20 @@ func TestAFreshModuleGetsBriskThroughGit(t *testing.T) {
 		goIn(t, m, "get", scratch.Brisk)
 		serves(t, m)
 	})
-	t.Run("with contrib", func(t *testing.T) {
-		m := newProgram(t, "hello", nil, scratch.Fasthttp, scratch.Brisk, "fasthttp.", "brisk.",
-			"import (", `import (_ "`+scratch.Brisk+`/contrib/redisstore"`)
-		m.Env = env
-		goIn(t, m, "get", scratch.Brisk+"@latest", scratch.Brisk+"/contrib@latest")
-		goIn(t, m, "mod", "tidy")
-		versions := strings.Fields(goIn(t, m, "list", "-m", "-f", "{{.Version}}", scratch.Brisk, scratch.Brisk+"/contrib"))
-		if versions[0] != versions[1] {
-			t.Errorf("brisk and contrib are at %q, want one commit", versions)
-		}
-	})
+	for module, pkg := range map[string]string{"/contrib": "/contrib/redisstore", "/http3": "/http3"} {
+		t.Run("with "+module[1:], func(t *testing.T) {
+			m := newProgram(t, "hello", nil, scratch.Fasthttp, scratch.Brisk, "fasthttp.", "brisk.",
+				"import (", `import (_ "`+scratch.Brisk+pkg+`"`)
+			m.Env = env
+			goIn(t, m, "get", scratch.Brisk+"@latest", scratch.Brisk+module+"@latest")
+			goIn(t, m, "mod", "tidy")
+			versions := strings.Fields(goIn(t, m, "list", "-m", "-f", "{{.Version}}", scratch.Brisk, scratch.Brisk+module))
+			if versions[0] != versions[1] {
+				t.Errorf("the two modules are at %q, want one commit", versions)
+			}
+			serves(t, m)
+		})
+	}
 	t.Run("by the replace lines", func(t *testing.T) {
 		m := newProgram(t, "hello", []string{"require " + scratch.Fasthttp + " " + scratch.FasthttpVersion, documentedLines(t)})
 		m.Env = env
