@@ -73,7 +73,7 @@ func (req *Request) resetContent() {
 		req.postArgs.Reset()
 		state.PostArgs = nil
 	}
-	state.TLS, state.KeepPath, req.uriParsed = false, false, false
+	state.TLS, state.Received, state.KeepPath, req.uriParsed = false, false, false, false
 	state.Route.Reset()
 	if mem.Debug {
 		req.uri.Reset() // otherwise the next parse does it
@@ -91,7 +91,7 @@ func (req *Request) CopyTo(dst *Request) {
 	dst.UseHostHeader, dst.DisableRedirectPathNormalizing = req.UseHostHeader, req.DisableRedirectPathNormalizing
 	from, to := req.state(), dst.state()
 	from.Body.CopyTo(&to.Body)
-	to.TLS, to.URIError = from.TLS, from.URIError
+	to.TLS, to.Received, to.URIError = from.TLS, from.Received, from.URIError
 	dst.uriParsed = req.uriParsed
 	if req.uriParsed {
 		req.uri.CopyTo(&dst.uri)
@@ -118,7 +118,11 @@ func (req *Request) parseURI() {
 		host = req.Header.Host()
 	}
 	req.uriParsed = true
-	state.URIError = req.uri.parse(host, req.Header.RequestURI(), state.TLS)
+	if target := req.Header.RequestURI(); len(host) == 0 && state.Received {
+		state.URIError = req.uri.parseHostless(target, state.TLS)
+	} else {
+		state.URIError = req.uri.parse(host, target, state.TLS)
+	}
 }
 
 // SetURI makes the request's URI a copy of newURI. With nil it is again the one in the header.

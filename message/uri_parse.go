@@ -31,6 +31,16 @@ func (u *URI) parse(host, uri []byte, isTLS bool) error {
 	return err
 }
 
+// parseHostless parses the target of a request that came with no host, in which "//a/b" is still a path (RFC 9112, 3.2.1).
+func (u *URI) parseHostless(target []byte, isTLS bool) error {
+	if !bytes.HasPrefix(target, []byte("//")) {
+		return u.parse(nil, target, isTLS)
+	}
+	err := u.parse([]byte("none"), target, isTLS) // any host keeps the target from giving one
+	u.SetHost("")
+	return err
+}
+
 // holds reports whether Reset would reclaim b.
 func (u *URI) holds(b []byte) bool {
 	return u.arena.Holds(b) || u.args.arena.Holds(b) || mem.Within(b, u.line[:cap(u.line)])

@@ -19,7 +19,12 @@ func CleanPath() Middleware {
 		return func(ctx *brisk.RequestCtx) {
 			uri := ctx.URI()
 			given := uri.PathOriginal()
-			if isPlainlyClean(given) && len(uri.Hash()) == 0 || string(given) == "*" {
+			sent, _, _ := bytes.Cut(ctx.Request.Header.RequestURI(), []byte("?"))
+			if err := msgstate.Of(&ctx.Request).URIError; err != nil {
+				refuse(ctx, brisk.StatusBadRequest, err)
+				return
+			}
+			if bytes.Equal(given, sent) && (isPlainlyClean(given) && len(uri.Hash()) == 0 || string(given) == "*") {
 				next(ctx)
 				return
 			}

@@ -26,6 +26,7 @@ func (f *flight) buildRequest() error {
 	}
 	target, host := originForm(in)
 	out.Method, out.Target, out.NoContentType, out.KeepNameCase = in.Method, target, true, in.KeepNameCase
+	msgstate.Of(&f.request).Received = true
 	if !config.UseBackendHost && len(host) > 0 {
 		out.Fields.Append(fields.Host, fields.Host.Name(), host)
 	}

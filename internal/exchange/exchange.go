@@ -107,7 +107,7 @@ func (x *Exchange) attach(r *Runner) {
 
 func (x *Exchange) begin(number uint64, c *Conn) {
 	cfg := c.Config
-	x.number, x.tick, x.requestState.TLS = number, nil, c.Secure
+	x.number, x.tick, x.requestState.TLS, x.requestState.Received = number, nil, c.Secure, true
 	x.requestHead.KeepNameCase, x.responseHead.KeepNameCase = cfg.KeepNameCase, cfg.KeepNameCase
 	x.responseHead.DefaultServer, x.responseHead.NoDate, x.responseHead.NoContentType = mem.Bytes(cfg.Name), cfg.NoDate, cfg.NoContentType
 }

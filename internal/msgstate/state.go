@@ -66,6 +66,9 @@ type State struct {
 	Body Body
 	TLS  bool // the request came over TLS, so its scheme is https
 
+	// Received says that the target came from a peer. If it starts with a slash it is then a path, even with no Host.
+	Received bool
+
 	// KeepPath has a client send the path as it was given, whatever the client's own setting.
 	KeepPath bool
 
