@@ -56,24 +56,11 @@ var routingNames = [...]string{
 
 func isRouting(f *fields.Field) bool {
 	for _, name := range &routingNames {
-		if isSpelled(f, name) {
+		if fields.SameVariable(mem.String(f.Name), name) {
 			return true
 		}
 	}
 	return false
-}
-
-// isSpelled is Field.Is, but also takes an underscore for a hyphen, as CGI and its heirs do.
-func isSpelled(f *fields.Field, name string) bool {
-	if len(f.Name) != len(name) {
-		return false
-	}
-	for i, c := range f.Name {
-		if c|0x20 != name[i]|0x20 && (c != '_' || name[i] != '-') {
-			return false
-		}
-	}
-	return true
 }
 
 // appendVariant appends the values that the request has for the named fields and for routingNames.
@@ -83,7 +70,7 @@ func appendVariant(dst []byte, h *fields.RequestHeader, names []string) []byte {
 	for _, name := range names {
 		start, lines := len(dst), 0
 		for i := range all {
-			if f := &all[i]; isSpelled(f, name) {
+			if f := &all[i]; fields.SameVariable(mem.String(f.Name), name) {
 				if lines++; lines > 1 {
 					dst = append(dst, ", "...)
 				}

@@ -45,20 +45,8 @@ func (f *flight) ipOf(addr net.Addr) (peer netip.Addr, trusted bool) {
 // isForwarding reports whether a backend would trust a field to come from a proxy.
 func isForwarding(name string) bool {
 	const family = "x-forwarded-"
-	return isVariantOf(name[:min(len(name), len(family))], family) || isVariantOf(name, "forwarded") || isVariantOf(name, "x-real-ip")
-}
-
-// isVariantOf compares name with one in lower case. An underscore counts as a hyphen, as it does in CGI, WSGI and Rack.
-func isVariantOf(name, lower string) bool {
-	if len(name) != len(lower) {
-		return false
-	}
-	for i := range len(name) {
-		if c := name[i]; c|0x20 != lower[i] && (c != '_' || lower[i] != '-') {
-			return false
-		}
-	}
-	return true
+	return fields.SameVariable(name[:min(len(name), len(family))], family) ||
+		fields.SameVariable(name, "forwarded") || fields.SameVariable(name, "x-real-ip")
 }
 
 // setForwarded adds the peer to X-Forwarded-For, and says what it asked for unless a trusted proxy has done so.

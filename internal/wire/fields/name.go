@@ -66,6 +66,29 @@ func isNormal(name []byte) bool {
 	return true
 }
 
+// SameVariable reports whether two names are one to CGI, WSGI and Rack, which ignore case and take an underscore for a hyphen.
+func SameVariable(a, b string) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i := range len(a) {
+		if a[i] != b[i] && variableByte(a[i]) != variableByte(b[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func variableByte(c byte) byte {
+	switch {
+	case c == '-':
+		return '_'
+	case c-'a' < 26:
+		return c &^ 0x20
+	}
+	return c
+}
+
 // MakeToken puts '_' in place of each byte that no token holds, and reports whether there was one.
 // So a name with a colon or a space in it cannot be read as another name.
 func MakeToken(b []byte) (changed bool) {
