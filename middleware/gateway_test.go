@@ -74,7 +74,6 @@ func TestAllowFromGoesByTheClientsAddress(t *testing.T) {
 
 func TestSetHeadersReplacesAndRemoves(t *testing.T) {
 	h := middleware.SetHeaders(map[string]string{"cache-control": "max-age=1", "X-Powered-By": ""})(func(ctx *brisk.RequestCtx) {
-		ctx.Error("no", 404)
 		ctx.Response.Header.Add("Cache-Control", "a")
 		ctx.Response.Header.Add("Cache-Control", "b")
 		ctx.Response.Header.Set("X-Powered-By", "x")

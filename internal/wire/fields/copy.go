@@ -14,7 +14,7 @@ func (h *RequestHeader) CopyTo(dst *RequestHeader) {
 func (h *ResponseHeader) CopyTo(dst *ResponseHeader) {
 	if dst != h {
 		h.copyTo(&dst.Header)
-		dst.Status, dst.Reason = h.Status, dst.own(h.Reason)
+		dst.Status, dst.Reason, dst.NoServer = h.Status, dst.own(h.Reason), h.NoServer
 		dst.DefaultServer, dst.NoDate = h.DefaultServer, h.NoDate
 	}
 }

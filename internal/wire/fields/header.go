@@ -143,6 +143,9 @@ type ResponseHeader struct {
 	Status int    // zero means 200
 	Reason []byte // empty means the usual one
 
+	// NoServer makes an empty Server field leave DefaultServer out.
+	NoServer bool
+
 	// Settings, which outlast Clear.
 	DefaultServer []byte // stands in for a missing Server field; it belongs to the server
 	NoDate        bool   // no Date is supplied by default
@@ -151,7 +154,7 @@ type ResponseHeader struct {
 // Clear empties the header and keeps its settings.
 func (h *ResponseHeader) Clear() {
 	h.Header.Clear()
-	h.Status, h.Reason = 0, nil
+	h.Status, h.Reason, h.NoServer = 0, nil, false
 }
 
 // Bodiless reports whether the status rules out a body (RFC 9112, 6.3).
@@ -166,7 +169,7 @@ func (h *ResponseHeader) IsEventStream() bool {
 
 // Server returns the Server field, or else DefaultServer.
 func (h *ResponseHeader) Server() []byte {
-	if server := h.Fields.Last(Server); len(server) > 0 {
+	if server := h.Fields.Last(Server); len(server) > 0 || h.NoServer {
 		return server
 	}
 	return h.DefaultServer
