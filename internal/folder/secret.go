@@ -19,7 +19,7 @@ const maxCertSize = 4 << 20
 type secret struct {
 	path   string
 	info   fs.FileInfo // nil while it does not exist
-	parent fs.FileInfo // where its rotated copies are; nil if it has none
+	parent fs.FileInfo // where its rotated and compressed copies are; nil if it has none
 	isCert bool        // it is secret only while it holds a key
 }
 
@@ -39,7 +39,8 @@ func (p *publicFS) findSecrets() (found secrets) {
 	}
 	for _, path := range p.certs {
 		if info, err := os.Stat(path); err == nil {
-			found = append(found, secret{path: path, info: info, isCert: true})
+			parent, _ := os.Stat(filepath.Dir(path))
+			found = append(found, secret{path: path, info: info, parent: parent, isCert: true})
 		}
 	}
 	return found
@@ -48,22 +49,32 @@ func (p *publicFS) findSecrets() (found secrets) {
 // include reports whether info, which has that name in the folder parent, is secret. Either may be nil.
 func (all secrets) include(parent fs.FileInfo, name string, info fs.FileInfo) bool {
 	for _, s := range all {
-		if os.SameFile(s.info, info) && (!s.isCert || mayHoldKey(s.path)) {
-			return true
-		}
-		if os.SameFile(s.parent, parent) && isRotated(name, filepath.Base(s.path)) {
+		matches := os.SameFile(s.info, info) || os.SameFile(s.parent, parent) && isCopy(name, filepath.Base(s.path))
+		if matches && (!s.isCert || mayHoldKey(s.path)) {
 			return true
 		}
 	}
 	return false
 }
 
-// rotationSuffix matches what logrotate adds to a name, such as .1, .2.gz or -20250131.
-var rotationSuffix = regexp.MustCompile(`^[.-]\d`)
+// copySuffix matches what logrotate or a compressor adds to a name, such as .1, .2.gz, -20250131 or .br.
+var copySuffix = regexp.MustCompile(`^(?:[.-]\d|\.(?:gz|br|zst|xz|bz2)$)`)
 
-func isRotated(name, original string) bool {
-	suffix, ok := strings.CutPrefix(name, original)
-	return ok && rotationSuffix.MatchString(suffix)
+// numberedStem matches a name that is numbered before its extension, such as access.1.log or access-20250131.log.gz.
+var numberedStem = regexp.MustCompile(`^[.-]\d[\dt_.-]*(\.[^.]+)(?:\.(?:gz|br|zst|xz|bz2))?$`)
+
+func isCopy(name, original string) bool {
+	name, original = strings.ToLower(name), strings.ToLower(original)
+	if suffix, ok := strings.CutPrefix(name, original); ok && copySuffix.MatchString(suffix) {
+		return true
+	}
+	extension := filepath.Ext(original)
+	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(original, extension))
+	if !ok {
+		return false
+	}
+	parts := numberedStem.FindStringSubmatch(rest)
+	return parts != nil && parts[1] == extension
 }
 
 func mayHoldKey(cert string) bool {

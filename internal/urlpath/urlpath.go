@@ -56,19 +56,31 @@ func CutPrefix(path []byte, prefix string) (rest []byte, ok bool) {
 }
 
 // MayHavePrefix reports whether some server would take an unescaped path to be prefix or beneath it. Servers
-// ignore letter case, a segment's parameters or its final dots and spaces, split at backslashes, or add ".html".
+// ignore letter case, a segment's parameters or its final dots and spaces, split at backslashes, add ".html",
+// keep compressed copies beside a file, or answer for a folder with its index file.
 func MayHavePrefix(path []byte, prefix string) bool {
 	for want := range strings.SplitSeq(prefix, "/") {
 		var segment []byte
 		for len(segment) == 0 && len(path) > 0 && want != "" {
 			segment, path = cutLooseSegment(path)
 		}
-		got := strings.TrimSuffix(strings.TrimRight(mem.String(segment), ". "), ".html")
-		if !strings.EqualFold(got, strings.TrimSuffix(strings.TrimRight(want, ". "), ".html")) {
+		isIndex := len(segment) == 0 && strings.EqualFold(want[:min(len(want), len("index."))], "index.")
+		if !isIndex && !strings.EqualFold(stem(mem.String(segment)), stem(want)) {
 			return false
 		}
 	}
 	return true
+}
+
+// stem returns what the names of one file have in common.
+func stem(name string) string {
+	name = strings.TrimRight(name, ". ")
+	for _, suffix := range [...]string{".gz", ".br", ".zst", ".html"} {
+		if n := len(name) - len(suffix); n >= 0 && strings.EqualFold(name[n:], suffix) {
+			name = name[:n]
+		}
+	}
+	return name
 }
 
 // cutLooseSegment splits at the first slash or backslash, and drops the segment's parameters.

@@ -379,9 +379,9 @@ func TestTheLogHasTheRequestAsItCameAndAReloadCanTurnItOn(t *testing.T) {
 
 // matcher returns the handler of a listener with a few sites and guarded routes, whose own handlers do nothing, and a request for it.
 func matcher() (brisk.RequestHandler, *brisk.RequestCtx) {
-	table := &routeTable{}
+	table, guarded := &routeTable{}, map[string]string{"/admin": "/admin"}
 	for _, prefix := range []string{"/admin/users", "/admin", "/static", "/api", ""} {
-		table.routes = append(table.routes, route{prefix, prefix == "/admin", func(ctx *brisk.RequestCtx) { ctx.SetStatusCode(len(prefix)) }})
+		table.routes = append(table.routes, route{prefix, guarded[prefix], func(ctx *brisk.RequestCtx) { ctx.SetStatusCode(len(prefix)) }})
 	}
 	b := &builder{config: &config.Config{Sites: make([]config.Site, 1)}}
 	l := config.Listener{Hosts: map[string]config.Binding{"example.test": {}, "*.example.test": {}, "other.test": {}}}

@@ -18,7 +18,7 @@ type routeTable struct {
 
 type route struct {
 	prefix  string
-	guarded bool
+	guarded string // the path whose other spellings are refused; empty without guards
 	handler brisk.RequestHandler
 }
 
@@ -33,10 +33,20 @@ func (b *builder) site(site *config.Site) (brisk.RequestHandler, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.routes = append(t.routes, route{r.Prefix, r.Guarded(), b.counted(site.Hosts[0]+r.Prefix+"/", handler)})
+		t.routes = append(t.routes, route{r.Prefix, guardedPath(r), b.counted(site.Hosts[0]+r.Prefix+"/", handler)})
 	}
 	slices.SortStableFunc(t.routes, func(a, b route) int { return strings.Count(b.prefix, "/") - strings.Count(a.prefix, "/") })
 	return t.handler(), nil
+}
+
+func guardedPath(r *config.Route) string {
+	switch {
+	case !r.Guarded():
+		return ""
+	case r.Files != nil && strings.HasSuffix(r.Prefix, "/index"): // the clean URL of a folder's index file
+		return r.Prefix + ".html"
+	}
+	return r.Prefix
 }
 
 func (t *routeTable) handler() brisk.RequestHandler { return middleware.CleanPath()(t.handle) }
@@ -52,7 +62,7 @@ func (t *routeTable) handle(ctx *brisk.RequestCtx) {
 			r.handler(ctx)
 			return
 		}
-		if r.guarded && urlpath.MayHavePrefix(uri.Path(), r.prefix) {
+		if r.guarded != "" && urlpath.MayHavePrefix(uri.Path(), r.guarded) {
 			t.unsure(ctx)
 			return
 		}
