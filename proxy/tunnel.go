@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/brisk/brisk"
@@ -42,7 +43,7 @@ func (f *flight) acceptUpgrade(h *fields.ResponseHeader, body *msgstate.Body) er
 	h.Add(&h.Fields, fields.Other, brisk.HeaderUpgrade, protocol)
 	body.Stream, h.Length = nil, 0
 	conn = f.backend.count(conn)
-	f.tunnel = &tunnel{backend: conn, idleLimit: f.proxy.config.Timeout}
+	f.tunnel = &tunnel{backend: conn, idleLimit: f.proxy.config.Timeout, leaving: make(chan struct{})}
 	if fields.EqualFold(protocol, "websocket") {
 		f.tunnel.frames = new(frameWriter)
 	}
@@ -65,6 +66,8 @@ type tunnel struct {
 	frames      *frameWriter  // nil unless it carries a WebSocket
 	idleLimit   time.Duration // how long the backend may be silent once the peer has stopped sending
 	silence     stopwatch     // runs during a read from the backend
+	leaving     chan struct{} // closed by GoAway
+	dropped     atomic.Bool   // the backend was closed because nothing more of it is wanted
 	writeFailed bool          // to the backend, whose last bytes may still be unread; only the uploading goroutine uses it
 }
 
@@ -75,13 +78,21 @@ func (t *tunnel) attach(peer, bare net.Conn) exchange.Upgraded {
 	return t
 }
 
-// GoAway half-closes the backend's connection. A WebSocket's peer gets a Close frame first.
+// GoAway half-closes the backend's connection. A WebSocket's peer gets a Close frame first,
+// which nothing may follow, so a backend that does not take the hint is not waited for.
 func (t *tunnel) GoAway() {
-	if t.frames != nil {
-		t.frames.close(func() { t.backend.CloseWrite() })
-	} else {
+	close(t.leaving)
+	if t.frames == nil {
 		t.backend.CloseWrite()
+		return
 	}
+	t.frames.close(func() {
+		t.backend.CloseWrite()
+		time.AfterFunc(halfCloseGrace, func() {
+			t.dropped.Store(true)
+			t.backend.Close()
+		})
+	})
 }
 
 func (t *tunnel) Abort() {
@@ -128,19 +139,26 @@ func (w deadlineWriter) Write(p []byte) (int, error) {
 	return w.peer.Write(p)
 }
 
-// awaitBackendEnd returns when the backend has ended, or has been silent for too long.
+// awaitBackendEnd returns when the backend has ended, or has been silent for too long. During a shutdown that is soon.
 func (t *tunnel) awaitBackendEnd(received <-chan struct{}) {
-	if t.idleLimit < 0 {
-		<-received
-		return
-	}
-	for left := t.idleLimit; left > 0; {
+	limit, leaving := t.idleLimit, t.leaving
+	for left := limit; limit < 0 || left > 0; left = limit - t.silence.read() {
+		var expired <-chan time.Time
+		if limit > 0 {
+			expired = time.After(left)
+		}
 		select {
 		case <-received:
 			return
-		case <-time.After(left):
+		case <-expired:
+		case <-leaving:
+			select { // the backend may have something to say to the half-close
+			case <-received:
+				return
+			case <-time.After(halfCloseGrace):
+			}
+			limit, leaving = halfCloseGrace, nil
 		}
-		left = t.idleLimit - t.silence.read()
 	}
 }
 
@@ -148,7 +166,11 @@ func (t *tunnel) awaitBackendEnd(received <-chan struct{}) {
 func (t *tunnel) Read(p []byte) (int, error) {
 	t.silence.start()
 	defer t.silence.stop()
-	return t.backend.Read(p)
+	n, err := t.backend.Read(p)
+	if err != nil && t.dropped.Load() {
+		err = io.EOF
+	}
+	return n, err
 }
 
 // Write writes to the backend.
