@@ -59,7 +59,7 @@ type Config struct {
 	// StallTimeout is how long a backend may pause in a response's body before that is cut short. Time spent waiting for
 	// the peer to read or to upload does not count. Tunnels and streams of messages have no limit: text/event-stream,
 	// application/grpc and its variants, application/connect+*, application/x-ndjson and multipart/x-mixed-replace.
-	// Zero means a minute, or Timeout if that allows more; negative, no limit.
+	// Zero or negative means no limit.
 	StallTimeout time.Duration
 
 	// MaxConns is the most connections to each backend. When all are busy the peer gets a 503. Zero means 10,000.
@@ -131,9 +131,6 @@ func (c *Config) complete() error {
 	}
 	c.TrustedProxies = slices.Clone(c.TrustedProxies)
 	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
-	if c.StallTimeout == 0 && c.Timeout > 0 {
-		c.StallTimeout = max(defaultTimeout, c.Timeout)
-	}
 	c.HealthInterval = cmp.Or(c.HealthInterval, defaultHealthInterval)
 	c.MaxConns = cmp.Or(c.MaxConns, defaultMaxConns)
 	return nil

@@ -135,8 +135,7 @@ func pausingBody(contentType string, pauses ...time.Duration) http.HandlerFunc {
 func TestProxyCutsAResponseThatStalls(t *testing.T) {
 	eachBubbleProxy(t, func(t *testing.T, start func(proxy.Config, ...http.HandlerFunc) bubbleProxy) {
 		for limit, config := range map[time.Duration]proxy.Config{
-			time.Minute:      {Timeout: time.Second},
-			5 * time.Minute:  {Timeout: 5 * time.Minute},
+			time.Minute:      {Timeout: time.Second, StallTimeout: time.Minute},
 			10 * time.Second: {StallTimeout: 10 * time.Second},
 		} {
 			almost := limit - time.Second
@@ -163,8 +162,9 @@ func TestProxyCancelsAndLogsAResponseThatStalls(t *testing.T) {
 func TestProxyLetsAStreamOfMessagesBeQuiet(t *testing.T) {
 	eachBubbleProxy(t, func(t *testing.T, start func(proxy.Config, ...http.HandlerFunc) bubbleProxy) {
 		for contentType, config := range map[string]proxy.Config{
-			"Text/Event-Stream; charset=utf-8": {StallTimeout: time.Second}, "application/grpc+proto": {}, "application/x-ndjson": {},
-			"text/html": {StallTimeout: -1}, "text/plain": {Timeout: -1},
+			"Text/Event-Stream; charset=utf-8": {StallTimeout: time.Second}, "application/grpc+proto": {StallTimeout: time.Second},
+			"application/x-ndjson": {StallTimeout: time.Second},
+			"text/html":            {StallTimeout: -1}, "application/json": {},
 		} {
 			start(config, pausingBody(contentType, 3*time.Minute)).send(get("/")).reply().is(200, "..")
 		}

@@ -42,6 +42,7 @@ func (p *proxyCommand) define(f *flagSet) {
 	f.value("balance HOW", "round_robin, least_conns, or to keep a client on one\nbackend ip, cookie:NAME or header:NAME", p.pool.SetBalance)
 	f.text(&p.health, "health PATH", "check each backend at this path every 5s; grpc or\ngrpc:SERVICE checks by gRPC's health protocol")
 	f.duration(&p.pool.Timeout, "timeout TIME", "how long a backend has to start its answer (default 1m)")
+	f.value("stall-timeout TIME", "how long a backend may pause within its answer (default off)", p.pool.SetStallTimeout)
 	f.size(&p.cacheBytes, "cache SIZE", "keep cacheable responses in this much memory, such as 256MB")
 	f.text(&p.config.Via, "via NAME", "add this name to the Via field of what is forwarded")
 	f.toggle(&p.config.UseBackendHost, "backend-host", "send the backend's name as Host, not the visitor's")

@@ -59,6 +59,9 @@ func (x *Exchange) ownContext() *requestContext {
 // from code or a server that could not tell that from a disconnect, and would end early as if it were complete.
 func (x *Exchange) IgnoreShutdown() { x.ignoresShutdown.Store(true) }
 
+// HeedShutdown undoes IgnoreShutdown. Call it before the handler returns.
+func (x *Exchange) HeedShutdown() { x.ignoresShutdown.Store(false) }
+
 // Done returns the channel of the RequestCtx itself, which is nil without a server.
 func (x *Exchange) Done() <-chan struct{} {
 	if x.doneIsCancel.Load() {

@@ -15,6 +15,7 @@ import (
 
 // A document is a file that is being read, and the mistakes found so far.
 type document struct {
+	hasLog    bool
 	file, dir string
 	// lines holds the line of each table, key and list item, by its place.
 	lines    map[place]int

@@ -17,7 +17,7 @@ var framingFields = strings.Fields("connection content-length keep-alive te trai
 // variable matches a value that is meant to be filled in by nginx or Caddy.
 var variable = regexp.MustCompile(`^(\$[a-z_]+|\{[a-z_.]+\})$`)
 
-func readHeaders(v value, ofRequest bool) map[string]string {
+func readHeaders(v value, ofRequest, cached bool) map[string]string {
 	data, ok := v.data.(map[string]any)
 	if !ok {
 		if v.given() {
@@ -44,11 +44,26 @@ func readHeaders(v value, ofRequest bool) map[string]string {
 			rule.fail("%s: there are no variables, and a backend gets Host and X-Forwarded-For, -Host and -Proto by default: leave it out", name)
 		case ofRequest && lower == "host" && text != "" && !http1.ValidHost([]byte(text)):
 			rule.fail(`Host takes a name and perhaps a port, or "" for the backend's own`)
+		case !ofRequest && lower == "x-request-id" && v.hasLog:
+			rule.fail("%s is the gateway's to set while there is an access_log, whose lines it identifies: leave it out", name)
+		case !ofRequest && cached && limitsSharing(lower, text):
+			rule.fail("the route's cache does not see this %s rule, and would share the pages: have the backend send the header, or leave cache out", name)
 		default:
 			rules[name] = strings.TrimSpace(text)
 		}
 	}
 	return rules
+}
+
+// limitsSharing reports whether a response's field tells a cache that not every client may be given the response.
+func limitsSharing(lower, value string) bool {
+	switch value = strings.ToLower(strings.TrimSpace(value)); lower {
+	case "cache-control":
+		return strings.Contains(value, "private") || strings.Contains(value, "no-store")
+	case "vary":
+		return value != "" && value != "accept-encoding"
+	}
+	return false
 }
 
 func hasField(rules map[string]string, name string) bool {

@@ -48,6 +48,7 @@ func read(file string, text []byte) (*Config, error) {
 }
 
 func readTop(t table) *Config {
+	t.hasLog = t.get("access_log").given()
 	workers := t.get("workers")
 	c := &Config{
 		File: t.file, Workers: workers.number(1, MaxWorkers), workersLine: workers.line,

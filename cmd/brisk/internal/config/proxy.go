@@ -6,26 +6,33 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brisk/brisk"
 	"github.com/brisk/brisk/cache"
 	"github.com/brisk/brisk/cmd/brisk/internal/input"
 	"github.com/brisk/brisk/cmd/brisk/internal/parse"
 	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/exchange"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/internal/wire/http1"
 	"github.com/brisk/brisk/proxy"
 )
 
-const maxWeight = 1000
+const (
+	maxWeight           = 1000
+	defaultStallTimeout = time.Minute
+)
 
 func readProxy(t table, r *Route) {
 	backends := t.get("proxy")
 	p := &Proxy{Backends: parsedList(backends, t.parseBackend), line: backends.line}
-	r.Proxy, r.RequestHeaders = p, readHeaders(t.get("request_headers"), true)
+	r.Proxy, r.RequestHeaders = p, readHeaders(t.get("request_headers"), true, false)
 	r.CacheBytes, _ = parsed(t.get("cache"), parseCacheSize)
 	p.Timeout, _ = parsed(t.get("timeout"), parse.Duration)
-	p.StallTimeout, _ = parsed(t.get("stall_timeout"), parse.Duration)
+	p.StallTimeout = max(defaultStallTimeout, p.Timeout)
+	t.get("stall_timeout").set(p.SetStallTimeout)
 	t.get("balance").set(p.SetBalance)
 	t.get("health").set(p.SetHealth)
 
@@ -106,6 +113,16 @@ func (p *Proxy) SetBalance(text string) error {
 	return nil
 }
 
+// SetStallTimeout takes the value of the key stall_timeout.
+func (p *Proxy) SetStallTimeout(text string) (err error) {
+	if strings.EqualFold(text, "off") {
+		p.StallTimeout = 0
+	} else if p.StallTimeout, err = parse.Duration(text); err != nil {
+		return fmt.Errorf(`%w, or "off" for no limit`, err)
+	}
+	return nil
+}
+
 // SetHealth takes the value of the key health. Backends must be set.
 func (p *Proxy) SetHealth(text string) error {
 	kind, service, _ := strings.Cut(text, ":")
@@ -123,9 +140,19 @@ func (p *Proxy) SetHealth(text string) error {
 	return nil
 }
 
-// Fill sets the fields of c that p has.
+// endEventsAtStop keeps an event stream, which may never end, from holding up a stop. The proxy then breaks
+// it off, so that a client reconnects and cannot take it for complete.
+func endEventsAtStop(ctx *brisk.RequestCtx) error {
+	if msgstate.ResponseHeadOf(&ctx.Response.Header).IsEventStream() {
+		exchange.Of(ctx).HeedShutdown()
+	}
+	return nil
+}
+
+// Fill sets the fields of c that p has, and those that all the command's proxies share.
 func (p *Proxy) Fill(c *proxy.Config) {
 	c.Backends, c.Weights, c.Balance = p.Backends, p.Weights, p.Balance
+	c.ModifyResponse = endEventsAtStop
 	c.Timeout, c.StallTimeout = p.Timeout, p.StallTimeout
 	c.HealthPath, c.GRPCHealth, c.GRPCHealthService = p.HealthPath, p.GRPCHealth, p.GRPCHealthService
 	if p.CA != nil {

@@ -31,7 +31,7 @@ func readRoute(t table) (r Route, hasPath bool) {
 	if r.StripPrefix && hasPath && r.Prefix == "" {
 		t.get("strip_prefix").refuse(`where the path is "/"`)
 	}
-	r.Headers = readHeaders(t.get("headers"), false)
+	r.Headers = readHeaders(t.get("headers"), false, t.get("cache").given())
 	readGuards(t, &r)
 
 	switch kindOf(t) {
@@ -86,7 +86,7 @@ func parsePrefix(text string) (string, error) {
 
 func readGuards(t table, r *Route) {
 	r.Allow = parsedList(t.get("allow"), parse.Network)
-	r.MaxBody, _ = parsed(t.get("max_body"), parse.Size)
+	r.MaxBody, _ = parsed(t.get("max_body"), parseMaxBody)
 	limit, _ := parsed(t.get("rate_limit"), parseRate)
 	r.RateLimit, r.RateWindow = limit.count, limit.window
 
@@ -105,6 +105,13 @@ func readGuards(t table, r *Route) {
 		return
 	}
 	r.Passwords = htpasswd.Parse(string(text), func(line int, fault string) { passwords.fail("%s:%d: %s", file, line, fault) })
+}
+
+func parseMaxBody(text string) (int, error) {
+	if strings.EqualFold(text, "off") || text[0] == '0' && strings.Trim(strings.ToUpper(text), "0. KMGIB") == "" {
+		return 0, errors.New("for no limit, leave the key out")
+	}
+	return parse.Size(text)
 }
 
 type rate struct {

@@ -20,9 +20,10 @@ type routeCache struct {
 	purged  atomic.Int64 // how many of the log's purges it has applied
 }
 
-// cached keeps the route's cache, unless a setting has changed that its responses depend on.
+// cached keeps the route's cache, unless a setting has changed that its responses depend on, or that says who may see them.
 func (b *builder) cached(name string, r *config.Route, next brisk.RequestHandler) (brisk.RequestHandler, error) {
-	c, err := keep(b, func() (*routeCache, error) { return newRouteCache(r.CacheBytes) }, name, r.CacheBytes, r.StripPrefix, r.Compress, r.RequestHeaders)
+	c, err := keep(b, func() (*routeCache, error) { return newRouteCache(r.CacheBytes) },
+		name, r.CacheBytes, r.StripPrefix, r.Compress, r.RequestHeaders, r.Allow, r.Passwords)
 	if err != nil {
 		return nil, err
 	}

@@ -1,13 +1,17 @@
 package gateway
 
 import (
+	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/brisk/brisk"
+	"github.com/brisk/brisk/cmd/brisk/internal/config"
 	"github.com/brisk/brisk/internal/errs"
+	"github.com/brisk/brisk/internal/hostname"
 	"github.com/brisk/brisk/shared"
 )
 
@@ -15,6 +19,7 @@ const (
 	everything = "*"
 	// A cache that has had no request since a purge was forgotten drops all that it holds.
 	purgesKept, purgeKeptFor, maxPurgeSize = 4096, 24 * time.Hour, 1024
+	writerPatience                         = 5 * time.Second
 )
 
 // A purgeLog numbers the purges in shared memory. Each worker has caches of its own, and applies
@@ -41,9 +46,19 @@ func (l *purgeLog) add(pattern string) error {
 			return err
 		}
 		if added {
-			for l.count.Add(1) < n { // the worker that wrote the one before has yet to count it
-			}
+			l.count.Add(1)
+			l.awaitCount(n)
 			return nil
+		}
+	}
+}
+
+// awaitCount waits for the writers of earlier patterns to count theirs, and counts for one that seems to have died.
+// If it was only slow, the count passes the last pattern, and the caches drop everything.
+func (l *purgeLog) awaitCount(n int64) {
+	for began := time.Now(); l.count.Load() < n; time.Sleep(time.Millisecond) {
+		if time.Since(began) > writerPatience {
+			l.count.Add(1)
 		}
 	}
 }
@@ -65,7 +80,7 @@ func (c *routeCache) purge(pattern string) error {
 
 // admin answers POST /purge with the pattern as its body, besides metrics and health probes.
 func (b *builder) admin() brisk.RequestHandler {
-	observe, caches := b.metrics.Handler(b.draining), b.caches
+	observe, caches, listeners := b.metrics.Handler(b.draining), b.caches, b.config.Listeners
 	return func(ctx *brisk.RequestCtx) {
 		switch {
 		case string(ctx.Path()) != "/purge":
@@ -77,7 +92,10 @@ func (b *builder) admin() brisk.RequestHandler {
 		case len(caches) == 0:
 			ctx.Error("no route has a cache\n", brisk.StatusConflict)
 		default:
-			if err := caches[0].announce(strings.TrimSpace(string(ctx.PostBody()))); err != nil {
+			pattern := strings.TrimSpace(string(ctx.PostBody()))
+			if err := checkOrigin(pattern, listeners); err != nil {
+				ctx.Error(err.Error()+"\n", brisk.StatusBadRequest)
+			} else if err := caches[0].announce(pattern); err != nil {
 				ctx.Error(errs.Text(err)+"\n", brisk.StatusBadRequest)
 			} else {
 				ctx.SetBodyString("purged\n")
@@ -97,4 +115,42 @@ func (c *routeCache) announce(pattern string) error {
 		pattern = pattern[:longest] + "*"
 	}
 	return c.purges.add(pattern)
+}
+
+// checkOrigin refuses a pattern whose host, scheme or port no site has. What is no URL is left for the cache to refuse.
+// A URL without a port always passes that test, since port 80 or 443 may be forwarded to the listener.
+func checkOrigin(pattern string, listeners []config.Listener) error {
+	scheme, rest, isURL := strings.Cut(strings.ToLower(strings.TrimSuffix(pattern, "*")), "://")
+	if !isURL {
+		return nil
+	}
+	origin := url.URL{Host: rest[:strings.IndexAny(rest+"/", "/?#")]}
+	host, err := hostname.Pattern(origin.Hostname())
+	if err != nil {
+		host = origin.Hostname() // which only a site for every name has
+	}
+	secure, port := scheme == "https", origin.Port()
+	anyPort := port == "" || secure && port == "443" || !secure && port == "80"
+	var served []string
+	for _, l := range listeners {
+		var sites hostname.Table[config.Binding]
+		for name, binding := range l.Hosts {
+			sites.Add(name, binding)
+		}
+		if binding, ok := sites.Find(host); !ok || binding.Redirect {
+			continue
+		}
+		if l.TLS == secure && (anyPort || l.Address.Port == port || l.Address.Port == "0") {
+			return nil
+		}
+		protocol := "http"
+		if l.TLS {
+			protocol = "https"
+		}
+		served = append(served, protocol+" on port "+l.Address.Port)
+	}
+	if served != nil {
+		return fmt.Errorf("%.200q is served only by %s: correct the scheme or the port, or purge *", host, strings.Join(served, " and "))
+	}
+	return fmt.Errorf("no site has the host %.200q", host)
 }

@@ -10,7 +10,10 @@ import (
 	"github.com/brisk/brisk/cmd/brisk/internal/config"
 	"github.com/brisk/brisk/cmd/brisk/internal/htpasswd"
 	"github.com/brisk/brisk/internal/folder"
+	"github.com/brisk/brisk/internal/mem"
+	"github.com/brisk/brisk/internal/msgstate"
 	"github.com/brisk/brisk/internal/urlpath"
+	"github.com/brisk/brisk/internal/wire/fields"
 	"github.com/brisk/brisk/middleware"
 	"github.com/brisk/brisk/proxy"
 	"github.com/brisk/brisk/shared"
@@ -104,6 +107,9 @@ func setRequestHeaders(rules map[string]string) func(*brisk.RequestCtx, *brisk.R
 	return func(_ *brisk.RequestCtx, req *brisk.Request) {
 		for _, name := range names {
 			req.Header.Del(name)
+			msgstate.RequestHeadOf(&req.Header).Fields.RemoveFunc(func(f *fields.Field) bool { return fields.SameVariable(mem.String(f.Name), name) })
+		}
+		for _, name := range names {
 			if value := rules[name]; value != "" {
 				req.Header.Set(name, value)
 			}
