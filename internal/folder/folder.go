@@ -31,7 +31,9 @@ type Config struct {
 
 	SPA      bool // answer a missing page with /index.html
 	List     bool // list folders that have no index.html, where otherwise the answer is 403
-	Compress bool // compress in memory what has no copy such as app.js.br, which is always sent
+	Compress bool // send brotli, zstd or gzip: a copy such as app.js.br, or else compressed in memory
+
+	Precompressed bool // send such copies even without Compress
 
 	// Hidden are files and folders that are never served, under whatever name they are asked for.
 	// Nor are a file's rotated or compressed copies, such as access.log.1. They need not exist yet, and empty names are skipped.
@@ -83,7 +85,7 @@ func (c Config) settings(files fs.FS, stop chan struct{}) *brisk.FS {
 	return &brisk.FS{
 		FS: files, IndexNames: []string{IndexName}, PathNotFound: notFound, CleanStop: stop,
 		GenerateIndexPages: c.List, RelativeLinks: true, AcceptByteRange: true, GenerateETag: true,
-		CleanURLs: true, Precompressed: true, Compress: c.Compress, CompressBrotli: true, CompressZstd: true,
+		CleanURLs: true, Precompressed: c.Precompressed || c.Compress, Compress: c.Compress, CompressBrotli: true, CompressZstd: true,
 	}
 }
 

@@ -118,7 +118,7 @@ func setRequestHeaders(rules map[string]string) func(*brisk.RequestCtx, *brisk.R
 }
 
 func (b *builder) files(r *config.Route) (brisk.RequestHandler, error) {
-	c := folder.Config{Dir: r.Files.Dir, SPA: r.Files.SPA, List: r.Files.List, Compress: r.Compress, Hidden: b.config.Secrets}
+	c := folder.Config{Dir: r.Files.Dir, SPA: r.Files.SPA, List: r.Files.List, Compress: r.Compress, Precompressed: true, Hidden: b.config.Secrets}
 	for _, site := range b.config.Sites {
 		if site.Cert != "" {
 			c.Certs = append(c.Certs, site.Cert)
