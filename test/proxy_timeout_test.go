@@ -182,7 +182,7 @@ func TestProxyDoesNotTakeASlowPeerForAStall(t *testing.T) {
 		equal(t, "bytes read slowly", n, size)
 
 		p := start(config, func(w http.ResponseWriter, r *http.Request) {
-			http.NewResponseController(w).EnableFullDuplex()
+			_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 is so anyway
 			w.(http.Flusher).Flush()
 			stdEcho(w, r)
 		}).send(head("POST", "/", "Transfer-Encoding: chunked") + "1\r\na\r\n")

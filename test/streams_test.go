@@ -237,3 +237,25 @@ func TestUnreadUploadIsNeverTakenForARequest(t *testing.T) {
 		}
 	})
 }
+
+func TestUploaderIsNotResetWhileAnotherGoroutineReadsItsBody(t *testing.T) {
+	each(t, []transport{engineTCP, portableTCP, engineTLS, portableTLS}, func(t *testing.T, tr transport) {
+		s := tr.start(t, &brisk.Server{StreamRequestBody: true, Handler: func(ctx *brisk.RequestCtx) {
+			body, reading := ctx.RequestBodyStream(), make(chan struct{})
+			go func() {
+				_, _ = io.ReadFull(body, make([]byte, 1))
+				close(reading)
+				io.Copy(io.Discard, body)
+			}()
+			<-reading
+			time.Sleep(10 * time.Millisecond) // most likely it now waits for more, but the test holds either way
+			ctx.SetStatusCode(brisk.StatusBadGateway)
+		}})
+		p := s.dial().send(head("POST", "/", "Content-Length: 1000000") + "a")
+		p.reply().is(502, "")
+		p.expectClosed()
+		for range 3 {
+			p.send("more")
+		}
+	})
+}

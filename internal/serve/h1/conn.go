@@ -230,8 +230,13 @@ func (c *Conn) Finish(err error) error {
 	stalled := errs.IsTimeout(err) && !w.Responded() // there is no response for a reset to destroy
 	if flushErr := w.Flush(); flushErr != nil && err == socket.ErrDone {
 		return flushErr
-	} else if flushErr == nil && !w.Spoiled && (c.Unread || len(w.buffered()) > 0) && !stalled {
+	} else if flushErr != nil || stalled {
+		return err
+	}
+	if !w.Spoiled && (c.Unread || len(w.buffered()) > 0) {
 		c.linger(w)
+	} else if w.Spoiled && c.Buffers() { // a socket can be read beside the goroutine that still has the input
+		c.Linger(socket.LingerSilence, socket.LingerTime)
 	}
 	return err
 }
