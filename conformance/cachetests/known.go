@@ -4,6 +4,7 @@ package main
 
 const (
 	cookiesArePrivate = "a response that sets a cookie is never stored, or one visitor would get another's session"
+	firstAgeCounts    = "it wants a list in Age to make a response stale, where RFC 9111, 5.1 says to use the first member"
 	cannotBePassed    = "it wants the origin's second response, which the origin never sends; brisk answers 502 and not " +
 		"with the stale response, as RFC 9111, 4.2.4 says"
 )
@@ -14,7 +15,8 @@ var knownFailures = map[string]string{
 	"headers-store-Set-Cookie":            cookiesArePrivate,
 	"304-etag-update-response-Set-Cookie": cookiesArePrivate,
 	"304-etag-update-response-ETag":       "its 304 has another strong ETag than the stored response, which it then must not refresh (RFC 9111, 4.3.4)",
-	"age-parse-dup-0":                     "it wants \"Age: 0, 0\" to make a response stale, where RFC 9111, 5.1 says to use the first member",
+	"age-parse-dup-0":                     firstAgeCounts,
+	"age-parse-dup-old":                   firstAgeCounts,
 	"stale-close-must-revalidate":         cannotBePassed,
 	"stale-close-proxy-revalidate":        cannotBePassed,
 	"stale-close-no-cache":                cannotBePassed,
