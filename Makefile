@@ -38,7 +38,6 @@ conformance:
 	go test -C conformance -run 'TestCompat|TestNoWrapper' $(ARGS) ./dropin
 	go test -C contrib -tags conformance $(ARGS) ./redisstore ./redishub
 	go run -C conformance ./cachetests
-	$(MAKE) http3-behaviour
 
 # The tests of test/, built in the module that has QUIC, with an overlay that makes HTTP/3 their only transport.
 http3-behaviour:
@@ -57,7 +56,7 @@ thirdparty-nethttp:
 	go run -C conformance ./thirdparty -nethttp $(SUITES)
 
 # All the other suites. `bash .ci/run full` installs what they need.
-conformance-full: thirdparty
+conformance-full: thirdparty http3-behaviour
 	go test -C conformance -timeout 15m $(ARGS) $$(go list -C conformance ./... | grep -vE '/(acme|apicheck|differential|gateway)$$')
 	go run -C conformance ./autobahn
 	go run -C conformance ./openapi -schemathesis
