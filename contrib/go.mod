@@ -9,7 +9,7 @@ require (
 	github.com/prometheus/client_model v0.6.3
 	github.com/prometheus/common v0.72.0
 	github.com/redis/go-redis/v9 v9.24.1
-	github.com/brisk/brisk v0.0.0-20261230050548-9d819a62ffb1
+	github.com/brisk/brisk v0.0.0-20261230061843-592741a1393f
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/sdk v1.48.0
 	go.opentelemetry.io/otel/trace v1.48.0

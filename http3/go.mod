@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/quic-go/qpack v0.6.0
 	github.com/quic-go/quic-go v0.67.0
-	github.com/brisk/brisk v0.0.0-20261230033530-abaaf82e986e
+	github.com/brisk/brisk v0.0.0-20261230061843-592741a1393f
 )
 
 require (
