@@ -10,7 +10,7 @@ const (
 	// alarmPeriod is the most that preemption can be late. It is the scheduler's own time slice.
 	alarmPeriod = 10 * time.Millisecond
 	// nudgePeriod is less than the time that the monitor takes to start slowing down.
-	nudgePeriod = 2 * time.Millisecond
+	nudgePeriod = time.Millisecond
 )
 
 // A monitorAlarm keeps a session that computes, or blocks in a system call, from holding up its processor.
