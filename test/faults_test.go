@@ -209,6 +209,10 @@ func TestHugeBodiesPassInLittleMemory(t *testing.T) {
 		if tr.tls || tr.http2 {
 			size = 32 << 20 // each byte takes longer
 		}
+		memory := memoryInUse
+		if tr.http2 {
+			memory = liveMemory // the translator runs in this process, and its garbage is not the server's
+		}
 		before, peak := liveMemory(), 0
 		s := tr.start(t, &brisk.Server{StreamRequestBody: true, Handler: func(ctx *brisk.RequestCtx) {
 			if ctx.IsGet() {
@@ -220,13 +224,13 @@ func TestHugeBodiesPassInLittleMemory(t *testing.T) {
 		}})
 		p := s.dial()
 		io.Copy(p.send(head("POST", "/", fmt.Sprint("Content-Length: ", size))).Conn, io.LimitReader(zeros{}, size))
-		peak = memoryInUse() - before
+		peak = memory() - before
 		p.reply().is(200, fmt.Sprint(size, nil))
 
 		body := p.send(get("/")).header("GET").Body
 		_, err := io.CopyN(io.Discard, body, size-1)
 		must(t, err)
-		peak = max(peak, memoryInUse()-before)
+		peak = max(peak, memory()-before)
 		rest, _ := io.ReadAll(body)
 		equal(t, "the last byte", bytes.Equal(rest, []byte{0}), true)
 		if peak > 16<<20 {
