@@ -10,7 +10,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,24 +26,9 @@ const (
 //go:embed client.mjs
 var clientScript []byte
 
-var (
-	verbose  = flag.Bool("v", false, "list every case that brisk does not pass")
-	isolated = flag.Bool("inside", false, "this process is the one that was started in the namespace")
-)
+var verbose = flag.Bool("v", false, "list every case that brisk does not pass")
 
-func main() {
-	isolate.Main()
-	flag.Parse()
-	dir, err := filepath.Abs("../.cache/cachetests")
-	if err == nil && *isolated {
-		err = compare(dir)
-	} else if err == nil {
-		err = run(dir)
-	}
-	if err != nil {
-		log.Fatal("cachetests: ", err)
-	}
-}
+func main() { isolate.Run("cachetests", "../.cache/cachetests", run, compare) }
 
 func run(dir string) error {
 	if err := install(dir); err != nil {
@@ -53,11 +37,11 @@ func run(dir string) error {
 	if err := show(exec.Command("go", "build", "-C", "..", "-o", filepath.Join(dir, "brisk"), "./cmd/brisk")); err != nil {
 		return err
 	}
-	self, err := os.Executable()
+	self, err := isolate.Self()
 	if err != nil {
 		return err
 	}
-	return show(isolate.Command(append([]string{self, "-inside"}, os.Args[1:]...)...))
+	return show(self)
 }
 
 func suiteDir(dir string) string { return filepath.Join(dir, "suite-"+suiteVersion) }

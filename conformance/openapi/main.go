@@ -8,7 +8,6 @@ package main
 import (
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,24 +17,9 @@ import (
 
 const schemathesisVersion = "4.32.5"
 
-var (
-	schemathesis = flag.Bool("schemathesis", false, "also run Schemathesis, which is installed from PyPI")
-	isolated     = flag.Bool("inside", false, "this process is the one that was started in the namespace")
-)
+var schemathesis = flag.Bool("schemathesis", false, "also run Schemathesis, which is installed from PyPI")
 
-func main() {
-	isolate.Main()
-	flag.Parse()
-	cache, err := filepath.Abs("../.cache/openapi")
-	if err == nil && *isolated {
-		err = checkExample(cache)
-	} else if err == nil {
-		err = run(cache)
-	}
-	if err != nil {
-		log.Fatal("openapi: ", err)
-	}
-}
+func main() { isolate.Run("openapi", "../.cache/openapi", run, checkExample) }
 
 func run(cache string) error {
 	if err := os.MkdirAll(cache, 0o755); err != nil {
@@ -52,11 +36,11 @@ func run(cache string) error {
 			return err
 		}
 	}
-	self, err := os.Executable()
+	self, err := isolate.Self()
 	if err != nil {
 		return err
 	}
-	return show(isolate.Command(append([]string{self, "-inside"}, os.Args[1:]...)...))
+	return show(self)
 }
 
 func schemathesisProgram(cache string) string {
